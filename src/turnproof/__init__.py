@@ -1,0 +1,1 @@
+"""Tells you whether a change made your conversational agent worse."""

@@ -1,0 +1,60 @@
+"""The `turnproof` command. Each module here holds one command, and imports the core only when it runs."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from turnproof.errors import TurnproofError
+from turnproof.version import __version__
+
+COMMANDS = {
+    "Start": ("demo", "init"),
+    "Replay": ("record", "replay", "compare", "accept", "calibrate"),
+    "Logs": ("import_", "split"),
+    "Simulations": ("simulate", "judge", "draft"),
+    "Web app": ("serve", "worker"),
+}
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"turnproof {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Tells you whether a change made your conversational agent worse."""
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """The app with every command, or with `only` the one that is about to run, which starts faster."""
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    commands = {name.rstrip("_"): (name, panel) for panel, names in COMMANDS.items() for name in names}
+    for name in [only] if only and only in commands else commands:
+        module, panel = commands[name]
+        app.command(name, rich_help_panel=panel)(import_module(f"turnproof.cli.{module}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    try:
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="turnproof")
+    except TurnproofError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except OSError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(TurnproofError.exit_code)

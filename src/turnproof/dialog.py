@@ -1,0 +1,138 @@
+"""Messages, turns and dialogs: what logs hold, agents produce and reports show."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Literal
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+# Shared by every message without metadata; a large log would otherwise hold an empty dict for each.
+_NOTHING: Mapping[str, Any] = MappingProxyType({})
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """A tool's definition. `parameters` is a JSON Schema."""
+
+    name: str
+    description: str = ""
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """`arguments` is the JSON text as the agent wrote it, so it may be malformed."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    role: Role
+    content: str = ""
+    turn_id: int | None = None
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    name: str | None = None
+    timestamp: str | None = None
+    #: On an answer: further accepted texts.
+    also: tuple[str, ...] = ()
+    #: On an answer: patterns, or names of arguments and JSON keys, whose values may differ.
+    varies: tuple[str, ...] = ()
+    #: False keeps an answer as history only, such as a human operator's.
+    scored: bool = True
+    #: On an answer: why the agent gave none. On a tool result: why the call failed.
+    error: str | None = None
+    metadata: Mapping[str, Any] = field(default_factory=lambda: _NOTHING)
+
+
+def final_messages(reply: Sequence[Message]) -> list[Message]:
+    """The agent's messages after its last tool result, without the "let me check" before it."""
+    start = max((i + 1 for i, message in enumerate(reply) if message.role == "tool"), default=0)
+    return [message for message in reply[start:] if message.role == "assistant" and message.scored]
+
+
+def final_text(reply: Sequence[Message]) -> str:
+    return "\n\n".join(message.content for message in final_messages(reply) if message.content)
+
+
+def calls_with_results(messages: Sequence[Message]) -> list[tuple[ToolCall, Message | None]]:
+    """Each tool call in order, with its result. Logs reuse and omit ids, so the nearest open call wins."""
+    pairs: list[tuple[ToolCall, Message | None]] = []
+    unanswered: list[int] = []
+    for message in messages:
+        if message.tool_calls:
+            unanswered = [*range(len(pairs), len(pairs) + len(message.tool_calls)), *unanswered]
+            pairs += [(call, None) for call in message.tool_calls]
+        elif message.role == "tool" and unanswered:
+            by_id = (i for i in unanswered if pairs[i][0].id == message.tool_call_id)
+            by_name = (i for i in unanswered if pairs[i][0].name == message.name)
+            index = next(by_id, next(by_name, unanswered[0]))
+            unanswered.remove(index)
+            pairs[index] = (pairs[index][0], message)
+    return pairs
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What the user wrote, in one or more messages, and all that followed until the user wrote again."""
+
+    number: int
+    #: Where `prompt` starts in the dialog's messages.
+    start: int
+    prompt: tuple[Message, ...]
+    reply: tuple[Message, ...]
+
+    @property
+    def user(self) -> str:
+        return "\n".join(message.content for message in self.prompt if message.role == "user")
+
+    @property
+    def answer(self) -> str:
+        return final_text(self.reply)
+
+    @property
+    def error(self) -> str | None:
+        return next((m.error for m in self.reply if m.role == "assistant" and m.error), None)
+
+    @property
+    def scored(self) -> bool:
+        """Whether there is an answer of the agent's to compare with."""
+        return any(message.role == "assistant" and message.scored for message in self.reply)
+
+
+@dataclass(frozen=True)
+class Dialog:
+    id: str
+    messages: tuple[Message, ...] = field(repr=False)
+    tools: tuple[Tool, ...] = field(default=(), repr=False)
+    metadata: Mapping[str, Any] = field(default_factory=lambda: _NOTHING, repr=False)
+
+    @cached_property
+    def turns(self) -> tuple[Turn, ...]:
+        """A greeting before the first user message belongs to no turn. The last turn may have no reply."""
+        turns = []
+        for position, (start, middle, end) in enumerate(self._turn_bounds(), start=1):
+            prompt = self.messages[start:middle]
+            turn_id = next(m.turn_id for m in reversed(prompt) if m.role == "user")
+            number = position if turn_id is None else turn_id
+            turns.append(Turn(number, start, prompt, self.messages[middle:end]))
+        return tuple(turns)
+
+    def _turn_bounds(self) -> Iterator[tuple[int, int, int]]:
+        start = middle = None
+        for index, message in enumerate(self.messages):
+            if message.role == "user":
+                if start is not None and middle is not None:
+                    yield start, middle, index
+                    start = middle = None
+                if start is None:
+                    start = index
+            elif message.role != "system" and start is not None and middle is None:
+                middle = index
+        if start is not None:
+            yield start, len(self.messages) if middle is None else middle, len(self.messages)

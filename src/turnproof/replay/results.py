@@ -1,0 +1,122 @@
+"""The shape of report.json. Every other report is drawn from it."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+FORMAT = 1
+
+Verdict = Literal["identical", "same", "improved", "degraded", "flaky", "error"]
+Conclusion = Literal["regression", "improvement", "unchanged", "incomplete"]
+Change = Literal["newly_degraded", "still_degraded", "improved"]
+
+#: Names in averages, such as `avg_rouge-l`, and the key of each in a turn.
+METRICS = {
+    "bleu": "bleu",
+    "rouge-1": "rouge-1",
+    "rouge-2": "rouge-2",
+    "rouge-l": "rouge-l",
+    "meteor": "meteor",
+    "semantic_similarity": "sem_sim",
+}
+
+
+class Reason(TypedDict):
+    kind: str
+    text: str
+    expected_span: NotRequired[list[int]]
+    actual_span: NotRequired[list[int]]
+
+
+class Call(TypedDict):
+    name: str
+    arguments: str
+    result: str | None
+
+
+TurnResult = TypedDict(
+    "TurnResult",
+    {
+        "turn": int,
+        "user": str,
+        # The accepted text that the answer came closest to.
+        "expected": str,
+        "actual": str,
+        "bleu": float | None,
+        "rouge-1": float | None,
+        "rouge-2": float | None,
+        "rouge-l": float | None,
+        "meteor": float | None,
+        "sem_sim": float | None,
+        "latency_ms": float | None,
+        "error": str | None,
+        "verdict": Verdict,
+        "reasons": list[Reason],
+        "input_tokens": NotRequired[int],
+        "output_tokens": NotRequired[int],
+        "expected_calls": NotRequired[list[Call]],
+        "actual_calls": NotRequired[list[Call]],
+        # A flagged turn is asked again: how many answers it gave in all, and how many had a finding.
+        "answers": NotRequired[int],
+        "flagged_answers": NotRequired[int],
+        "change": NotRequired[Change],
+    },
+)
+
+
+class DialogResult(TypedDict):
+    dialog_id: str
+    #: `avg_`, `median_`, `min_` and `max_` of each metric; None when every turn is an error.
+    averages: dict[str, float | None]
+    degraded_turns: int
+    total_turns: int
+    turns: list[TurnResult]
+
+
+class SimilarityRule(TypedDict):
+    turn_threshold: float
+    dialog_threshold: float
+    degraded_dialogs: list[str]
+    degraded_turns_percent: float
+
+
+class Reproducibility(TypedDict):
+    identical_turns_percent: float
+    largest_metric_change: float
+    #: The smaller of 0.01 and 0.05 that the change stays within, if any.
+    tolerance: float | None
+
+
+class Baseline(TypedDict):
+    path: str
+    compared_turns: int
+    newly_degraded_turns: int
+    still_degraded_turns: int
+    improved_turns: int
+    worse_dialogs_percent: float
+    better_dialogs_percent: float
+    #: The change in the share of degraded turns, in percentage points, and its 95% interval.
+    difference: float
+    interval: list[float]
+    p_value: float
+    reproducibility: Reproducibility
+
+
+class Report(TypedDict):
+    format: int
+    created: str
+    configuration: dict[str, Any]
+    conclusion: Conclusion
+    #: One sentence that says why.
+    summary: str
+    #: What else the reader should know, such as a parameter that the server rejected.
+    notes: list[str]
+    #: `num_dialogs`, `num_turns`, `VERDICT_turns`, the averages, latency and tokens.
+    overall: dict[str, Any]
+    degraded_dialogs: list[str]
+    improved_dialogs: list[str]
+    error_dialogs: list[str]
+    degraded_dialogs_percent: float
+    improved_dialogs_percent: float
+    degraded_turns_percent: float
+    similarity_rule: SimilarityRule
+    baseline: NotRequired[Baseline]
+    dialogs: list[DialogResult]
