@@ -1,0 +1,100 @@
+"""JSON compared by value: key order, spacing and 1 against 1.0 make no difference."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Final, NoReturn
+
+from turnproof.compare.quoting import shorten
+from turnproof.compare.varies import fixed_parts
+
+MAX_DEPTH = 100
+ABSENT: Final = object()
+
+Path = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    path: Path
+    #: Either side may be ABSENT.
+    expected: Any
+    actual: Any
+
+    @property
+    def place(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
+        return shorten("".join(steps).removeprefix(".")) or "the value"
+
+    def __str__(self) -> str:
+        if self.actual is ABSENT:
+            return f"{self.place} is missing (was {show(self.expected)})"
+        if self.expected is ABSENT:
+            return f"{self.place} is new ({show(self.actual)})"
+        return f"{self.place}: {show(self.expected)} became {show(self.actual)}"
+
+
+def show(value: Any) -> str:
+    return shorten(json.dumps(value, ensure_ascii=False))
+
+
+def parse(text: str) -> Any:
+    """Strict JSON. Raises ValueError with the cause."""
+    try:
+        value = json.loads(text, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise ValueError(f"nested more than {MAX_DEPTH} levels deep") from None
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        level = [child for item in level for child in _children(item)]
+        if not level:
+            return value
+    raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+def _children(value: Any) -> Sequence[Any]:
+    if isinstance(value, dict):
+        return list(value.values())
+    return value if isinstance(value, list) else ()
+
+
+def differences(
+    expected: Any, actual: Any, varies: Sequence[str] = (), path: Path = ()
+) -> Iterator[Difference]:
+    """Each place where the values differ. A key named in `varies` may hold anything, but must stay."""
+    if actual is not ABSENT and _is_named(path, varies):
+        return
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        for key in expected | actual:
+            yield from differences(expected.get(key, ABSENT), actual.get(key, ABSENT), varies, (*path, key))
+    elif isinstance(expected, list) and isinstance(actual, list):
+        for index in range(max(len(expected), len(actual))):
+            yield from differences(_item(expected, index), _item(actual, index), varies, (*path, index))
+    elif not _same_scalar(expected, actual, varies):
+        yield Difference(path, expected, actual)
+
+
+def _item(items: list[Any], index: int) -> Any:
+    return items[index] if index < len(items) else ABSENT
+
+
+def _is_named(path: Path, varies: Sequence[str]) -> bool:
+    """By its own name at any depth, or by the keys that lead to it: `id`, `customer.id`."""
+    if not varies or not path or isinstance(path[-1], int):
+        return False
+    dotted = "".join(f".{step}" for step in path if isinstance(step, str))
+    return any(dotted.endswith(f".{name}") for name in varies)
+
+
+def _same_scalar(expected: Any, actual: Any, varies: Sequence[str]) -> bool:
+    if isinstance(expected, bool) or isinstance(actual, bool):  # in Python, True == 1
+        return expected is actual
+    if isinstance(expected, str) and isinstance(actual, str):
+        return expected == actual or fixed_parts(expected, varies) == fixed_parts(actual, varies)
+    if isinstance(expected, int | float) and isinstance(actual, int | float):
+        return expected == actual or _same_scalar(str(expected), str(actual), varies)
+    return expected is actual
