@@ -1,0 +1,2 @@
+const results = JSON.parse(document.getElementById("results").textContent);
+document.body.append(results.summary);

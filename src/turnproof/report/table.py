@@ -1,0 +1,48 @@
+"""turns.csv: a row per turn, with an empty `label` column for a person to fill with same or degraded."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from turnproof.files import replacing
+from turnproof.replay.results import METRICS, Report
+
+_WORDS = ("dialog_id", "turn", "user", "expected", "actual", "verdict", "label", "reasons", "error")
+COLUMNS = (*_WORDS, *METRICS.values(), "latency_ms")
+
+# Where a spreadsheet would start a formula. One that expects semicolons, as Russian Excel does, also
+# starts a cell after each semicolon and line break. Apostrophes count in, so that escaping can be undone.
+_FIRST_CELL = re.compile(r"'*(?:[\t\r]|\s*[=+@-])")
+_INNER_CELL = r"(?='*(?:=|[+@-]\S))"
+_ESCAPE = re.compile(rf"([;\n]){_INNER_CELL}")
+_UNESCAPE = re.compile(rf"([;\n])'{_INNER_CELL}")
+
+
+def escape_cell(text: str) -> str:
+    """Put an apostrophe before whatever a spreadsheet would take for a formula."""
+    cell = _ESCAPE.sub(r"\1'", text)
+    return "'" + cell if _FIRST_CELL.match(cell) else cell
+
+
+def unescape_cell(cell: str) -> str:
+    """The text that `escape_cell` was given."""
+    return _UNESCAPE.sub(r"\1", cell.removeprefix("'") if _FIRST_CELL.match(cell) else cell)
+
+
+def write_table(path: Path, report: Report) -> None:
+    # Excel reads UTF-8 only after a byte order mark.
+    with replacing(path) as file, io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
+        writer = csv.DictWriter(text, COLUMNS, extrasaction="ignore")
+        writer.writeheader()
+        for dialog in report["dialogs"]:
+            for turn in dialog["turns"]:
+                texts = {
+                    "dialog_id": dialog["dialog_id"],
+                    "user": turn["user"],
+                    "expected": turn["expected"],
+                    "actual": turn["actual"],
+                    "reasons": "; ".join(reason["text"] for reason in turn["reasons"]),
+                    "error": turn["error"] or "",
+                }
+                writer.writerow({**turn, **{name: escape_cell(cell) for name, cell in texts.items()}})

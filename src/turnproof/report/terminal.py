@@ -1,0 +1,79 @@
+"""What a run prints: progress while it lasts, then the conclusion and what to look at first."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from turnproof.replay.results import Report
+from turnproof.report import replay
+from turnproof.report.text import one_line, printable
+
+#: In a CI log, seconds between lines of progress.
+LOG_INTERVAL = 10.0
+_SHOWN = 5
+_RED, _GREEN, _YELLOW, _BOLD, _DIM = "1;31", "1;32", "1;33", "1", "2"
+_COLOURS = {
+    **dict.fromkeys(("regression", "degraded", "failed"), _RED),
+    **dict.fromkeys(("unchanged", "improvement", "passed"), _GREEN),
+}
+
+
+@contextmanager
+def progress(total: int, label: str) -> Iterator[Callable[..., None]]:
+    """Yield `advance(steps=1)`. A terminal gets a bar; a log gets a line now and then."""
+    if not sys.stderr.isatty():
+        yield _log_progress(total, label)
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(*columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(one_line(label), total=total)
+        yield lambda steps=1: bar.advance(task, steps)
+
+
+def _log_progress(total: int, label: str) -> Callable[..., None]:
+    done, last_line = 0, time.monotonic()
+
+    def advance(steps: int = 1) -> None:
+        nonlocal done, last_line
+        done += steps
+        if time.monotonic() - last_line >= LOG_INTERVAL:
+            last_line = time.monotonic()
+            print(f"{one_line(label)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+
+    return advance
+
+
+def show_replay(report: Report, out: Path) -> None:
+    lines = []
+    for dialog_id, turn in replay.worst_turns(report, _SHOWN):
+        place = _styled(f"{one_line(dialog_id, 60)}, turn {turn['turn']}", _BOLD)
+        lines += [f"{_status(turn['verdict'])} {place}: {one_line(replay.explain(turn), 300)}"]
+        texts = {"user": turn["user"], "expected": turn["expected"], "actual": turn["actual"]}
+        lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
+        lines += [""]
+    headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
+    lines += [f"{headline} {one_line(report['summary'], 600)}", f"{replay.tally(report)}."]
+    _finish([*lines, *replay.against_baseline(report)], report["notes"], out)
+
+
+def _finish(lines: list[str], notes: list[str], out: Path) -> None:
+    lines = [*lines, *(f"{_styled('Note:', _YELLOW)} {one_line(note, 600)}" for note in notes)]
+    text = "\n".join(["", *lines, f"Report: {printable(str(out / 'report.html'))}"])
+    # A log in a legacy code page must not crash a finished run.
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding))
+
+
+def _status(status: str, text: str | None = None) -> str:
+    return _styled(text or status, _COLOURS.get(status, _YELLOW))
+
+
+def _styled(text: str, style: str) -> str:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return f"\x1b[{style}m{text}\x1b[0m" if coloured else text
