@@ -1,11 +1,13 @@
-"""Writing a file so that a crash leaves either the old one or the new one."""
+"""Writing files without losing what was there."""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from turnproof.errors import InputError
 
 
 @contextmanager
@@ -22,3 +24,12 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:
+    existing = [output for output in outputs if output.exists()]
+    for path in inputs:
+        if path.exists() and any(path.samefile(output) for output in existing):
+            raise InputError(
+                f"{path} is an input of this run, which would overwrite it. Choose another --out."
+            )
