@@ -1,0 +1,38 @@
+"""Files to dialogs and back."""
+
+from turnproof.logs.building import build_dialog, dialog_field, numbered
+from turnproof.logs.messages import message_to_json
+from turnproof.logs.native import dialog_lines, dialog_to_json, write_dialogs
+from turnproof.logs.reading import (
+    Log,
+    dialog_from_json,
+    dialog_from_messages,
+    format_names,
+    message_from_json,
+    parse_log,
+    read_dialogs,
+    read_log,
+)
+from turnproof.logs.source import Format, Source
+from turnproof.logs.values import Malformed
+
+__all__ = [
+    "Format",
+    "Log",
+    "Malformed",
+    "Source",
+    "build_dialog",
+    "dialog_field",
+    "dialog_from_json",
+    "dialog_from_messages",
+    "dialog_lines",
+    "dialog_to_json",
+    "format_names",
+    "message_from_json",
+    "message_to_json",
+    "numbered",
+    "parse_log",
+    "read_dialogs",
+    "read_log",
+    "write_dialogs",
+]

@@ -1,0 +1,9 @@
+"""Sizes past which a log is refused. Each is far above what real logs hold."""
+
+#: Also holds for what a gzip or xlsx file unpacks to.
+MAX_FILE_BYTES = 512 * 2**20
+MAX_MESSAGE_CHARACTERS = 2_000_000
+MAX_DIALOG_MESSAGES = 20_000
+MAX_NESTING = 100
+#: A sheet's rows times its columns, empty cells included.
+MAX_SHEET_CELLS = 20_000_000

@@ -1,0 +1,129 @@
+"""One message from JSON and back."""
+
+from dataclasses import replace
+from typing import Any
+
+from turnproof.dialog import Message, ToolCall
+from turnproof.logs.parts import REASONING, Content, read_content, result_text
+from turnproof.logs.reasoning import without_reasoning
+from turnproof.logs.roles import SPEAKER, as_role
+from turnproof.logs.source import Source
+from turnproof.logs.tools import call_to_json, read_call
+from turnproof.logs.values import Json, Malformed, as_flag, as_list, as_text, as_whole_number, shown, unquoted
+
+_USUAL_FIELDS = frozenset({"dialog_id", "turn_id", "role", "content"})
+_STAND_INS_FOR_CONTENT = ("tool_calls", "function_call", "refusal", "error")
+OWN_FIELDS = _USUAL_FIELDS | {
+    *_STAND_INS_FOR_CONTENT,
+    *("tool_call_id", "name", "timestamp", "also", "varies", "scored", "is_error"),
+    *("tools", "dialog_metadata", "repeated"),
+}
+
+
+def read_message(record: Json, source: Source) -> list[Message]:
+    """Usually one message; more when its parts hold tool results, and none when its role is skipped."""
+    kind = source.roles.kind(record.get("role"))
+    turn_id = as_whole_number(record.get("turn_id"), "turn_id")
+    text = record.get("content")
+    if type(text) is str and record.keys() <= _USUAL_FIELDS:  # nearly every line of a large log
+        if kind == "user":
+            return [Message("user", text, turn_id)]
+        if kind == "assistant":
+            return [Message("assistant", _answer(text, source), turn_id)]
+    if kind == "skip":
+        source.leave_out(f"messages from {shown(record['role'])}")
+        return []
+    if "content" not in record and not any(record.get(name) for name in _STAND_INS_FOR_CONTENT):
+        raise Malformed("content is missing")
+    content = _content(record, kind, source)
+    message = _message(record, kind, turn_id, content, source)
+    results = [replace(result, turn_id=turn_id, timestamp=message.timestamp) for result in content.results]
+    if results and not (message.content or message.tool_calls):
+        return results
+    return [message, *results] if message.tool_calls else [*results, message]
+
+
+def _content(record: Json, kind: str, source: Source) -> Content:
+    value = record.get("content")
+    if kind != "tool":
+        return read_content(value, source)
+    if isinstance(value, list) and not record.get("tool_call_id"):
+        probe = Source(b"", source.name)
+        if read_content(value, probe).results:
+            return read_content(value, source)
+    return Content([result_text(value, source)])
+
+
+def _message(record: Json, kind: str, turn_id: int | None, content: Content, source: Source) -> Message:
+    role = as_role(kind)
+    text = content.text or as_text(record.get("refusal"))
+    calls = (*content.calls,) if content.calls and not record.get("tool_calls") else _calls(record)
+    if calls and role != "assistant":
+        raise Malformed(f"only the assistant can make tool calls, and this message's role is {role}")
+    metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS}
+    scored = kind == role
+    if record.get("scored") is not None:
+        scored = as_flag(record["scored"], "scored")
+    elif not scored:
+        metadata[SPEAKER] = kind
+    return Message(
+        role,
+        _answer(text, source) if role == "assistant" else text,
+        turn_id,
+        calls,
+        tool_call_id=as_text(record.get("tool_call_id")) or None,
+        name=as_text(record.get("name")) or None,
+        timestamp=as_text(record.get("timestamp")) or None,
+        also=read_texts(record.get("also"), "also"),
+        varies=read_texts(record.get("varies"), "varies"),
+        scored=scored,
+        error=_error(record, text),
+        metadata=metadata,
+    )
+
+
+def _answer(text: str, source: Source) -> str:
+    answer = without_reasoning(text)
+    if answer is not text:
+        source.leave_out(REASONING)
+    return answer
+
+
+def _calls(record: Json) -> tuple[ToolCall, ...]:
+    calls = as_list(record.get("tool_calls"), "tool_calls")
+    if not calls and record.get("function_call"):
+        calls = [unquoted(record["function_call"])]
+    return tuple(map(read_call, calls))
+
+
+def read_texts(value: Any, what: str) -> tuple[str, ...]:
+    texts = [value] if isinstance(value, str) and value else as_list(value, what)
+    if not all(isinstance(text, str) for text in texts):
+        raise Malformed(f"{what} must be a list of texts, not {shown(value)}")
+    return tuple(texts)
+
+
+def _error(record: Json, text: str) -> str | None:
+    error = record.get("error")
+    if error and error is not True:
+        return as_text(error)
+    if error or (record.get("is_error") is not None and as_flag(record["is_error"], "is_error")):
+        return text or "failed"
+    return None
+
+
+def message_to_json(message: Message) -> Json:
+    """The native fields that are set, then the metadata."""
+    record: Json = {} if message.turn_id is None else {"turn_id": message.turn_id}
+    record["role"] = message.role
+    record["content"] = message.content
+    if message.tool_calls:
+        record["tool_calls"] = [call_to_json(call) for call in message.tool_calls]
+    for name in ("tool_call_id", "name", "timestamp", "error", "also", "varies"):
+        if value := getattr(message, name):
+            record[name] = list(value) if isinstance(value, tuple) else value
+    if not message.scored:
+        record["scored"] = False
+    if message.metadata:
+        record.update((name, value) for name, value in message.metadata.items() if name not in OWN_FIELDS)
+    return record

@@ -1,0 +1,115 @@
+"""Reading a log in any format."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from typing import Any
+
+from turnproof.dialog import Dialog, Message
+from turnproof.errors import InputError
+from turnproof.logs.messages import read_message
+from turnproof.logs.native import read_dialog
+from turnproof.logs.source import Format, Source
+from turnproof.logs.text import read_bytes
+from turnproof.logs.values import Json, Malformed, as_object, shown
+
+# Native goes first, so that it loads nothing else. These would also claim other formats' files, so go last.
+_LOOSE = ("responses", "anthropic", "openai", "table")
+_ALIASES = {"csv": "table", "tsv": "table", "xlsx": "table", "opentelemetry": "otel", "otlp": "otel"}
+
+
+@dataclass(frozen=True)
+class Log:
+    dialogs: list[Dialog]
+    format: str
+    #: What could not be carried over, as sentences for the user.
+    notes: list[str]
+
+
+@cache
+def _formats() -> dict[str, EntryPoint]:
+    def rank(point: EntryPoint) -> tuple[int, str]:
+        return {"native": -2, **{name: i for i, name in enumerate(_LOOSE)}}.get(point.name, -1), point.name
+
+    return {point.name: point for point in sorted(entry_points(group="turnproof.formats"), key=rank)}
+
+
+def format_names() -> list[str]:
+    return list(_formats())
+
+
+def _candidates(source: Source) -> Iterator[str]:
+    return (name for name, point in _formats().items() if point.load().recognises(source))
+
+
+def choose_format(source: Source, wanted: str | None = None) -> str:
+    known = ", ".join(format_names())
+    if wanted:
+        name = _ALIASES.get(wanted.lower(), wanted.lower())
+        if name not in _formats():
+            raise InputError(f"--format: unknown format {shown(wanted)}. Choose from {known}.")
+        return name
+    if recognised := next(_candidates(source), None):
+        return recognised
+    raise InputError(f"{source.name}, line 1: the log's format is not recognised. Known formats: {known}.")
+
+
+def parse_log(
+    data: bytes, name: str, *, format: str | None = None, columns: str | None = None, roles: str | None = None
+) -> Log:
+    """Read a log from memory; `name` is only for messages."""
+    source = Source(data, name, columns, roles)
+    with source.reading():
+        if not source.is_workbook and (not source.text or source.text.isspace()):
+            raise Malformed("the file is empty")
+        if source.is_json and not format and not source.sample:
+            raise Malformed("the file is empty")
+        chosen = choose_format(source, format)
+        reader: Format = _formats()[chosen].load()
+        try:
+            dialogs = list(reader.read(source))
+        except (AttributeError, KeyError, TypeError) as error:
+            # Other tools' files nest deeply, and any level may be of another shape than documented.
+            raise Malformed(f"not laid out as the {chosen} format expects ({error!r})") from error
+    if not dialogs:
+        raise InputError(" ".join([f"{name}: no dialogs found, read as {chosen}.", *source.notes]))
+    return Log(source.roles.score_stand_ins(dialogs), chosen, source.notes)
+
+
+def read_log(
+    path: str | Path, *, format: str | None = None, columns: str | None = None, roles: str | None = None
+) -> Log:
+    return parse_log(read_bytes(path), str(path), format=format, columns=columns, roles=roles)
+
+
+def read_dialogs(
+    path: str | Path, *, format: str | None = None, columns: str | None = None, roles: str | None = None
+) -> list[Dialog]:
+    return read_log(path, format=format, columns=columns, roles=roles).dialogs
+
+
+def dialog_from_json(record: Json) -> Dialog:
+    source = Source(b"", "dialog")
+    with source.reading():
+        return source.roles.score_stand_ins([read_dialog(as_object(record, "a dialog"), source)])[0]
+
+
+def dialog_from_messages(messages: list[dict[str, Any]], dialog_id: str = "dialog") -> Dialog:
+    """Plain chat messages, or the lines of one dialog in a native log."""
+    ids = [m["dialog_id"] for m in messages if isinstance(m, dict) and m.get("dialog_id") is not None]
+    if other := [each for each in ids if each != ids[0]]:
+        raise InputError(f"The messages are from more than one dialog: {shown(ids[0])}, {shown(other[0])}.")
+    return dialog_from_json(
+        {"dialog_id": ids[0] if ids and dialog_id == "dialog" else dialog_id, "messages": messages}
+    )
+
+
+def message_from_json(record: Json) -> Message:
+    source = Source(b"", "message")
+    with source.reading():
+        messages = read_message(as_object(record, "a message"), source)
+        if len(messages) != 1:
+            raise Malformed("holds several messages; give each tool result its own")
+    return messages[0]

@@ -1,0 +1,59 @@
+"""A user's file as bytes and as text, however it was packed or encoded."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from turnproof.errors import InputError
+from turnproof.logs.limits import MAX_FILE_BYTES
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252"]
+
+
+def too_large(name: str) -> InputError:
+    return InputError(
+        f"{name}: holds more than the limit of {MAX_FILE_BYTES // 2**20} MB. Split it in parts."
+    )
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise too_large(str(path))
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def is_gzip(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b")
+
+
+def unpack(data: bytes, name: str) -> bytes:
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large(name)
+    if not is_gzip(data):
+        return data
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            # Seeking keeps nothing in memory, so a small file that unpacks to a huge one costs little.
+            if file.seek(MAX_FILE_BYTES + 1) > MAX_FILE_BYTES:
+                raise too_large(name)
+            file.seek(0)
+            return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name}: the gzip file is damaged: {error}") from None
+
+
+def decode(data: bytes, name: str) -> str:
+    match = from_bytes(unpack(data, name), cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(f"{name}: is not text in a known encoding. Save it as UTF-8.")
+    return str(match)
+
+
+def read_text(path: str | Path) -> str:
+    return decode(read_bytes(path), str(path))

@@ -1,0 +1,56 @@
+"""Tool definitions and calls, in the spellings of the model APIs and agent frameworks."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from turnproof.dialog import Tool, ToolCall
+from turnproof.logs.source import Source
+from turnproof.logs.values import Json, Malformed, as_list, as_object, as_text, first, shown, unquoted
+
+_SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
+
+
+def call_id(record: Json) -> str:
+    return as_text(first(record, "call_id", "tool_call_id", "tool_use_id", "toolCallId", "toolUseId", "id"))
+
+
+def tool_name(record: Json) -> str:
+    return as_text(first(record, "name", "toolName", "tool_name"))
+
+
+def read_call(value: Any) -> ToolCall:
+    record = as_object(value, "a tool call")
+    function = as_object(first(record, "function", "custom") or record, "a tool call's function")
+    if not (name := tool_name(function)):
+        raise Malformed(f"a tool call has no name: {shown(record)}")
+    arguments = first(function, "arguments", "args", "input", "tool_input", "parameters")
+    return ToolCall(call_id(record), name, "{}" if arguments is None else as_text(arguments))
+
+
+def read_tools(value: Any, source: Source) -> tuple[Tool, ...]:
+    return tuple(tool for item in as_list(value, "tools") for tool in _definitions(item, source))
+
+
+def _definitions(value: Any, source: Source) -> Iterator[Tool]:
+    record = as_object(unquoted(value), "a tool's definition")
+    if group := first(record, "function_declarations", "functionDeclarations"):
+        yield from read_tools(group, source)
+        return
+    function = as_object(first(record, "function", "custom", "toolSpec") or record, "a tool's function")
+    schema = unquoted(first(function, *_SCHEMA_FIELDS))
+    if schema is None and record.get("type", "function") not in ("function", "custom"):
+        source.leave_out("definitions of the provider's built-in tools")
+    elif name := tool_name(function):
+        parameters = as_object(schema or {}, f"the parameters of {shown(name)}")
+        yield Tool(name, as_text(function.get("description")), parameters)
+    else:
+        raise Malformed(f"a tool's definition has no name: {shown(record)}")
+
+
+def call_to_json(call: ToolCall) -> Json:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}}
+
+
+def tool_to_json(tool: Tool) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": dict(tool.parameters)}
+    return {"type": "function", "function": function}
