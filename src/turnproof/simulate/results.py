@@ -1,0 +1,176 @@
+"""The shape of simulations.json. Every other report is drawn from it."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+FORMAT = 1
+
+Outcome = Literal["passed", "failed", "undecided", "void", "error"]
+Status = Literal["passed", "failed", "incomplete"]
+Change = Literal["regressed", "improved", "unchanged", "too_few_runs"]
+ModelRole = Literal["agent", "simulator", "arbiter"]
+Ending = Literal[
+    "user_done",
+    "user_goodbye",
+    "user_silent",
+    "script_end",
+    "example_end",
+    "no_fitting_reply",
+    "agent_stuck",
+    "max_turns",
+    "recorded",
+    "user_broke",
+    "error",
+    "budget",
+]
+
+ENDINGS: dict[Ending, str] = {
+    "user_done": "The user had nothing more to ask",
+    "user_goodbye": "The user said goodbye",
+    "user_silent": "The user sent nothing more",
+    "script_end": "The script ran out",
+    "example_end": "The example ran out",
+    "no_fitting_reply": "The example has no reply to what the agent said",
+    "agent_stuck": "The agent kept asking the same thing",
+    "max_turns": "The turn limit was reached",
+    "recorded": "A recorded dialog",
+    "user_broke": "The simulated user broke",
+    "error": "A call failed",
+    "budget": "The token budget ran out",
+}
+
+
+class Tokens(TypedDict):
+    input: int
+    output: int
+
+
+class Evidence(TypedDict):
+    """A place in the dialog that code has verified."""
+
+    #: `success` or `failure` for the arbiter's quotes, `check` for what a check matched.
+    criterion: Literal["success", "failure", "check"]
+    #: Whether it speaks for the agent or against it.
+    good: bool
+    #: An index into the dialog's messages, system prompt included.
+    message: int
+    quote: str
+    #: Start and end in the message's content, in characters. Absent when the evidence is a call.
+    span: NotRequired[list[int]]
+    #: An index into the message's tool calls.
+    call: NotRequired[int]
+
+
+class CheckResult(TypedDict):
+    #: The check as a line of text, such as `called: cancel_order with {"order_id": "4471"}`.
+    check: str
+    holds: bool
+    reason: str
+
+
+class Criterion(TypedDict):
+    met: bool
+    reason: str
+
+
+class Exchange(TypedDict):
+    """One request to an arbiter. A repair or a further vote is another."""
+
+    model: str | None
+    prompt: list[dict[str, str]]
+    reply: str
+    #: Why the reply was not usable.
+    problem: str | None
+
+
+class RunResult(TypedDict):
+    dialog_id: str
+    #: From 1.
+    repeat: int
+    outcome: Outcome
+    #: 0 to 100; None unless the run passed or failed.
+    score: int | None
+    reason: str
+    evidence: list[Evidence]
+    ending: Ending
+    turns: int
+    checks: list[CheckResult]
+    #: The arbiter's answers, for the criteria that the simulation describes.
+    success: NotRequired[Criterion]
+    failure: NotRequired[Criterion]
+    arbiter: list[Exchange]
+    #: Why each earlier attempt at this repeat was thrown away.
+    discarded: list[str]
+    tokens: dict[ModelRole, Tokens]
+    #: A person's verdict, when a judged dialog carries one.
+    label: NotRequired[Literal["passed", "failed"]]
+
+
+class BaselineChange(TypedDict):
+    change: Change
+    #: The baseline's passes, and its runs that passed or failed.
+    passed: int
+    runs: int
+    p_value: float
+
+
+class SimulationResult(TypedDict):
+    name: str
+    goal: str
+    success: str | None
+    failure: str | None
+    status: Status
+    passed: int
+    failed: int
+    #: As planned. `runs` is shorter after an early stop or a spent budget.
+    repeats: int
+    min_pass_rate: float
+    #: These three count only runs that passed or failed.
+    interval: list[float]
+    pass_k: dict[str, float]
+    score: float | None
+    #: Advice about the goal, such as that it is compound.
+    warnings: list[str]
+    baseline: NotRequired[BaselineChange]
+    runs: list[RunResult]
+
+
+class Overall(TypedDict):
+    simulations: int
+    runs: int
+    passed: int
+    failed: int
+    undecided: int
+    void: int
+    error: int
+    #: The mean over simulations.
+    pass_k: dict[str, float]
+    tokens: dict[ModelRole, Tokens]
+
+
+class Agreement(TypedDict):
+    """With a person's labels. A run with no verdict does not agree."""
+
+    labelled: int
+    agreed: int
+    interval: list[float]
+    #: Dialog ids.
+    false_passes: list[str]
+    false_failures: list[str]
+    no_verdict: list[str]
+
+
+class Results(TypedDict):
+    format: int
+    created: str
+    configuration: dict[str, Any]
+    #: `failed` if any simulation failed or regressed, else `incomplete` if any is.
+    status: Status
+    #: One sentence that says why.
+    summary: str
+    notes: list[str]
+    overall: Overall
+    agreement: NotRequired[Agreement]
+    simulations: list[SimulationResult]
+
+
+EXIT_CODES: dict[Status, int] = {"passed": 0, "failed": 1, "incomplete": 3}

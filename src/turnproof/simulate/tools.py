@@ -1,0 +1,57 @@
+"""Answering an agent's tool calls from a suite's mocks and handlers."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+
+from turnproof.agents.protocol import AnswerCall
+from turnproof.compare.tool_calls import compare_calls
+from turnproof.dialog import Message, ToolCall
+from turnproof.simulate.arguments import arguments_of, includes
+from turnproof.simulate.handlers import CallFailed, ToolUnavailable, call_handler
+from turnproof.suite import AgentDefinition, Mock, Simulation
+from turnproof.suite.base import as_text
+
+
+def tool_runner(
+    agent: AgentDefinition, simulation: Simulation | None = None, *, environ: Mapping[str, str] = os.environ
+) -> AnswerCall:
+    """For one conversation: sequences start afresh with each runner.
+
+    A call that the agent got wrong is answered with an error, as a real tool would answer it.
+    Raises ToolUnavailable when the fault is the suite's: no mock, or a handler that is down.
+    """
+    mocks: dict[str, Mock] = {tool.name: tool for tool in agent.tools}
+    mocks |= simulation.mocks if simulation else {}
+    tools = agent.tool_definitions()
+    calls: Counter[tuple[str, int]] = Counter()
+
+    async def result(call: ToolCall) -> object:
+        if call.name not in mocks:
+            raise CallFailed(f"there is no tool {call.name}")
+        for finding in compare_calls((), [Message("assistant", tool_calls=(call,))], tools):
+            if finding.kind != "tool_extra":
+                raise CallFailed(finding.text)
+        mock, arguments = mocks[call.name], arguments_of(call) or {}
+        if not mock.answers:
+            raise ToolUnavailable(f"The agent called {call.name}, which has no mock in the suite.")
+        fitting = (index for index, case in enumerate(mock.cases) if includes(arguments, case.when))
+        index = next(fitting, -1)
+        chosen = mock if index < 0 else mock.cases[index]
+        if chosen.sequence:
+            calls[call.name, index] += 1
+            return chosen.sequence[min(calls[call.name, index], len(chosen.sequence)) - 1]
+        if chosen.mock is not None:
+            return chosen.mock
+        if chosen.error or not mock.handler:
+            raise CallFailed(chosen.error or "nothing found for these arguments")
+        return await call_handler(mock.handler, arguments, environ)
+
+    async def answer(call: ToolCall) -> Message:
+        try:
+            value, error = await result(call), None
+        except CallFailed as failure:
+            value, error = {"error": str(failure)}, str(failure)
+        return Message("tool", as_text(value), tool_call_id=call.id, name=call.name, error=error)
+
+    return answer

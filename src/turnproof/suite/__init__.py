@@ -1,0 +1,28 @@
+"""What users write: an agent's definition, its simulations and their checks."""
+
+from turnproof.suite.agent import AgentDefinition, Case, Handler, Mock, ToolDefinition, overridden
+from turnproof.suite.model import Check, Simulation, Suite
+from turnproof.suite.privileges import Privilege, privileges
+from turnproof.suite.reading import Problem, SuiteError, load_suite, parse_suite, suite_from_json
+from turnproof.suite.writing import dump_suite, suite_to_json
+
+__all__ = [
+    "AgentDefinition",
+    "Case",
+    "Check",
+    "Handler",
+    "Mock",
+    "Privilege",
+    "Problem",
+    "Simulation",
+    "Suite",
+    "SuiteError",
+    "ToolDefinition",
+    "dump_suite",
+    "load_suite",
+    "overridden",
+    "parse_suite",
+    "privileges",
+    "suite_from_json",
+    "suite_to_json",
+]

@@ -1,0 +1,154 @@
+"""The agent under test: where it runs, its instructions, its tools and how they are answered."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Self, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import Field, field_validator, model_validator
+
+from turnproof.connection import Connection
+from turnproof.dialog import Tool
+from turnproof.errors import InputError
+from turnproof.suite.base import (
+    MistakeAt,
+    Name,
+    OptionalText,
+    Part,
+    as_text,
+    refuse_repeated_names,
+    suggestion,
+)
+
+# A placeholder only names an argument, so a template cannot run code. Quotes mark a JSON example.
+_PLACEHOLDER = re.compile(r'\{\{([^{}"\n]+)\}\}')
+
+C = TypeVar("C", bound=Connection)
+
+
+class Handler(Part):
+    """A real implementation of a tool."""
+
+    #: A URL that takes the arguments as a JSON body, or `python:module:callable`.
+    endpoint: str
+    api_key_env: str | None = None
+    headers: dict[str, str] = Field(default_factory=dict)
+    timeout: float = Field(default=30, gt=0)
+
+    @field_validator("endpoint")
+    @classmethod
+    def _known_kind(cls, endpoint: str) -> str:
+        if not endpoint.startswith(("http://", "https://", "python:")):
+            raise ValueError("a handler is an http(s) URL or python:module:callable")
+        return endpoint
+
+
+class Result(Part):
+    """Each kind of result has its own key, so whatever stands under `mock` is always the value itself."""
+
+    mock: Any = None
+    #: The call fails with this text.
+    error: OptionalText = None
+    #: A value for each call in turn; the last one repeats.
+    sequence: list[Any] = Field(default_factory=list)
+
+    @property
+    def kinds(self) -> list[str]:
+        given = {"mock": self.mock is not None, "error": self.error, "sequence": self.sequence}
+        return [key for key, value in given.items() if value]
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if len(self.kinds) > 1:
+            raise ValueError(f"give only one of {' and '.join(self.kinds)}")
+        return self
+
+
+class Case(Result):
+    #: The case applies to calls whose arguments include these.
+    when: dict[str, Any] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_result(self) -> Self:
+        if not self.kinds:
+            raise ValueError("a case needs mock, error or sequence")
+        return self
+
+
+class Mock(Result):
+    """How a tool is answered: by the first case that fits, or else by the result or handler beside them."""
+
+    cases: list[Case] = Field(default_factory=list)
+    handler: Handler | None = None
+
+    @property
+    def kinds(self) -> list[str]:
+        return super().kinds + (["handler"] if self.handler else [])
+
+    @property
+    def answers(self) -> bool:
+        return bool(self.kinds or self.cases)
+
+    @field_validator("handler", mode="before")
+    @classmethod
+    def _endpoint_alone(cls, handler: Any) -> Any:
+        return {"endpoint": handler} if isinstance(handler, str) else handler
+
+
+class ToolDefinition(Mock):
+    name: Name
+    description: str = ""
+    parameters: dict[str, Any] = Field(default_factory=dict)
+
+
+class AgentDefinition(Connection):
+    #: May be left out when it comes from --agent-endpoint, or for `draft` and `judge`.
+    endpoint: str = ""
+    name: Name = "agent"
+    instructions: str = ""
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    tools: list[ToolDefinition] = Field(default_factory=list)
+    #: Whether the agent's replies show its tool calls. By default they do if it defines tools.
+    tools_visible: bool | None = None
+    #: A fixed first message, as a chat window shows.
+    greeting: OptionalText = None
+    #: The agent is asked for the first message.
+    speaks_first: bool = False
+
+    @property
+    def shows_calls(self) -> bool:
+        return bool(self.tools) if self.tools_visible is None else self.tools_visible
+
+    def system_prompt(self, overrides: Mapping[str, Any] | None = None) -> str:
+        arguments = {**self.arguments, **(overrides or {})}
+        return _PLACEHOLDER.sub(lambda match: as_text(arguments[match[1].strip()]), self.instructions)
+
+    def tool_definitions(self) -> tuple[Tool, ...]:
+        return tuple(Tool(tool.name, tool.description, tool.parameters) for tool in self.tools)
+
+    def connection(self) -> Connection:
+        if not self.endpoint:
+            raise InputError("The suite's agent has no endpoint. Add `endpoint:` or pass --agent-endpoint.")
+        return Connection(**{name: getattr(self, name) for name in Connection.model_fields})
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        refuse_repeated_names("tools", (tool.name for tool in self.tools))
+        for name in map(str.strip, _PLACEHOLDER.findall(self.instructions)):
+            if name not in self.arguments:
+                hint = suggestion(name, self.arguments) or "; a placeholder holds only an argument's name"
+                raise MistakeAt(("instructions",), f"{{{{ {name} }}}} is not among the arguments{hint}")
+        if self.greeting and self.speaks_first:
+            raise ValueError("give only one of greeting and speaks_first")
+        return self
+
+
+def overridden(connection: C, **options: Any) -> C:
+    """The connection with those options that are not None. Its key and headers stay with their server."""
+    changes = {name: value for name, value in options.items() if value is not None}
+    endpoint = changes.get("endpoint", connection.endpoint)
+    if connection.endpoint and urlsplit(endpoint)[:2] != urlsplit(connection.endpoint)[:2]:
+        changes = {"api_key_env": None, "headers": {}, **changes}
+        if not endpoint.startswith(("http://", "https://")):
+            changes = {"protocol": None, "options": {}, **changes}
+    return connection.model_copy(update=changes)

@@ -1,0 +1,48 @@
+"""What every part of a suite shares."""
+
+import json
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
+
+#: Keys and list positions from the top of a suite down to one value.
+Place = tuple[str | int, ...]
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Text = Annotated[str, StringConstraints(pattern=r"\S")]
+#: A form sends a field that was left blank as empty text.
+OptionalText = Annotated[
+    str | None, BeforeValidator(lambda value: None if isinstance(value, str) and not value.strip() else value)
+]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+class MistakeAt(ValueError):
+    """Raised by a validator to point at a place below the value that it checks."""
+
+    def __init__(self, place: Place, message: str) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
+    seen = set()
+    for index, name in enumerate(names):
+        if name in seen:
+            raise MistakeAt((key, index, "name"), f"the name {name!r} is used twice")
+        seen.add(name)
+
+
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    close = get_close_matches(word, list(known), n=1, cutoff=cutoff)
+    return f"; did you mean {close[0]!r}?" if close else ""
+
+
+def as_text(value: Any) -> str:
+    """Text as it is, and anything else as JSON."""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

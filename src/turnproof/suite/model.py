@@ -1,0 +1,166 @@
+"""Simulations, their checks, and the suite that holds them."""
+
+import re
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from turnproof.connection import Connection
+from turnproof.dialog import Dialog
+from turnproof.suite.agent import AgentDefinition, Mock
+from turnproof.suite.base import (
+    MistakeAt,
+    Name,
+    OptionalText,
+    Part,
+    Place,
+    Text,
+    refuse_repeated_names,
+    suggestion,
+)
+
+DEFAULT_MAX_TURNS = 12
+_CHECK_KINDS = ("called", "not_called", "only_listed", "says", "never_says")
+
+
+class Check(Part):
+    called: Name | None = None
+    not_called: Name | None = None
+    arguments: dict[str, Any] = Field(default_factory=dict, alias="with")
+    only_listed: list[Name] | None = Field(default=None, min_length=1)
+    says: Text | None = None
+    never_says: Text | None = None
+
+    @property
+    def tools(self) -> list[str]:
+        """The tools that the check is about; none for a check of text."""
+        return [name for name in (self.called, self.not_called, *(self.only_listed or ())) if name]
+
+    @field_validator("only_listed", mode="before")
+    @classmethod
+    def _one_tool(cls, tools: Any) -> Any:
+        return tools.split(",") if isinstance(tools, str) else tools
+
+    @field_validator("says", "never_says")
+    @classmethod
+    def _compiles(cls, pattern: str | None) -> str | None:
+        if pattern is None:
+            return None
+        if "\b" in pattern:
+            raise ValueError(r"in double quotes \b is a backspace; write \\b or use single quotes")
+        try:
+            re.compile(pattern)
+        except (re.error, OverflowError) as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        # A block scalar ends with a line break, which would keep `never_says` from ever matching.
+        return pattern.rstrip("\n")
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if sum(getattr(self, kind) is not None for kind in _CHECK_KINDS) != 1:
+            raise ValueError(f"a check has exactly one of {', '.join(_CHECK_KINDS)}; start each with '- '")
+        if self.arguments and not (self.called or self.not_called):
+            raise ValueError("`with` goes with called or not_called")
+        return self
+
+
+class Simulation(Part):
+    name: Name
+    goal: Text
+    repeats: int = Field(default=1, ge=1, le=10_000)
+    success: OptionalText = None
+    failure: OptionalText = None
+    #: What the customer knows.
+    facts: dict[str, Any] = Field(default_factory=dict)
+    persona: OptionalText = None
+    max_turns: int | None = Field(default=None, ge=1, le=1000)
+    min_pass_rate: float = Field(default=1.0, gt=0, le=1)
+    checks: list[Check] = Field(default_factory=list)
+    script: list[Text] | None = Field(default=None, min_length=1)
+    #: A recorded dialog's messages. `load_suite` also takes `FILE` or `FILE#DIALOG_ID` and reads them.
+    example: list[dict[str, Any]] | None = None
+    #: These two replace the agent's own, by name.
+    arguments: dict[str, Any] = Field(default_factory=dict)
+    mocks: dict[str, Mock] = Field(default_factory=dict)
+
+    @property
+    def needs_simulator(self) -> bool:
+        return self.script is None and self.example is None
+
+    @property
+    def needs_arbiter(self) -> bool:
+        return bool(self.success or self.failure)
+
+    @property
+    def turn_limit(self) -> int:
+        """The default never cuts a script or an example short."""
+        return self.max_turns or max(DEFAULT_MAX_TURNS, len(self.script or self.example or ()))
+
+    def example_dialog(self) -> Dialog:
+        return _dialog(self.example or [])
+
+    @field_validator("example", mode="before")
+    @classmethod
+    def _messages(cls, example: Any) -> Any:
+        if isinstance(example, str):
+            raise ValueError("only a suite on disk can name a file; list the example's messages here")
+        return example.get("messages", example) if isinstance(example, dict) else example
+
+    @field_validator("example")
+    @classmethod
+    def _has_user(cls, example: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
+        if example is not None and not any(turn.user.strip() for turn in _dialog(example).turns):
+            raise ValueError("the example has no user message")
+        return example
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not self.success and not self.checks:
+            raise ValueError("a simulation needs `success` or `checks`")
+        if self.script and self.example:
+            raise ValueError("give only one of script and example")
+        for tool, mock in self.mocks.items():
+            if not mock.answers:
+                raise MistakeAt(("mocks", tool), "give one of mock, error, sequence, cases and handler")
+        return self
+
+
+def _dialog(messages: list[dict[str, Any]]) -> Dialog:
+    from turnproof.logs import dialog_from_messages
+
+    return dialog_from_messages(messages, "example")
+
+
+class Suite(Part):
+    agent: AgentDefinition | None = None
+    simulator: Connection | None = None
+    arbiter: Connection | None = None
+    #: Further models that vote with the arbiter, and how many times each one is asked.
+    more_arbiters: list[Connection] = Field(default_factory=list)
+    votes: int = Field(default=1, ge=1, le=15)
+    #: A folder whose files replace the built-in prompts of the same names.
+    prompts: OptionalText = None
+    simulations: list[Simulation] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        refuse_repeated_names("simulations", (simulation.name for simulation in self.simulations))
+        if self.agent:
+            for index, simulation in enumerate(self.simulations):
+                _check_names(simulation, self.agent, ("simulations", index))
+        return self
+
+
+def _check_names(simulation: Simulation, agent: AgentDefinition, place: Place) -> None:
+    """A misspelt name would quietly test something else."""
+    tools = [tool.name for tool in agent.tools]
+    for key, noun, known in (("arguments", "argument", list(agent.arguments)), ("mocks", "tool", tools)):
+        for name in getattr(simulation, key):
+            if name not in known:
+                message = f"the agent has no {noun} {name!r}{suggestion(name, known)}"
+                raise MistakeAt((*place, key, name), message)
+    # A deployed agent may have tools that the suite does not list, so only a near miss is refused.
+    for index, check in enumerate(simulation.checks):
+        for name in check.tools:
+            if name not in tools and (hint := suggestion(name, tools, cutoff=0.88)):
+                raise MistakeAt((*place, "checks", index), f"the agent has no tool {name!r}{hint}")

@@ -1,0 +1,175 @@
+"""Reading a suite, with errors that name the line and the cause."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from turnproof.errors import InputError
+from turnproof.suite.base import MistakeAt, Place, suggestion
+from turnproof.suite.model import Suite
+from turnproof.suite.source import MAX_DEPTH, Source, plain_key
+
+_SHOWN_PROBLEMS = 10
+_CAUSES = {
+    "missing": "is required",
+    "string_type": "must be text",
+    "string_pattern_mismatch": "must not be empty",
+    "string_too_short": "must not be empty",
+    "too_short": "must not be empty",
+    "list_type": "must be a list, with each item after '- '",
+    "dict_type": "must be a mapping of keys to values",
+    "model_type": "must be a mapping of keys to values",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    place: Place
+    cause: str
+
+    @property
+    def where(self) -> str:
+        """Such as `simulations[0].goal`."""
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
+        return "".join(steps).lstrip(".") or "the suite"
+
+
+class SuiteError(InputError):
+    """Keeps each problem's place, so that a form can show it beside its field."""
+
+    def __init__(self, problems: list[Problem], source: Source | None = None) -> None:
+        lines = [
+            (f"{source.name}, line {source.line(problem.place)}: " if source else "")
+            + f"{problem.where}: {problem.cause}"
+            for problem in problems[:_SHOWN_PROBLEMS]
+        ]
+        if len(problems) > len(lines):
+            lines.append(f"and {len(problems) - len(lines)} more")
+        super().__init__("\n".join(lines))
+        self.problems = problems
+
+
+def load_suite(path: Path | str) -> Suite:
+    """Read a suite file. The files that it names are relative to it."""
+    from turnproof.logs.text import read_text
+
+    path = Path(path)
+    source = Source(read_text(path), str(path))
+    suite = _validate(source.data(), source, path.parent)
+    if suite.prompts:
+        return suite.model_copy(update={"prompts": str(path.parent / suite.prompts)})
+    return suite
+
+
+def parse_suite(text: str, name: str = "suite") -> Suite:
+    """Read YAML or JSON text, without touching the file system."""
+    source = Source(text, name)
+    return _validate(source.data(), source)
+
+
+def suite_from_json(data: Any) -> Suite:
+    return _validate(data)
+
+
+def _validate(data: Any, source: Source | None = None, folder: Path | None = None) -> Suite:
+    if data is None and source:
+        raise InputError(f"{source.name} is empty.")
+    data = _copy(data)
+    while True:
+        try:
+            return Suite.model_validate(data)
+        except ValidationError as failure:
+            errors = failure.errors(include_url=False)
+        # Only the schema knows that `name: 2024` means text, so such values are mended once it objects.
+        mended = [_mend(data, error, source, folder) for error in errors]
+        if not any(mended):
+            # A misspelt key also makes the right one missing, so it comes first.
+            errors.sort(key=lambda error: error["type"] != "extra_forbidden")
+            raise SuiteError([_problem(error) for error in errors], source)
+
+
+def _copy(value: Any, depth: int = 0) -> Any:
+    if depth > MAX_DEPTH:
+        raise InputError(f"The suite's values are nested more than {MAX_DEPTH} deep.")
+    if isinstance(value, dict):
+        return {key: _copy(item, depth + 1) for key, item in value.items()}
+    return [_copy(item, depth + 1) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _mend(data: Any, error: Any, source: Source | None, folder: Path | None) -> bool:
+    """Put what the user plainly meant in the place of a refused value."""
+    place, kind, value = error["loc"], error["type"], error["input"]
+    try:
+        *steps, key = place
+        parent = data
+        for step in steps:
+            parent = parent[step]
+        parent[key]
+    except (LookupError, TypeError, ValueError):
+        return False
+    if kind == "extra_forbidden":
+        if mendable := plain_key(key) in _keys(place) and plain_key(key) not in parent:
+            parent[plain_key(key)] = parent.pop(key)
+        return mendable
+    if value is None and key in _keys(place):
+        del parent[key]
+    elif kind == "string_type" and value is not None and (text := _typed(value, place, source)):
+        parent[key] = text
+    elif key == "example" and isinstance(parent[key], str) and folder:
+        try:
+            parent[key] = _read_example(folder, parent[key])
+        except InputError as cause:
+            raise SuiteError([Problem(place, str(cause))], source) from None
+    else:
+        return False
+    return True
+
+
+def _typed(value: Any, place: Place, source: Source | None) -> str | None:
+    scalar = json.dumps(value) if isinstance(value, int | float) else None
+    return (source and source.typed(place)) or scalar
+
+
+def _read_example(folder: Path, reference: str) -> list[dict[str, Any]]:
+    from turnproof.logs import message_to_json, read_dialogs
+
+    file, _, dialog_id = reference.partition("#")
+    dialogs = [dialog for dialog in read_dialogs(folder / file) if dialog_id in ("", dialog.id)]
+    if len(dialogs) != 1:
+        held = f"no dialog {dialog_id!r}" if dialog_id else f"{len(dialogs)} dialogs"
+        raise InputError(f"{file} has {held}; name one as {file}#DIALOG_ID")
+    return [message_to_json(message) for message in dialogs[0].messages]
+
+
+def _keys(place: Place) -> list[str]:
+    """The keys that the schema allows where `place` ends; none inside free-form values."""
+    kind: Any = Suite
+    for step in place[:-1]:
+        if _is_model(kind):
+            kind = kind.model_fields[step].annotation if step in kind.model_fields else None
+            if type(None) in get_args(kind):
+                kind = get_args(kind)[0]
+        else:
+            kind = (get_args(kind) or [None])[-1]
+    return [field.alias or name for name, field in kind.model_fields.items()] if _is_model(kind) else []
+
+
+def _is_model(kind: Any) -> bool:
+    return isinstance(kind, type) and issubclass(kind, BaseModel)
+
+
+def _problem(error: Any) -> Problem:
+    place, kind = error["loc"], error["type"]
+    if kind == "extra_forbidden":
+        keys = _keys(place)
+        hint = suggestion(plain_key(place[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        if "mock" in keys:
+            hint += " (a fixed result goes under `mock`)"
+        return Problem(place, f"unknown key {place[-1]!r}{hint}")
+    if kind == "value_error":
+        cause = error["ctx"]["error"]
+        return Problem((*place, *cause.place) if isinstance(cause, MistakeAt) else place, str(cause))
+    return Problem(place, _CAUSES.get(kind) or error["msg"].replace("Input should", "must"))
