@@ -1,0 +1,1 @@
+"""Local models: from the hub's weights to scores, on ONNX Runtime."""

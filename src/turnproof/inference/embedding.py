@@ -1,0 +1,74 @@
+"""Sentence embeddings from a sentence-transformers model."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from turnproof.errors import ModelError
+from turnproof.inference.cache import cached
+from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL
+from turnproof.inference.hub import MODEL_FILES, WEIGHTS, fingerprint, model_folder
+from turnproof.inference.loading import load_once, read_settings
+from turnproof.inference.tokens import Tokenizer
+from turnproof.inference.weights import Array, map_weights
+
+if TYPE_CHECKING:
+    from turnproof.inference.encoder import Encoder
+
+_FILES = ("modules.json", "sentence_bert_config.json", "1_Pooling/config.json", *MODEL_FILES)
+_NUMERICS = "embedding 1"  # raise it when the same model starts to give other numbers
+
+
+def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING_MODEL, *, cache: bool = True) -> Array:
+    """A unit vector for each text. A text longer than the model's window is the mean of its pieces."""
+    if not texts:
+        return np.empty((0, 0), np.float32)
+
+    def compute(missing: list[str]) -> list[bytes]:
+        tokenizer, encoder = _tokenizer(model), _encoder(model)
+        split = [tokenizer.pieces(text) for text in missing]
+        vectors = iter(encoder.run([piece for pieces in split for piece in pieces]))
+        sums = (np.sum([next(vectors) for _ in pieces], axis=0) for pieces in split)
+        return [(total / np.linalg.norm(total)).tobytes() for total in sums]
+
+    rows = cached(signature(model), texts, compute, enabled=cache)
+    return np.stack([np.frombuffer(row, np.float32) for row in rows])
+
+
+def signature(model: str) -> str:
+    """Everything besides the text that an embedding depends on."""
+    return f"{_NUMERICS} {fingerprint(model, _FILES)}"
+
+
+def fits_window(text: str, model: str) -> bool:
+    return len(_tokenizer(model).pieces(text)) == 1
+
+
+@load_once
+def _tokenizer(model: str) -> Tokenizer:
+    folder = model_folder(model, _FILES)
+    return Tokenizer(folder, read_settings(folder / "sentence_bert_config.json")["max_seq_length"])
+
+
+@load_once
+def _encoder(model: str) -> "Encoder":
+    from turnproof.inference.bert import Bert
+
+    folder = model_folder(model, _FILES)
+    config = read_settings(folder / "config.json") | {"pooling": _pooling(folder)}
+    if not Bert.fits(config):
+        raise ModelError(
+            f"The embedding model {model} is of a kind that Turnproof cannot run. Choose a BERT, RoBERTa or "
+            f"XLM-RoBERTa model with mean or first-token pooling, such as {DEFAULT_EMBEDDING_MODEL}."
+        )
+    return Bert(config, map_weights(folder / WEIGHTS))
+
+
+def _pooling(folder: Path) -> list[str]:
+    """The steps between the transformer and the final scaling to unit length."""
+    settings = read_settings(folder / "1_Pooling/config.json")
+    modes = [name.removeprefix("pooling_mode_") for name, on in settings.items() if "mode_" in name and on]
+    modules = [module["type"].rpartition(".")[2] for module in read_settings(folder / "modules.json")]
+    return modes + [name for name in modules if name not in ("Transformer", "Pooling", "Normalize")]

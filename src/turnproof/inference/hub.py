@@ -1,0 +1,75 @@
+"""From a model's name to its files: a folder, the hub's local cache, or else one download."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from turnproof.errors import InputError, ModelError
+from turnproof.inference.catalog import REVISIONS
+
+WEIGHTS = "model.safetensors"
+MODEL_FILES = ("config.json", "tokenizer.json", WEIGHTS)
+
+
+def fingerprint(model: str, files: Sequence[str]) -> str:
+    """A text that changes whenever the model does. For a pinned model it needs no file."""
+    if model in REVISIONS and not _is_folder(model):
+        return f"{model}@{REVISIONS[model]}"
+    folder = model_folder(model, files).resolve()
+    stats = [(folder / name).stat() for name in files]
+    return f"{folder} {[(stat.st_size, stat.st_mtime_ns) for stat in stats]}"
+
+
+def model_folder(model: str, files: Sequence[str]) -> Path:
+    """Return a folder in which each of `files` is present and whole."""
+    if _is_folder(model):
+        folder = Path(model).expanduser()
+        if lacking := [name for name in files if not _is_whole(folder / name)]:
+            raise ModelError(
+                f"The model folder {folder} lacks {', '.join(lacking)}, or holds a damaged copy. "
+                f"Copy these files from the model's page on the hub: {', '.join(files)}."
+            )
+        return folder
+
+    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        stored = {name: try_to_load_from_cache(model, name, revision=REVISIONS.get(model)) for name in files}
+    except HFValidationError:
+        raise InputError(f"The model {model!r} is neither a folder nor a name on the hub.") from None
+    paths = {name: Path(path) for name, path in stored.items() if isinstance(path, str)}
+    if lacking := [name for name in files if name not in paths or not _is_whole(paths[name])]:
+        print(f"Downloading the model {model}. This is needed once.", file=sys.stderr)
+        paths |= {name: _download(model, name, again=name in paths) for name in lacking}
+    return paths[WEIGHTS].parent
+
+
+def _is_folder(model: str) -> bool:
+    return bool(model) and Path(model).expanduser().is_dir()
+
+
+def _is_whole(path: Path) -> bool:
+    from turnproof.inference.weights import map_weights
+
+    try:
+        if path.name != WEIGHTS:
+            return path.read_bytes().rstrip().endswith((b"}", b"]"))  # parsing 16 MB of JSON would be slow
+        map_weights(path)
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def _download(model: str, name: str, *, again: bool) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    try:
+        return Path(hf_hub_download(model, name, revision=REVISIONS.get(model), force_download=again))
+    except Exception as error:  # the client lets through the errors of each of its transports
+        cause = str(error).strip().partition("\n")[0] or type(error).__name__
+        raise ModelError(
+            f"Could not download {name} of the model {model}: {cause}\n"
+            "Check the name, the network and the free disk space, then run again. With no network, copy the "
+            "model's folder here and name it in --embedding-model or TURNPROOF_ENTAILMENT_MODEL."
+        ) from error
