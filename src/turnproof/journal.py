@@ -1,30 +1,39 @@
-"""Finished work, written down as it ends, so that `--resume` asks only for the rest."""
+"""Finished work, written down as it ends, so that `--resume` asks only for the rest.
+
+SQLite gives what a journal needs: a write that a kill cuts short is undone, and a second run is locked out.
+"""
 
 import hashlib
+import sqlite3
 from collections.abc import Iterator
-from contextlib import contextmanager
-from io import FileIO
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock, Timeout
 
-from turnproof.errors import InputError
+from turnproof.errors import InputError, TurnproofError
+
+FILE_NAME = ".journal.sqlite"
+
+_SETUP = """
+PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = NORMAL;
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, run TEXT);
+"""
 
 
 class Journal:
-    def __init__(self, file: FileIO, earlier: dict[str, Any]) -> None:
-        self._file = file
+    def __init__(self, database: sqlite3.Connection, run: str) -> None:
+        self._database, self._run = database, run
+        rows = database.execute("SELECT key, value FROM entries")
         #: What the interrupted run had finished, by key.
-        self.earlier = earlier
+        self.earlier: dict[str, Any] = {key: orjson.loads(value) for key, value in rows}
         self.finished = False
 
     def add(self, key: str, value: Any) -> None:
-        # Unbuffered, so that a killed process has lost nothing.
-        line = memoryview(orjson.dumps([key, value], option=orjson.OPT_APPEND_NEWLINE))
-        while line:
-            line = line[self._file.write(line) :]
+        self._database.execute("REPLACE INTO entries VALUES (?, ?, ?)", (key, orjson.dumps(value), self._run))
 
     def finish(self) -> None:
         """Nothing is left to ask, so the journal goes: a later `--resume` must not serve old answers."""
@@ -34,54 +43,25 @@ class Journal:
 @contextmanager
 def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal]:
     """`identity` is JSON of all that shapes the answers; a run resumes only with the same."""
-    digest = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()
-    header = f'"{digest}"\n'.encode()
+    run = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _alone(path):
-        earlier, size = _read(path, header) if resume and path.exists() else ({}, 0)
-        with FileIO(path, "a") as file:
-            file.truncate(size)
-            if not size:
-                file.write(header)
-            journal = Journal(file, earlier)
+    try:
+        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
+            database.executescript(_SETUP)
+            if not resume:
+                database.execute("DELETE FROM entries")
+            elif database.execute("SELECT 1 FROM entries WHERE run != ?", (run,)).fetchone():
+                raise InputError(
+                    f"The interrupted run in {path.parent} had other inputs or settings. "
+                    "Repeat its command with --resume, or start again without --resume."
+                )
+            journal = Journal(database, run)
             yield journal
-        if journal.finished:
-            path.unlink()
-
-
-@contextmanager
-def _alone(path: Path) -> Iterator[None]:
-    lock = FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing to {path.parent}. Give this one its own --out.") from None
-    try:
-        yield
-    finally:
-        lock.release()
-
-
-def _read(path: Path, header: bytes) -> tuple[dict[str, Any], int]:
-    """The entries, and the size of the file without a last line that a crash cut short."""
-    entries: dict[str, Any] = {}
-    with path.open("rb") as file:
-        first = file.readline()
-        if not first.endswith(b"\n"):
-            return {}, 0
-        if first != header:
-            raise InputError(
-                f"{path} is from a run with other inputs or settings. "
-                "Repeat that run's command with --resume, or start again without --resume."
-            )
-        size = len(first)
-        for line in file:
-            try:
-                key, value = orjson.loads(line)
-            except ValueError:
-                break
-            if not line.endswith(b"\n"):
-                break
-            entries[key] = value
-            size += len(line)
-    return entries, size
+    except sqlite3.Error as error:
+        if error.sqlite_errorname == "SQLITE_BUSY":
+            raise InputError(f"Another run is writing to {path.parent}. Give this one its own --out.") from None
+        raise TurnproofError(
+            f"Cannot write {path}: {error}. If the disk is full, free some space and add --resume."
+        ) from None
+    if journal.finished:
+        path.unlink()
