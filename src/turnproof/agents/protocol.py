@@ -1,9 +1,12 @@
 """What is said to an agent and what comes back, whatever the wire protocol."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from typing import Any, Protocol
 
+from turnproof.agents.secrets import Secrets
 from turnproof.dialog import Message, Tool, ToolCall, final_text
 
 
@@ -36,6 +39,8 @@ class Request:
     temperature: float | None = None
     seed: int | None = None
     max_tokens: int | None = None
+    #: Return an empty answer as it is, where otherwise it would be retried and end as an error.
+    allow_empty: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,3 +72,57 @@ class Agent(Protocol):
     keeps_history: bool
 
     async def reply(self, request: Request) -> Reply: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """What a protocol is built with, beside its connection: `SomeProtocol(connection, context)`."""
+
+    #: The endpoint without a leading `NAME:`.
+    address: str
+    limits: Limits
+    #: The only way to a key, so that every key is known and kept out of errors and answers.
+    secrets: Secrets
+    #: Closed with the client.
+    resources: AsyncExitStack
+    dropped_parameters: set[str] = field(default_factory=set)
+
+
+class Cause(Enum):
+    #: A timeout, a dropped connection, a 5xx. Retried.
+    TRANSIENT = auto()
+    #: An answer with nothing in it. Retried.
+    EMPTY = auto()
+    #: An answer that is not in this protocol. Retried.
+    GARBLED = auto()
+    #: Too many requests. Retried with fewer at once.
+    BUSY = auto()
+    #: No connection, so the request certainly did not arrive. Retried.
+    UNREACHABLE = auto()
+    #: This request will never succeed, though others may.
+    REJECTED = auto()
+    #: A wrong URL or model, unless the agent has answered before.
+    MISDIRECTED = auto()
+    #: A wrong key or a spent quota.
+    FATAL = auto()
+
+
+class Failure(Exception):
+    """Raised by a protocol for a failed attempt. From the cause, the client decides what happens next."""
+
+    def __init__(
+        self,
+        message: str,
+        cause: Cause = Cause.TRANSIENT,
+        *,
+        advice: str = "",
+        wait: float | None = None,
+        status: int | None = None,
+    ) -> None:
+        super().__init__(message)
+        self.cause = cause
+        #: What to fix if this failure ends the run.
+        self.advice = advice
+        #: Seconds that the server asked to be left alone.
+        self.wait = wait
+        self.status = status

@@ -1,0 +1,91 @@
+"""Reads a response as JSON or as server-sent events, and never more than a limit."""
+
+import re
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+import orjson
+
+from turnproof.agents.http_errors import CHECK_URL, page_text, raise_if_error
+from turnproof.agents.protocol import Cause, Failure
+
+MAX_BODY = 8 * 2**20
+#: A stream wraps each token in some hundred bytes.
+MAX_STREAM = 32 * 2**20
+
+_LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    name: str
+    data: bytes
+
+
+def is_stream(response: aiohttp.ClientResponse) -> bool:
+    return "event-stream" in response.headers.get("Content-Type", "")
+
+
+def cut_short() -> Failure:
+    return Failure("the stream ended before the answer was complete")
+
+
+async def read_body(response: aiohttp.ClientResponse) -> bytes:
+    chunks, size = [], 0
+    while chunk := await response.content.readany():
+        chunks.append(chunk)
+        size += len(chunk)
+        _refuse_above(MAX_BODY, size)
+    return b"".join(chunks)
+
+
+async def read_json(response: aiohttp.ClientResponse) -> Any:
+    return parse_json(await read_body(response))
+
+
+def parse_json(data: bytes) -> Any:
+    try:
+        body = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+    except orjson.JSONDecodeError:
+        problem = f"the answer is not valid JSON: {page_text(data) or 'an empty body'}"
+        raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from None
+    raise_if_error(body)
+    return body
+
+
+async def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
+    name, data = "", list[bytes]()
+    async for line in _lines(response):
+        field, _, value = line.partition(b":")
+        if field == b"data":
+            data.append(value.removeprefix(b" "))
+        elif field == b"event":
+            name = value.strip().decode(errors="replace")
+        elif not line:
+            if data:
+                yield Event(name, b"\n".join(data))
+            name, data = "", []
+    if data:
+        yield Event(name, b"\n".join(data))
+
+
+async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    unfinished, size = bytearray(), 0
+    while chunk := await response.content.readany():
+        size += len(chunk)
+        _refuse_above(MAX_STREAM, size)
+        unfinished += chunk
+        if b"\n" in chunk or b"\r" in chunk:
+            *lines, rest = _LINE_END.split(bytes(unfinished))
+            unfinished = bytearray(rest)
+            for line in lines:
+                yield line
+        _refuse_above(MAX_BODY, len(unfinished))
+    yield bytes(unfinished).rstrip(b"\r")
+
+
+def _refuse_above(limit: int, size: int) -> None:
+    if size > limit:
+        raise Failure(f"the answer is larger than {limit // 2**20} MB")

@@ -1,0 +1,175 @@
+"""An agent that is a Python function: `python:module:callable`."""
+
+import asyncio
+import contextvars
+import inspect
+import os
+import pkgutil
+import sys
+import threading
+import traceback
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from concurrent.futures import Future
+from functools import partial
+from typing import Any
+
+from turnproof.agents.chat_format import from_chat, to_chat, tool_to_chat, usage_of
+from turnproof.agents.history import unseen, well_formed
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.connection import Connection
+from turnproof.dialog import Message
+from turnproof.errors import InputError
+
+_OFFERED = ("tools", "conversation_id", "model", "temperature", "seed", "max_tokens", "schema")
+_ATTRIBUTES = (
+    *("choices", "usage", "prompt_tokens", "completion_tokens", "message", "messages"),
+    *("role", "type", "content", "text", "tool_calls", "tool_call_id", "id", "function", "name", "arguments"),
+)
+_AGENT_ROLES = ("assistant", "tool", "function")
+# LangChain messages have a `type` in place of a role.
+_ROLE_OF_TYPE = {"human": "user", "system": "system", "tool": "tool"}
+
+
+class PythonCallable:
+    def __init__(
+        self, connection: Connection, context: Context, function: Callable[..., Any] | None = None
+    ) -> None:
+        self.keeps_history = connection.keeps_history
+        self._model = connection.model
+        self._function = function or load_callable(context.address)
+        self._declared = _declared_parameters(self._function)
+
+    async def reply(self, request: Request) -> Reply:
+        history = well_formed(request.messages)
+        messages = [to_chat(m) for m in (unseen(history) if self.keeps_history else history)]
+        call = partial(self._function, messages, **self._keywords(request))
+        try:
+            result = await (call() if inspect.iscoroutinefunction(self._function) else _in_thread(call))
+            if inspect.isawaitable(result):
+                result = await result
+            if isinstance(result, AsyncIterator):
+                result = _joined([piece async for piece in result])
+        except (Exception, SystemExit) as error:
+            raise Failure(_describe(error), Cause.REJECTED) from error
+        try:
+            return _read(result)
+        except (TypeError, LookupError, AttributeError) as error:
+            raise Failure(
+                f"the agent returned {type(result).__name__}, which is not a string, a message "
+                f"or a list of messages ({error})",
+                Cause.REJECTED,
+            ) from error
+
+    def _keywords(self, request: Request) -> dict[str, Any]:
+        keywords = {}
+        for name, has_default in self._declared.items():
+            value: Any = self._model if name == "model" else getattr(request, name)
+            if name == "tools":
+                keywords[name] = [tool_to_chat(tool) for tool in value]
+            elif value is not None or not has_default:
+                keywords[name] = value
+        return keywords
+
+
+def load_callable(endpoint: str) -> Callable[..., Any]:
+    address = endpoint.removeprefix("python:") if endpoint.count(":") > 1 else endpoint
+    module, _, name = address.rpartition(":")
+    if not module or not name:
+        raise InputError(f"Write a Python agent as python:module:callable, not python:{address}.")
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        function = pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f"Could not import {name} from {module}, looking in {os.getcwd()} and the installed packages: "
+            f"{type(error).__name__}: {error}"
+        ) from error
+    if not callable(function):
+        raise InputError(f"{address} is {type(function).__name__}, not a function.")
+    return function  # type: ignore[no-any-return]
+
+
+def _declared_parameters(function: Callable[..., Any]) -> dict[str, bool]:
+    """The optional parameters that the function names, and whether each has a default."""
+    signature = inspect.signature(function)
+    rest = list(signature.parameters.values())[1:]
+    declared = {p.name: p.default is not p.empty for p in rest if p.name in _OFFERED}
+    try:
+        signature.bind([], **declared)
+    except TypeError as error:
+        raise InputError(
+            f"The Python agent cannot be called: {error}. It must take the list of messages first, "
+            f"and may also take {', '.join(_OFFERED)}."
+        ) from error
+    return declared
+
+
+def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:
+    """A daemon thread, because Python joins a pool's threads at exit and a hung agent would block that."""
+    outcome: Future[Any] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result = call()
+            outcome.set_result(_joined(list(result)) if isinstance(result, Iterator) else result)
+        except StopIteration:
+            # A future cannot carry this one.
+            outcome.set_exception(RuntimeError("StopIteration"))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
+    return asyncio.wrap_future(outcome)
+
+
+def _joined(pieces: list[Any]) -> Any:
+    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else pieces
+
+
+def _describe(error: BaseException) -> str:
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}, line {frame.lineno})"
+
+
+def _plain(value: Any) -> Any:
+    """An SDK's object as the dicts and lists that it stands for."""
+    if isinstance(value, str):
+        # Half of a surrogate pair could not be written to a report.
+        return value.encode(errors="replace").decode()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "model_dump"):
+        return _plain(value.model_dump())
+    return {name: _plain(getattr(value, name)) for name in _ATTRIBUTES if hasattr(value, name)} or value
+
+
+def _read(result: Any) -> Reply:
+    result = _plain(getattr(result, "output_text", result))
+    if result is None:
+        return Reply()
+    if not isinstance(result, dict):
+        return Reply(_messages(result))
+    choice = result["choices"][0] if "choices" in result else result
+    written = choice.get("messages") or choice.get("message") or choice
+    return Reply(
+        _messages(written), usage_of(result.get("usage")), cut_off=choice.get("finish_reason") == "length"
+    )
+
+
+def _messages(written: Any) -> tuple[Message, ...]:
+    messages: list[Message] = []
+    for item in written if isinstance(written, list) else [written]:
+        item = {"content": item} if isinstance(item, str) else item
+        if not item.keys() & {"content", "tool_calls", "function_call"}:
+            raise TypeError(f"no content among the keys {', '.join(map(str, item))}")
+        role = item.get("role") or _ROLE_OF_TYPE.get(item.get("type", ""), "assistant")
+        if role in _AGENT_ROLES:
+            messages.append(from_chat({**item, "role": role}))
+        else:
+            # The agent returned the whole conversation; only what follows the user is new.
+            messages.clear()
+    return tuple(messages)

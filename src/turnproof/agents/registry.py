@@ -1,0 +1,72 @@
+"""Which protocol speaks to an endpoint. Built-in protocols and other packages' use the same entry points."""
+
+import re
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+
+from turnproof.agents.protocol import Agent, Context
+from turnproof.connection import Connection, public_url
+from turnproof.errors import InputError
+
+#: Options that name a file on this machine. A server must not take them from its users.
+FILE_OPTIONS = frozenset({"ca_file"})
+#: Options that decide where a key travels. A stored key must not outlive a change to one of them.
+ADDRESS_OPTIONS = frozenset({"proxy", "token_url"})
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+_RECOGNISED = {
+    "azure": r"^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)(?!.*/(responses|messages)$)"
+    r"|/openai/deployments/",
+    "yandex": r"^[^/]+\.api\.cloud\.yandex\.net(/|$)(?!.*/responses$)",
+    "gigachat": r"^gigachat[^/]*\.sberbank\.ru(/|$)",
+    "responses": r"/responses$",
+    "anthropic": r"^api\.anthropic\.com(/v1)?$|/v1/messages$",
+    "a2a": r"/\.well-known/agent-card\.json$",
+    "rasa": r"/webhooks/rest/webhook$",
+    "dify": r"/v1/chat-messages$",
+}
+
+
+@cache
+def _registered() -> dict[str, EntryPoint]:
+    return {entry.name: entry for entry in entry_points(group="turnproof.protocols")}
+
+
+def protocol_names() -> list[str]:
+    return sorted(_registered())
+
+
+def protocol_name(connection: Connection) -> str:
+    """The protocol that `connect` would use, found without importing it."""
+    return resolve(connection)[0]
+
+
+def resolve(connection: Connection) -> tuple[str, str]:
+    """The protocol's name, and the endpoint without that name in front."""
+    endpoint, chosen = connection.endpoint.strip(), connection.protocol
+    if chosen and chosen not in _registered():
+        raise InputError(f"Unknown protocol {chosen!r}. Choose from: {', '.join(protocol_names())}.")
+    if _URL.match(endpoint):
+        place = _URL.sub("", endpoint, count=1).partition("?")[0].rstrip("/").lower()
+        recognised = (name for name, pattern in _RECOGNISED.items() if re.search(pattern, place))
+        return chosen or next(recognised, "openai"), endpoint
+    name, colon, address = endpoint.partition(":")
+    if colon and name in _registered():
+        if chosen not in (None, name):
+            raise InputError(f"The endpoint names the protocol {name!r}, but {chosen!r} was asked for.")
+        return name, address
+    if chosen:
+        return chosen, endpoint
+    raise InputError(
+        f"{public_url('//' + endpoint)[2:]!r} is not an endpoint. Give a URL that starts with http:// or "
+        "https://, python:module:callable, demo:v1 or demo:v2."
+    )
+
+
+def load(name: str) -> Callable[[Connection, Context], Agent]:
+    try:
+        protocol: Callable[[Connection, Context], Agent] = _registered()[name].load()
+    except (ImportError, AttributeError) as error:
+        raise InputError(f"The protocol {name!r} could not be loaded: {error}") from error
+    return protocol

@@ -1,0 +1,193 @@
+"""The HTTP side of every network protocol: addresses, headers, proxies, TLS and connection errors."""
+
+import re
+import ssl
+import urllib.request
+from base64 import b64encode
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager
+from typing import Any
+
+import aiohttp
+import orjson
+from yarl import URL
+
+from turnproof.agents.http_body import read_body
+from turnproof.agents.http_errors import CHECK_URL, failure_of_response
+from turnproof.agents.protocol import Cause, Context, Failure
+from turnproof.agents.secrets import SECRET_NAME, Secrets
+from turnproof.connection import Connection, public_url
+from turnproof.errors import InputError
+from turnproof.version import __version__
+
+TEST_HEADER = "X-Turnproof-Test"
+CONNECT_TIMEOUT = 8.0
+# Below the five seconds after which uvicorn and Node close an idle connection, perhaps under a request.
+_KEEP_ALIVE = 4.0
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+
+
+def parse_url(address: str, secrets: Secrets) -> URL:
+    try:
+        url = URL(address)
+        valid = url.scheme in ("http", "https") and url.host and " " not in url.host and url.port
+    except ValueError:
+        valid = False
+    if not valid:
+        raise InputError(f"{public_url(address)!r} is not a valid http:// or https:// URL.")
+    in_query = (value for name, value in url.query.items() if SECRET_NAME.search(name))
+    for secret in filter(None, [url.password or url.user, *in_query]):
+        secrets.add(secret)
+    return url
+
+
+def with_path(url: URL, path: str) -> URL:
+    """`url` with `path` at the end of its own, unless it is there already."""
+    own = url.raw_path.rstrip("/")
+    return url if own.endswith(path) else url.with_path(own + path, encoded=True, keep_query=True)
+
+
+class Transport:
+    """`options` are the names that the protocol reads from the connection, beside those read here."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        context: Context,
+        *,
+        options: Collection[str] = (),
+        default_url: str = "",
+    ) -> None:
+        known = {"ca_file", "proxy", *options}
+        if unknown := connection.options.keys() - known:
+            raise InputError(
+                f"Unknown option {min(unknown)!r}. This protocol's options are: {', '.join(sorted(known))}."
+            )
+        self._secrets = context.secrets
+        self._key_name = connection.api_key_env
+        url = parse_url(context.address or default_url, context.secrets)
+        self.url = url.with_user(None)
+        self._headers = {TEST_HEADER: "1", "User-Agent": f"turnproof/{__version__}"}
+        self._own_headers = {name.lower() for name in connection.headers}
+        if url.user or url.password:
+            credentials = f"{url.user or ''}:{url.password or ''}".encode()
+            self.set_header("Authorization", f"Basic {b64encode(credentials).decode()}")
+        for name, value in connection.headers.items():
+            self._put_header(name, context.secrets.expand(value))
+        proxy = connection.options.get("proxy")
+        self._proxy = parse_url(str(proxy), context.secrets) if proxy else None
+        self._proxies: dict[tuple[str, str], URL | None] = {}
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(
+                limit=0, ssl=_trust(connection.options.get("ca_file")), keepalive_timeout=_KEEP_ALIVE
+            ),
+            # Cookies would carry one dialog's session into the next.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(connect=min(CONNECT_TIMEOUT, context.limits.timeout * 0.9)),
+        )
+        context.resources.push_async_callback(self._session.close)
+
+    def key(self, vendor_variable: str = "", vendor_host: str = "") -> str | None:
+        """The key named for this endpoint. A vendor's usual variable serves only that vendor's own host."""
+        if self._key_name:
+            return self._secrets.require(self._key_name)
+        at_vendor = self.url.scheme == "https" and re.fullmatch(vendor_host, self.url.host or "")
+        if at_vendor and not any(map(SECRET_NAME.search, self._own_headers)):
+            return self._secrets.require(vendor_variable)
+        return None
+
+    def use_bearer(self, key: str | None) -> None:
+        if key:
+            self.set_header("Authorization", f"Bearer {key}")
+
+    def set_header(self, name: str, value: str) -> None:
+        """For every request from now on, unless the user gave that header a value."""
+        if name.lower() not in self._own_headers:
+            self._put_header(name, value)
+
+    def _put_header(self, name: str, value: str) -> None:
+        if not _HEADER_NAME.fullmatch(name) or not value.isprintable():
+            raise InputError(f"The header {name!r} has a line break or another character that HTTP forbids.")
+        if SECRET_NAME.search(name):
+            self._secrets.add(value.rpartition(" ")[2])
+        self._headers = {k: v for k, v in self._headers.items() if k.lower() != name.lower()} | {name: value}
+
+    @asynccontextmanager
+    async def send(
+        self,
+        url: URL,
+        body: Any = None,
+        *,
+        method: str = "POST",
+        form: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A successful response. All else is a Failure, as is an answer whose shape the block trips on."""
+        sent = {} if body is None else {"Content-Type": "application/json"}
+        data = form if body is None else orjson.dumps(body, default=dict)
+        proxy = self._proxy or self._system_proxy(url)
+        try:
+            async with self._session.request(
+                method,
+                url,
+                data=data,
+                headers={**sent, **self._headers, **(headers or {})},
+                proxy=proxy,
+                allow_redirects=False,
+            ) as response:
+                if response.status >= 300:
+                    raise failure_of_response(response.status, response.headers, await read_body(response))
+                yield response
+        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError) as error:
+            raise _connection_failure(error, proxy) from error
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            problem = f"the answer does not have the expected form ({type(error).__name__}: {error})"
+            raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from error
+
+    def _system_proxy(self, url: URL) -> URL | None:
+        """aiohttp's own `trust_env` looks this up for every request, and sends ~/.netrc passwords too."""
+        place = url.scheme, url.raw_authority
+        if place not in self._proxies:
+            proxies = urllib.request.getproxies()
+            address = proxies.get(url.scheme) or proxies.get("all")
+            if address and not urllib.request.proxy_bypass(url.raw_authority):
+                self._proxies[place] = parse_url(
+                    address if "://" in address else f"http://{address}", self._secrets
+                )
+            else:
+                self._proxies[place] = None
+        return self._proxies[place]
+
+
+def _trust(ca_file: Any) -> ssl.SSLContext | bool:
+    if not ca_file:
+        return True
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(str(ca_file))
+    except OSError as error:
+        raise InputError(f"ca_file: {ca_file} is not a readable file of PEM certificates: {error}") from error
+    return context
+
+
+def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
+    through = f" through the proxy {proxy.host}:{proxy.port}" if proxy else ""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return Failure(
+            f"the TLS certificate is not trusted: {error.certificate_error}",
+            Cause.MISDIRECTED,
+            advice="For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE.",
+        )
+    if isinstance(error, aiohttp.ClientSSLError):
+        advice = "Check whether the URL should start with http://."
+        return Failure(f"TLS failed: {error.os_error}", Cause.UNREACHABLE, advice=advice)
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        advice = "Check the proxy's address, user and password, or list the host in NO_PROXY."
+        return Failure(f"cannot connect{through}: HTTP {error.status}", Cause.UNREACHABLE, advice=advice)
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        reason = error.os_error.strerror if isinstance(error, aiohttp.ClientConnectorError) else "timed out"
+        advice = "Check that the service is running and that the URL is right."
+        return Failure(f"cannot connect{through}: {reason}", Cause.UNREACHABLE, advice=advice)
+    # The text of a response error holds the URL with its query.
+    detail = error.message if isinstance(error, aiohttp.ClientResponseError) else error
+    return Failure(f"the connection broke{through}: {detail}")
