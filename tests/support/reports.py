@@ -2,7 +2,10 @@
 
 from collections import Counter
 
+from turnproof.dialog import Dialog, Message, ToolCall
 from turnproof.replay.results import METRICS
+from turnproof.simulate.summary import build_results, summarise
+from turnproof.suite import Simulation
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!-- ]]> [red]x[/red] \x1b[2J\x00\u202e | `a` [l](http://a.test)'
 
@@ -95,3 +98,71 @@ def hostile_report(text=HOSTILE):
     bad = turn(1, text, text + "!", verdict="degraded", user=text, reasons=[{"kind": text, "text": text}])
     failed = turn(2, text, "", verdict="error", error=text, expected_calls=[call], actual_calls=[])
     return replay_report({text: [bad, failed]}, summary=text, notes=[text], configuration={text: text})
+
+
+def simulated(dialog_id, outcome, answer="🙂 Заказ отменён.", **fields):
+    """A run whose evidence is its call and the end of its answer, and the run's dialog."""
+    call = ToolCall("c1", "cancel_order", '{"order_id": "4471"}')
+    messages = (
+        Message("system", "Ты оператор магазина."),
+        Message("user", "Отмените заказ 4471", metadata={"phone": "not for the page"}),
+        Message("assistant", tool_calls=(call,)),
+        Message("tool", '{"status": "cancelled"}', tool_call_id="c1"),
+        Message("assistant", answer),
+    )
+    good = outcome == "passed"
+    run = {
+        "dialog_id": dialog_id,
+        "repeat": 1,
+        "outcome": outcome,
+        "score": {"passed": 95, "failed": 10}.get(outcome),
+        "reason": f"The run is {outcome}.",
+        "evidence": [
+            {"criterion": "check", "good": True, "message": 2, "quote": "cancel_order", "call": 0},
+            {
+                "criterion": "success",
+                "good": good,
+                "message": 4,
+                "quote": answer[2:],
+                "span": [2, len(answer)],
+            },
+        ],
+        "ending": "user_done",
+        "turns": 1,
+        "checks": [{"check": "called: cancel_order", "holds": True, "reason": "Called once"}],
+        "success": {"met": good, "reason": "Агент сообщил о результате."},
+        "arbiter": [
+            {"model": "m", "prompt": [{"role": "user", "content": answer}], "reply": answer, "problem": None}
+        ],
+        "discarded": [],
+        "tokens": {},
+        **fields,
+    }
+    return run, Dialog(dialog_id, messages)
+
+
+def simulation_results(simulations, **fields):
+    """`simulations` maps names to what `simulated` gives. Returns the results and their dialogs."""
+    summaries = [
+        summarise(
+            Simulation(name=name, goal="Отменить заказ", success="Отменён", repeats=len(pairs)),
+            [run for run, _ in pairs],
+        )
+        for name, pairs in simulations.items()
+    ]
+    dialogs = [dialog for pairs in simulations.values() for _, dialog in pairs]
+    return {**build_results(summaries, {"seed": 1}), **fields}, dialogs
+
+
+def mixed_results(**fields):
+    return simulation_results(
+        {
+            "status": [simulated("status-1", "passed")],
+            "move": [simulated("move-1", "undecided")],
+            "cancel": [
+                simulated("cancel-1", "passed"),
+                simulated("cancel-2", "failed", "🙂 Отменить нельзя."),
+            ],
+        },
+        **fields,
+    )

@@ -20,7 +20,7 @@ def encode(value: object, option: int = 0) -> bytes:
 
 
 def chunks(result: Mapping[str, Any], items: str, option: int = 0) -> Iterator[bytes]:
-    """`result` as JSON that ends with its long list, `items`."""
+    """`result` as JSON that ends with its long list, `items`, which may be an iterator."""
     head = {key: value for key, value in result.items() if key != items}
     yield encode({**head, items: []}, option).rstrip(b"]}\n")
     for index, item in enumerate(result[items]):

@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from turnproof.files import replacing
 from turnproof.replay.results import METRICS, DialogResult, Report, TurnResult
 from turnproof.report.json_file import chunks, write_json
 from turnproof.report.junit import Case, write_junit
+from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.table import write_table
-from turnproof.report.text import counted, markdown, markdown_table, one_line
+from turnproof.report.text import counted, one_line
 
 FILES = ("report.json", "report.html", "turns.csv", "junit.xml", "summary.md")
 HEADLINES = {
@@ -21,7 +21,6 @@ HEADLINES = {
     "incomplete": "Incomplete",
 }
 _SEVERITY = {"degraded": 0, "error": 1, "flaky": 2}
-_SUMMARY_ROWS = 20
 
 
 def write_reports(report: Report, out: Path) -> None:
@@ -30,8 +29,8 @@ def write_reports(report: Report, out: Path) -> None:
     write_page(out / "report.html", headline, report["summary"], chunks(report, "dialogs"))
     write_table(out / "turns.csv", report)
     write_junit(out / "junit.xml", "turnproof.replay", list(_cases(report)))
-    with replacing(out / "summary.md") as file:
-        file.write(_summary(report).encode())
+    sentences = [report["summary"], f"{tally(report)}.", *against_baseline(report)]
+    write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report))
 
 
 def worst_turns(report: Report, limit: int) -> list[tuple[str, TurnResult]]:
@@ -109,27 +108,20 @@ def _problem(dialog: DialogResult) -> tuple[str, str]:
     return f"Turn {worst['turn']}: {explain(worst)}", details
 
 
-def _summary(report: Report) -> str:
-    sentences = [report["summary"], f"{tally(report)}.", *against_baseline(report)]
-    parts = [f"## Turnproof: {HEADLINES[report['conclusion']].lower()}"]
-    parts += [markdown(sentence, 600) for sentence in sentences]
-    parts += [f"> {markdown(note, 600)}" for note in report["notes"][:_SUMMARY_ROWS]]
-    if worst := worst_turns(report, _SUMMARY_ROWS + 1):
-        header = ["Dialog", "Turn", "Verdict", "Why", "Expected", "Actual"]
-        rows = [
-            [name, str(turn["turn"]), turn["verdict"], explain(turn), turn["expected"], turn["actual"]]
-            for name, turn in worst[:_SUMMARY_ROWS]
-        ]
-        parts += ["### Worst turns", markdown_table(header, rows)]
-        if len(worst) > _SUMMARY_ROWS:
-            parts.append("The rest are in report.html.")
+def _tables(report: Report) -> tuple[Table, Table]:
+    worst = [
+        [name, str(turn["turn"]), turn["verdict"], explain(turn), turn["expected"], turn["actual"]]
+        for name, turn in worst_turns(report, MOST_ROWS + 1)
+    ]
     statistics = ("avg", "median", "min", "max")
     metrics = [
         [name, *(_figure(report["overall"].get(f"{statistic}_{name}")) for statistic in statistics)]
         for name in METRICS
     ]
-    parts += ["### Metrics", markdown_table(["Metric", "Mean", "Median", "Min", "Max"], metrics)]
-    return "\n\n".join(parts) + "\n"
+    return (
+        Table("Worst turns", ["Dialog", "Turn", "Verdict", "Why", "Expected", "Actual"], worst),
+        Table("Metrics", ["Metric", "Mean", "Median", "Min", "Max"], metrics),
+    )
 
 
 def _figure(value: float | None) -> str:

@@ -6,10 +6,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from turnproof.replay.results import Report
 from turnproof.report import replay
 from turnproof.report.text import one_line, printable
+
+if TYPE_CHECKING:
+    from turnproof.simulate.results import Results
 
 #: In a CI log, seconds between lines of progress.
 LOG_INTERVAL = 10.0
@@ -60,6 +64,20 @@ def show_replay(report: Report, out: Path) -> None:
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
     lines += [f"{headline} {one_line(report['summary'], 600)}", f"{replay.tally(report)}."]
     _finish([*lines, *replay.against_baseline(report)], report["notes"], out)
+
+
+def show_simulations(results: "Results", out: Path) -> None:
+    from turnproof.report import simulations  # a replay should not pay for importing the simulator
+
+    lines = []
+    for simulation in results["simulations"]:
+        name = _styled(one_line(simulation["name"], 60), _BOLD)
+        lines += [f"{_status(simulation['status'])} {name}: {simulations.passes(simulation)}"]
+        advice = [simulations.explain(simulation), *simulation["warnings"]]
+        lines += [f"  {one_line(text, 300)}" for text in advice if text]
+    headline = _status(results["status"], results["status"].capitalize() + ".")
+    lines += ["", f"{headline} {one_line(results['summary'], 600)}"]
+    _finish([*lines, *simulations.totals(results)], results["notes"], out)
 
 
 def _finish(lines: list[str], notes: list[str], out: Path) -> None:

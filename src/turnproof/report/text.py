@@ -4,7 +4,6 @@ import re
 
 # Controls drive terminals and break XML; bidirectional overrides reorder the words around them.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-_MARKDOWN = re.compile(r"[\\`*_\[\]|~#$!]|(?<=www)\.|:(?=\S)|@")
 
 
 def printable(text: str) -> str:
@@ -21,16 +20,6 @@ def markup(text: str) -> str:
     """`text` as the content or an attribute of an HTML or XML element."""
     escaped = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return escaped.replace('"', "&quot;")
-
-
-def markdown(text: str, limit: int = 200) -> str:
-    """`text` on one line, with nothing in it that Markdown would act on."""
-    return _MARKDOWN.sub(lambda match: "\\" + match[0], markup(one_line(text, limit)))
-
-
-def markdown_table(header: list[str], rows: list[list[str]]) -> str:
-    lines = [header, ["---"] * len(header), *([markdown(cell) for cell in row] for row in rows)]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,0 +1,31 @@
+// The reader's language and theme: the browser's, until the reader picks another.
+
+function remembered(name) {
+  try {
+    return localStorage.getItem(`turnproof.${name}`);
+  } catch {
+    return null; // CI systems show reports in sandboxes that have no storage.
+  }
+}
+
+export const preferences = {
+  language: remembered("language") ?? (navigator.language.startsWith("ru") ? "ru" : "en"),
+  theme: remembered("theme"),
+};
+
+function applyPreferences() {
+  document.documentElement.lang = preferences.language;
+  document.documentElement.style.colorScheme = preferences.theme ?? "";
+}
+
+export function prefer(name, value) {
+  preferences[name] = value;
+  applyPreferences();
+  try {
+    localStorage.setItem(`turnproof.${name}`, value);
+  } catch {
+    // The choice then lasts until the page is closed.
+  }
+}
+
+applyPreferences();

@@ -1,0 +1,124 @@
+// The replayed dialogs, worst first, with filters and search.
+
+import { causeName } from "./causes.js";
+import { fill, h } from "./dom.js";
+import { figure, t } from "./i18n.js";
+import { turnView } from "./replay-turn.js";
+import { badge, nameOf, pips } from "./statuses.js";
+import { chips, emptyState, finder, fold, paged, searchBox } from "./widgets.js";
+
+/** From the worst to the best. */
+export const VERDICTS = ["degraded", "error", "flaky", "improved", "same", "identical"];
+const MOST_PIPS = 24;
+
+function worstFirst(report) {
+  const failed = new Set(report.degraded_dialogs);
+  const entries = report.dialogs.map((dialog) => {
+    const worst = dialog.turns.reduce(
+      (rank, turn) => Math.min(rank, VERDICTS.indexOf(turn.verdict)),
+      VERDICTS.length - 1,
+    );
+    const fresh = dialog.turns.filter((turn) => turn.change === "newly_degraded").length;
+    const similarity = dialog.averages.avg_semantic_similarity ?? 1;
+    return { dialog, fresh, similarity, rank: failed.has(dialog.dialog_id) ? 0 : worst };
+  });
+  return entries.sort(
+    (a, b) =>
+      a.rank - b.rank ||
+      b.fresh - a.fresh ||
+      b.dialog.degraded_turns - a.dialog.degraded_turns ||
+      a.similarity - b.similarity,
+  );
+}
+
+/** The turns that `shown` picks; each stretch of the others waits behind a button. */
+function turnList(dialog, shown, actionsFor) {
+  const draw = (turn) => turnView(turn, actionsFor?.(dialog, turn));
+  const stretches = [];
+  for (const turn of dialog.turns) {
+    if (shown(turn)) stretches.push(draw(turn));
+    else if (Array.isArray(stretches.at(-1))) stretches.at(-1).push(turn);
+    else stretches.push([turn]);
+  }
+  const folded = (turns) =>
+    h(
+      "button.skipped",
+      { type: "button", onclick: (event) => event.currentTarget.replaceWith(...turns.map(draw)) },
+      t("Show {n} more turn|Show {n} more turns", { n: turns.length }),
+    );
+  return stretches.map((stretch) => (Array.isArray(stretch) ? folded(stretch) : stretch));
+}
+
+function dialogCard({ dialog, rank }, matches, open, actionsFor) {
+  const changed = (turn) => turn.verdict !== "identical" || VERDICTS[rank] === "identical";
+  const similarity = dialog.averages.avg_semantic_similarity;
+  const summary = [
+    h("b.clipped.dialog-id", dialog.dialog_id),
+    badge(VERDICTS[rank]),
+    h("span.muted.clipped.grows.wide-only", dialog.turns[0]?.user),
+    Number.isFinite(similarity) &&
+      h("small.muted.wide-only", t("similarity {value}", { value: figure(similarity, 2) })),
+    dialog.turns.length <= MOST_PIPS
+      ? pips(dialog.turns.map((turn) => turn.verdict))
+      : h("small.muted", t("{n} turn|{n} turns", { n: dialog.turns.length })),
+  ];
+  return fold("details.card.dialog", summary, () => turnList(dialog, matches ?? changed, actionsFor), open);
+}
+
+function turnFilter({ status, cause, query }) {
+  const found = finder(query);
+  const inCalls = (calls) => calls?.some((call) => found(call.name) || found(call.arguments) || found(call.result));
+  const mentions = (turn) =>
+    [turn.user, turn.expected, turn.actual, turn.error].some(found) ||
+    turn.reasons.some((reason) => found(reason.text)) ||
+    inCalls(turn.expected_calls) ||
+    inCalls(turn.actual_calls);
+  return (dialog, turn) =>
+    (!status || turn.verdict === status || turn.change === status) &&
+    (!cause || turn.reasons.some((reason) => reason.kind === cause)) &&
+    (!query || found(dialog.dialog_id) || mentions(turn));
+}
+
+/** `counts` are pairs of a verdict or a change and its number of turns. */
+export function dialogBrowser(report, counts, causes, actionsFor) {
+  const entries = worstFirst(report);
+  const filter = { status: "", cause: "", query: "" };
+  const [toolbar, list, total] = [h(".toolbar"), h("div"), h("span.muted", { role: "status" })];
+
+  function show(change) {
+    Object.assign(filter, change);
+    const filtered = Object.values(filter).some(Boolean);
+    const matches = turnFilter(filter);
+    const shown = filtered
+      ? entries.filter(({ dialog }) => dialog.turns.some((turn) => matches(dialog, turn)))
+      : entries;
+    const draw = (entry, index) => {
+      const open = filtered || index === 0 || entry.rank <= VERDICTS.indexOf("flaky");
+      return dialogCard(entry, filtered ? (turn) => matches(entry.dialog, turn) : null, open, actionsFor);
+    };
+    fill(total, t("{shown} of {total}, worst first", { shown: shown.length, total: entries.length }));
+    fill(list, shown.length ? paged(shown, draw) : emptyState("search", t("Nothing matches these filters")));
+  }
+
+  function reset(cause) {
+    const statuses = counts.filter(([, count]) => count).map(([status, count]) => [status, nameOf(status), count]);
+    const options = causes.map(({ kind }) => h("option", { value: kind, selected: kind === cause }, causeName(kind)));
+    const onchange = (event) => show({ cause: event.target.value });
+    fill(
+      toolbar,
+      chips(t("Verdict"), [["", t("All")], ...statuses], "", (status) => show({ status })),
+      options.length > 0 &&
+        h("select", { "aria-label": t("Cause"), onchange }, h("option", { value: "" }, t("Any cause")), options),
+      searchBox(t("Search dialogs"), "", (query) => show({ query })),
+    );
+    show({ status: "", cause, query: "" });
+  }
+
+  reset("");
+  const element = h("section.stack", h(".section-title", h("h2", t("Dialogs")), total), toolbar, list);
+  const showCause = (cause) => {
+    reset(cause);
+    element.scrollIntoView();
+  };
+  return { element, showCause };
+}

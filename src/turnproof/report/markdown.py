@@ -1,0 +1,41 @@
+"""summary.md, for a CI job's page or a pull request. It stays small however large the run."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from turnproof.files import replacing
+from turnproof.report.text import markup, one_line
+
+MOST_ROWS = 20
+
+# Formatting, and what GitHub turns into links, mentions and emoji.
+_ACTIVE = re.compile(r"[\\`*_\[\]|~#$!]|(?<=www)\.|:(?=\S)|@")
+
+
+class Table(NamedTuple):
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+
+
+def write_summary(path: Path, title: str, sentences: list[str], notes: list[str], *tables: Table) -> None:
+    parts = [f"## Turnproof: {title.lower()}", *(_escaped(sentence, 600) for sentence in sentences)]
+    parts += [f"> {_escaped(note, 600)}" for note in notes[:MOST_ROWS]]
+    for table in tables:
+        if table.rows:
+            lines = [table.header, ["---"] * len(table.header), *table.rows[:MOST_ROWS]]
+            parts += [f"### {table.title}", "\n".join(map(_row, lines))]
+        if len(table.rows) > MOST_ROWS:
+            parts.append("The rest are in report.html.")
+    with replacing(path) as file:
+        file.write(("\n\n".join(parts) + "\n").encode())
+
+
+def _row(cells: Iterable[str]) -> str:
+    return f"| {' | '.join(_escaped(cell, 200) for cell in cells)} |"
+
+
+def _escaped(text: str, limit: int) -> str:
+    return _ACTIVE.sub(lambda match: "\\" + match[0], markup(one_line(text, limit)))
