@@ -1,0 +1,1 @@
+"""The built-in demo: an order-support agent, its reference dialogs and its simulations."""
