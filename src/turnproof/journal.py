@@ -59,7 +59,9 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
             yield journal
     except sqlite3.Error as error:
         if error.sqlite_errorname == "SQLITE_BUSY":
-            raise InputError(f"Another run is writing to {path.parent}. Give this one its own --out.") from None
+            raise InputError(
+                f"Another run is writing to {path.parent}. Give this one its own --out."
+            ) from None
         raise TurnproofError(
             f"Cannot write {path}: {error}. If the disk is full, free some space and add --resume."
         ) from None

@@ -1,8 +1,13 @@
 """Intervals and tests for counts of passes and failures."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from math import comb, sqrt
+from statistics import NormalDist
 
 _Z_95 = 1.959964
+# Past this much work, the normal curve is as good as counting.
+_EXACT_STEPS = 500_000
 
 
 def wilson_interval(hits: int, trials: int) -> tuple[float, float]:
@@ -25,3 +30,31 @@ def fisher_p(hits: int, trials: int, other_hits: int, other_trials: int) -> floa
     total = hits + other_hits
     ways = sum(comb(trials, n) * comb(other_trials, total - n) for n in range(hits + 1))
     return ways / comb(trials + other_trials, total)
+
+
+def sign_flip_p(differences: Sequence[int]) -> float:
+    """The chance of a sum at least this large if each difference were as likely to have the other sign."""
+    sizes = [abs(difference) for difference in differences if difference]
+    total = sum(differences)
+    if len(sizes) * sum(sizes) > _EXACT_STEPS:
+        return 1 - NormalDist().cdf((total - 1) / sqrt(sum(size * size for size in sizes)))
+    chances = {0: 1.0}
+    for size in sizes:
+        spread: dict[int, float] = defaultdict(float)
+        for value, chance in chances.items():
+            spread[value + size] += chance / 2
+            spread[value - size] += chance / 2
+        chances = spread
+    return min(1.0, sum(chance for value, chance in chances.items() if value >= total))
+
+
+def clustered_interval(sums: Sequence[int], sizes: Sequence[int]) -> tuple[float, float]:
+    """The 95% interval of a mean difference, from -1 to 1, where items move together in clusters."""
+    clusters, items = len(sizes), sum(sizes)
+    if clusters < 2:
+        return -1.0, 1.0
+    mean = sum(sums) / items
+    residuals = sum((total - mean * size) ** 2 for total, size in zip(sums, sizes, strict=True))
+    # With no change at all the residuals are zero, which proves little: count them as one changed item.
+    margin = _Z_95 * sqrt(max(residuals, 1) * clusters / (clusters - 1)) / items
+    return max(-1.0, mean - margin), min(1.0, mean + margin)

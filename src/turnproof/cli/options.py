@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -38,3 +38,50 @@ Columns = Annotated[
     str | None, _option("Log", help="A table's columns, such as dialog_id=A,role=B,content=C.")
 ]
 Roles = Annotated[str | None, _option("Log", help="Role names, such as Guest=user,Concierge=assistant.")]
+
+Agent = Annotated[
+    Path | None, _option("Agent", metavar="SUITE", help="A suite whose agent, prompt and tools to use.")
+]
+Header = Annotated[list[str] | None, _option("Agent", help='An extra header, as "Name: value". Repeatable.')]
+ProtocolOption = Annotated[
+    list[str] | None, _option("Agent", metavar="NAME=VALUE", help="A setting of the protocol. Repeatable.")
+]
+MaxTokens = Annotated[int | None, _option("Agent", min=1, help="The longest answer, in tokens.")]
+Stream = Annotated[bool | None, _option("Agent", "--stream/--no-stream", help="Ask for streamed answers.")]
+KeepsHistory = Annotated[
+    bool | None, _option("Agent", "--keeps-history", help="The agent remembers a conversation by its id.")
+]
+SystemPrompt = Annotated[
+    str | None, _option("Agent", metavar="FILE|recorded|none", help="Which system prompt to send.")
+]
+Tools = Annotated[
+    Literal["visible", "hidden"] | None,
+    _option("Agent", case_sensitive=False, help="With hidden, only text is sent and compared."),
+]
+
+Gate = Annotated[
+    Literal["meaning", "similarity"], _option("Gate", case_sensitive=False, help="What decides a verdict.")
+]
+MaxDegraded = Annotated[
+    float, _option("Gate", min=0, max=100, metavar="PERCENT", help="The share of degraded turns that passes.")
+]
+Varies = Annotated[
+    list[str] | None,
+    _option("Gate", metavar="PATTERN", help="A pattern or an argument's name that may differ. Repeatable."),
+]
+MeaningThreshold = Annotated[
+    float | None, _option("Gate", help="The risk from which a finding counts; see `calibrate`.")
+]
+TurnThreshold = Annotated[float, _option("Gate", help="The similarity rule's limit for a turn.")]
+DialogThreshold = Annotated[float, _option("Gate", help="The similarity rule's limit for a dialog's mean.")]
+EmbeddingModel = Annotated[
+    str | None, _option("Gate", metavar="NAME", help="The similarity model: a hub name or a folder.")
+]
+NoCache = Annotated[bool, _option("Gate", "--no-cache", help="Compute every score anew.")]
+JudgeEndpoint = Annotated[
+    str | None, _option("Judge", metavar="URL", help="An LLM that decides the uncertain turns.")
+]
+JudgeModel = Annotated[str | None, _option("Judge", help="The judge's model.")]
+JudgeApiKeyEnv = Annotated[
+    str | None, _option("Judge", metavar="NAME", help="The environment variable with the judge's key.")
+]

@@ -1,0 +1,1 @@
+"""Playing recorded dialogs to an agent, and deciding what changed."""

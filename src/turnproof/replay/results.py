@@ -1,6 +1,8 @@
 """The shape of report.json. Every other report is drawn from it."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
 FORMAT = 1
 
@@ -120,3 +122,13 @@ class Report(TypedDict):
     similarity_rule: SimilarityRule
     baseline: NotRequired[Baseline]
     dialogs: list[DialogResult]
+
+
+def percent(part: int, whole: int) -> float:
+    """To one decimal, but never 0 for a part that is there."""
+    share = 100 * part / whole if whole else 0.0
+    return round(share, 1) or float(f"{share:.1g}")
+
+
+def exit_code(report: Report) -> int:
+    return {"regression": 1, "incomplete": 3}.get(report["conclusion"], 0)

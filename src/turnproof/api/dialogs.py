@@ -1,0 +1,181 @@
+"""One dialog at a time: the calls that tests are written with."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, cast
+
+from turnproof.agents.protocol import Reply
+from turnproof.api.difference import describe_dialog
+from turnproof.api.inputs import AnyDialog, Input, as_dialog, read_input
+from turnproof.api.lookahead import Lookahead
+from turnproof.api.options import Options
+from turnproof.api.runs import replay_with, with_session
+from turnproof.api.session import session_options
+from turnproof.api.target import choose_target, connect_judge
+from turnproof.blocking import run_blocking
+from turnproof.dialog import Dialog, Message, Turn
+from turnproof.errors import InputError
+from turnproof.replay.answers import logged_reply
+from turnproof.replay.asking import ask_all
+from turnproof.replay.logs_compared import assess
+from turnproof.replay.results import METRICS, DialogResult, TurnResult
+from turnproof.replay.run import check_patterns, replay_player
+from turnproof.replay.settings import Playback
+from turnproof.replay.summary import averages, build_report
+from turnproof.replay.verdicts import Assessor, Case, compared_turns
+
+Endpoint = str | Callable[..., Any] | None
+
+
+class Answer(str):
+    """An answer's text. It also knows its turn, tool calls and error, which `compare_turns` uses."""
+
+    dialog: Dialog
+    turn: Turn
+    reply: Reply
+    #: How the agent was asked; None on an answer from a log.
+    playback: Playback | None
+
+    @classmethod
+    def of(cls, dialog: Dialog, turn: Turn, reply: Reply, playback: Playback | None = None) -> "Answer":
+        answer = cls("" if reply.error else reply.text)
+        answer.dialog, answer.turn, answer.reply, answer.playback = dialog, turn, reply, playback
+        return answer
+
+    @property
+    def error(self) -> str | None:
+        return self.reply.error
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, (str(self),)
+
+
+_answers_ahead = Lookahead[list[Answer]]()
+_results_ahead = Lookahead[DialogResult]()
+
+
+def load_dialogs(path: str | Path, **options: Any) -> list[Dialog]:
+    """The dialogs of a log in any supported format."""
+    return list(read_input(path, Options.of(options)).dialogs)
+
+
+def extract_expected(dialog: AnyDialog) -> list[Answer]:
+    """The recorded answer of each turn that is compared."""
+    dialog = as_dialog(dialog)
+    return [Answer.of(dialog, turn, logged_reply(turn.reply)) for turn in dialog.turns if turn.scored]
+
+
+def replay_dialog(dialog: AnyDialog, agent_endpoint: Endpoint = None, **options: Any) -> list[Answer]:
+    """The agent's answer to each turn of `extract_expected`. A failed turn is an empty text with `.error`."""
+    dialog, chosen = _testable(dialog), with_session(agent_endpoint, options)
+
+    def run(dialogs: Sequence[Dialog]) -> list[list[Answer]]:
+        return run_blocking(_ask(dialogs, chosen))
+
+    return _answers_ahead.get(dialog, run) if _is_sessions(chosen) else run([dialog])[0]
+
+
+def assert_no_regression(dialog: AnyDialog, agent_endpoint: Endpoint = None, **options: Any) -> None:
+    """Replay one dialog through the whole gate, asking flagged turns again, and fail with what changed."""
+    __tracebackhide__ = True
+    dialog, chosen = _testable(dialog), with_session(agent_endpoint, options)
+    if chosen.baseline:
+        raise InputError("A baseline compares whole runs. Use `turnproof replay` or `replay_log`.")
+
+    def run(dialogs: Sequence[Dialog]) -> list[DialogResult]:
+        target = choose_target(chosen, dialogs)
+        if not all(compared_turns(each, target.playback) for each in dialogs):
+            raise InputError(f"Nothing to test: dialog {dialog.id} has no answer to compare with.")
+        return run_blocking(replay_with(target, Input(dialogs, [])))[0].results
+
+    result = _results_ahead.get(dialog, run) if _is_sessions(chosen) else run([dialog])[0]
+    report = build_report([result], chosen.gate_settings(), {})
+    if report["conclusion"] in ("regression", "incomplete"):
+        raise AssertionError(describe_dialog(report))
+
+
+def compare_turns(
+    expected: str | Sequence[str], actual: str | Sequence[str], **options: Any
+) -> dict[str, Any]:
+    """Metrics and the verdict for two texts, or their statistics for two lists of answers."""
+    chosen = with_session(None, options)
+    if isinstance(expected, str) and isinstance(actual, str):
+        return _public(_assess([expected], [actual], chosen)[0])
+    if isinstance(expected, str) or isinstance(actual, str):
+        raise InputError("Give compare_turns two texts or two lists, not one of each.")
+    if len(expected) != len(actual):
+        raise InputError(f"There are {len(expected)} expected answers and {len(actual)} actual ones.")
+    if not expected:
+        raise InputError("Nothing to compare: both lists are empty.")
+    results = _assess(expected, actual, chosen)
+    failed = any(result["verdict"] == "error" for result in results)
+    return {
+        **{name: math.nan if failed or value is None else value for name, value in averages(results).items()},
+        "degraded_turns": sum(result["verdict"] in ("degraded", "error") for result in results),
+        "total_turns": len(results),
+        "turns": [_public(result) for result in results],
+    }
+
+
+def _testable(dialog: AnyDialog) -> Dialog:
+    dialog = as_dialog(dialog)
+    if not dialog.turns:
+        raise InputError(f"Nothing to replay: dialog {dialog.id} has no user message.")
+    return dialog
+
+
+def _is_sessions(options: Options) -> bool:
+    """Whether the call changes nothing of the session's options, so that the next tests will ask the same."""
+    return options == Options.of(session_options)
+
+
+async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]]:
+    target, gate = choose_target(options, dialogs), options.gate_settings()
+    check_patterns(dialogs, gate)
+    # A dialog with no answers at all is a script, and all of it is asked.
+    wanted = [(d, [turn for turn in d.turns if turn.scored] or list(d.turns)) for d in dialogs]
+    answers: dict[tuple[str, int], Answer] = {}
+
+    def keep(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+        answers[dialog.id, turn.number] = Answer.of(dialog, turn, reply, target.playback)
+
+    async with target.connect() as client:
+        await ask_all(replay_player(client, target.playback, gate), wanted, {}, keep)
+    return [[answers[dialog.id, turn.number] for turn in turns] for dialog, turns in wanted]
+
+
+def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) -> list[TurnResult]:
+    playback = next((a.playback for a in actual if isinstance(a, Answer) and a.playback), Playback())
+    # Plain texts say nothing about tool calls, so calls are compared only when both sides know theirs.
+    if options.tools == "hidden" or not all(isinstance(text, Answer) for text in (*expected, *actual)):
+        playback = Playback(tools_visible=False)
+    cases = [_case(number, *both) for number, both in enumerate(zip(expected, actual, strict=True), start=1)]
+
+    async def compare() -> list[TurnResult]:
+        async with connect_judge(options) as judge:
+            return await assess(cases, Assessor(options.gate_settings(), playback, judge))
+
+    return run_blocking(compare())
+
+
+def _case(number: int, expected: object, actual: object) -> Case:
+    if not isinstance(expected, str) or not isinstance(actual, str):
+        raise InputError(
+            f"Answer {number} is not a text. Use extract_expected and replay_dialog to get texts."
+        )
+    reply = actual.reply if isinstance(actual, Answer) else Reply((Message("assistant", actual),))
+    if not isinstance(expected, Answer):
+        prompt = actual.turn.prompt if isinstance(actual, Answer) else ()
+        return Case(Dialog("", ()), Turn(number, 0, prompt, (Message("assistant", expected),)), reply)
+    if expected.error:
+        reply = Reply(reply.messages, error=f"the expected answer is an error: {expected.error}")
+    turn = expected.turn
+    return Case(expected.dialog, Turn(turn.number, turn.start, turn.prompt, expected.reply.messages), reply)
+
+
+def _public(result: TurnResult) -> dict[str, Any]:
+    """A metric that is missing is NaN, so that no comparison with it can pass."""
+    found = cast(dict[str, Any], result)
+    metrics = {key: math.nan if found[key] is None else found[key] for key in METRICS.values()}
+    return {**found, **metrics, "semantic_similarity": metrics["sem_sim"]}

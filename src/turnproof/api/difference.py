@@ -1,0 +1,39 @@
+"""What a failed test prints: each bad turn with its reasons and the words that changed."""
+
+from rapidfuzz.distance import LCSseq
+
+from turnproof.replay.results import Report, TurnResult
+from turnproof.report.replay import explain, worst_turns
+from turnproof.report.text import one_line
+
+_WIDTH = 2000
+_CONTEXT_WORDS = 12
+
+
+def describe_dialog(report: Report) -> str:
+    turns = sorted((turn for _, turn in worst_turns(report, 20)), key=lambda turn: turn["turn"])
+    return "\n\n".join([report["summary"], *map(_describe, turns), *report["notes"]])
+
+
+def _describe(turn: TurnResult) -> str:
+    lines = [f"Turn {turn['turn']}, {turn['verdict']}: {one_line(explain(turn), _WIDTH)}"]
+    texts = {"user": turn["user"], "expected": turn["expected"], "actual": turn["actual"]}
+    if turn["expected"] and turn["actual"] and turn["expected"] != turn["actual"]:
+        texts["changes"] = word_difference(turn["expected"], turn["actual"])
+    return "\n".join(lines + [f"  {name:9}{one_line(text, _WIDTH)}" for name, text in texts.items() if text])
+
+
+def word_difference(expected: str, actual: str) -> str:
+    """As `git diff --word-diff` shows it: [-gone-] {+new+}."""
+    old, new = expected.split(), actual.split()
+    parts, old_at, new_at = [], 0, 0
+    for block in LCSseq.editops(old, new).as_matching_blocks():
+        gone, added = old[old_at : block.a], new[new_at : block.b]
+        old_at, new_at = block.a + block.size, block.b + block.size
+        kept = old[block.a : old_at]
+        if len(kept) > 2 * _CONTEXT_WORDS:
+            kept[_CONTEXT_WORDS:-_CONTEXT_WORDS] = ["…"]
+        parts += [f"[-{' '.join(gone)}-]"] if gone else []
+        parts += [f"{{+{' '.join(added)}+}}"] if added else []
+        parts += kept
+    return " ".join(parts)

@@ -1,0 +1,41 @@
+"""The folder that a run writes to."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+LOG_FILE = "failures.log"
+
+
+def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
+    """Remove the last run's files, which would pass for this run's if it ended early. Returns notes."""
+    notes = []
+    table, summary = out / "turns.csv", out / "summary.md"
+    # The summary is written last, so a table that is newer holds someone's labels.
+    if table.exists() and (not summary.exists() or table.stat().st_mtime_ns > summary.stat().st_mtime_ns):
+        kept = table.rename(out / f"turns-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
+        notes.append(f"The last run's turns.csv had been edited, so it is kept as {kept.name}.")
+    for name in names:
+        (out / name).unlink(missing_ok=True)
+    return notes
+
+
+@contextmanager
+def logging_to(out: Path | None) -> Iterator[None]:
+    """Write each failed request to a file, which appears only when there is one."""
+    if out is None:
+        yield
+        return
+    logger = logging.getLogger("turnproof")
+    level = logger.level
+    with closing(logging.FileHandler(out / LOG_FILE, encoding="utf-8", delay=True)) as handler:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        logger.addHandler(handler)
+        logger.setLevel(min(logger.getEffectiveLevel(), logging.INFO))
+        try:
+            yield
+        finally:
+            logger.removeHandler(handler)
+            logger.setLevel(level)

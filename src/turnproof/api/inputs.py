@@ -1,0 +1,58 @@
+"""The dialogs that a run starts from."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from turnproof.api.options import Options
+from turnproof.dialog import Dialog
+from turnproof.errors import InputError
+from turnproof.logs import dialog_from_messages, dialog_lines, read_log
+
+AnyDialog = Dialog | list[dict[str, Any]]
+#: A log's path, or dialogs that are already in memory.
+Dialogs = str | Path | Sequence[Dialog]
+#: Takes the number of steps and a label; gives the function to call after each step.
+Progress = Callable[[int, str], AbstractContextManager[Callable[[], object] | None]]
+
+
+def no_progress(_total: int, _label: str) -> AbstractContextManager[None]:
+    return nullcontext()
+
+
+def as_dialog(dialog: AnyDialog) -> Dialog:
+    return dialog if isinstance(dialog, Dialog) else dialog_from_messages(dialog)
+
+
+@dataclass(frozen=True)
+class Input:
+    dialogs: Sequence[Dialog]
+    notes: list[str]
+    path: Path | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.path or "the given dialogs")
+
+    def paths(self) -> list[Path]:
+        return [self.path] if self.path else []
+
+    def digest(self) -> str:
+        if self.path and self.path.is_file():
+            with self.path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.sha256(b"".join(map(dialog_lines, self.dialogs))).hexdigest()
+
+
+def read_input(source: Dialogs, options: Options) -> Input:
+    if isinstance(source, str | Path):
+        log = read_log(source, format=options.format, columns=options.columns, roles=options.roles)
+        return Input(log.dialogs, list(log.notes), Path(source))
+    for dialog_id, count in Counter(dialog.id for dialog in source).most_common(1):
+        if count > 1:
+            raise InputError(f"{count} dialogs have the id {dialog_id}.")
+    return Input(source, [])

@@ -1,0 +1,155 @@
+"""From options to the agent under test: how to reach it, and what to send."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import orjson
+
+from turnproof.agents import Client, connect
+from turnproof.api.options import Options
+from turnproof.connection import Connection
+from turnproof.dialog import Dialog
+from turnproof.errors import InputError
+from turnproof.logs.text import read_text
+from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
+
+if TYPE_CHECKING:
+    from turnproof.suite import AgentDefinition
+
+ENDPOINT_VARIABLE = "TURNPROOF_AGENT_ENDPOINT"
+
+
+@dataclass(frozen=True)
+class Target:
+    options: Options
+    connection: Connection
+    playback: Playback
+    definition: "AgentDefinition | None" = None
+
+    def connect(self) -> AbstractAsyncContextManager[Client]:
+        return connect(self.connection, self.options.limits(), function=_function(self.options))
+
+    def identity(self) -> list[Any]:
+        """All that shapes the answers, apart from the dialogs. A renewed key does not."""
+        return [self.connection.model_dump(exclude={"api_key_env", "headers"}), repr(self.playback)]
+
+    def configuration(self, client: Client) -> dict[str, Any]:
+        """What the report says about the agent. It holds no key."""
+        options, connection = self.options, self.connection
+        frozen = {"temperature": FROZEN_TEMPERATURE, "seed": FROZEN_SEED}
+        sampling = frozen | connection.model_dump(include=set(frozen), exclude_none=True)
+        return {
+            "endpoint": connection.public()["endpoint"],
+            "model": connection.model,
+            **{name: None if name in client.dropped_parameters else v for name, v in sampling.items()},
+            "dropped_parameters": sorted(client.dropped_parameters),
+            **({"agent": str(options.agent)} if options.agent else {}),
+            "system_prompt": str(options.system_prompt or ("suite" if options.agent else "none")),
+            "tools": "visible" if self.playback.tools_visible else "hidden",
+            "history": "live" if client.keeps_history else self.playback.history,
+            "concurrency": options.concurrency,
+        }
+
+
+def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
+    given = _connection_options(options)
+    if options.agent:
+        definition = _definition(options.agent, given)
+        connection, playback = definition.connection(), Playback.for_agent(definition)
+    else:
+        definition, playback = None, Playback()
+        given["endpoint"] = given["endpoint"] or os.environ.get(ENDPOINT_VARIABLE)
+        if not given["endpoint"]:
+            raise InputError(
+                f"Name the agent with --agent-endpoint URL or --agent SUITE, or set {ENDPOINT_VARIABLE}. "
+                "To try Turnproof out, the endpoint demo:v1 needs no key."
+            )
+        connection = Connection(**{name: value for name, value in given.items() if value is not None})
+        if options.system_prompt is None:
+            _refuse_unchosen_prompt(dialogs)
+    if options.system_prompt:
+        playback = replace(playback, system_prompt=_system_prompt(options.system_prompt))
+    if options.tools:
+        playback = replace(playback, tools_visible=options.tools == "visible")
+    return Target(options, connection, replace(playback, history=options.history), definition)
+
+
+def connect_judge(options: Options) -> AbstractAsyncContextManager[Client | None]:
+    if not options.judge_endpoint:
+        if options.judge_model or options.judge_api_key_env:
+            raise InputError("The judge needs --judge-endpoint.")
+        return nullcontext()
+    if options.gate != "meaning":
+        raise InputError("The judge works only with --gate meaning.")
+    judge = Connection(
+        endpoint=options.judge_endpoint, model=options.judge_model, api_key_env=options.judge_api_key_env
+    )
+    return connect(judge, options.limits())
+
+
+def _function(options: Options) -> Callable[..., Any] | None:
+    return options.agent_endpoint if callable(options.agent_endpoint) else None
+
+
+def _connection_options(options: Options) -> dict[str, Any]:
+    endpoint = options.agent_endpoint
+    if function := _function(options):
+        endpoint = f"python:{function.__module__}:{getattr(function, '__qualname__', 'callable')}"
+    shared = set(Connection.model_fields) & set(Options.model_fields)
+    headers = dict(map(_header, options.header))
+    return {
+        "endpoint": str(endpoint) if endpoint else None,
+        "headers": headers or None,
+        "options": dict(map(_protocol_option, options.option)) or None,
+        **options.model_dump(include=shared),
+    }
+
+
+def _header(line: str) -> tuple[str, str]:
+    name, colon, value = line.partition(":")
+    if not colon:
+        raise InputError('Write each --header as "Name: value".')
+    return name.strip(), value.strip()
+
+
+def _protocol_option(line: str) -> tuple[str, Any]:
+    name, equals, value = line.partition("=")
+    if not equals:
+        raise InputError("Write each --option as NAME=VALUE.")
+    try:
+        return name.strip(), orjson.loads(value) if value.startswith(("{", "[")) else value
+    except ValueError as error:
+        raise InputError(f"--option {name}: the value is not valid JSON: {error}") from None
+
+
+def _definition(path: Path, given: dict[str, Any]) -> "AgentDefinition":
+    from turnproof.suite import load_suite, overridden
+
+    definition = load_suite(path).agent
+    if definition is None:
+        raise InputError(f"{path} has no `agent`.")
+    definition = overridden(definition, **{**given, "headers": None, "options": None})
+    added = {name: getattr(definition, name) | (given[name] or {}) for name in ("headers", "options")}
+    return overridden(definition, **added)
+
+
+def _refuse_unchosen_prompt(dialogs: Sequence[Dialog]) -> None:
+    for dialog in dialogs:
+        if dialog.messages and dialog.messages[0].role == "system":
+            raise InputError(
+                f"Dialog {dialog.id} has a system prompt, and sending that old prompt again would hide a "
+                "change to it. Choose: --system-prompt FILE sends the current one, --system-prompt none "
+                "suits an agent that has its own, and --system-prompt recorded sends the old one."
+            )
+
+
+def _system_prompt(choice: str | Path) -> str | None:
+    if isinstance(choice, str):
+        return None if choice == "recorded" else ""
+    if not (text := read_text(choice).replace("\r\n", "\n").strip()):
+        raise InputError(f"{choice} is empty. To send no system prompt, use --system-prompt none.")
+    return text

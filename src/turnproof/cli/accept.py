@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    report: Annotated[Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")],
+    turn: Annotated[
+        list[str] | None, typer.Option(metavar="DIALOG:TURN", help="Accept this turn's answer. Repeatable.")
+    ] = None,
+    dialog: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Accept this dialog's answers. Repeatable.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Accept the answers of every dialog.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the reference's answers, not add to them.")
+    ] = False,
+    gt: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The reference; by default the one that the run used.")
+    ] = None,
+) -> None:
+    """Add reviewed answers from a report to the reference."""
+    from turnproof.api.accepting import accept
+    from turnproof.report.text import counted
+
+    reference, count = accept(report, turn or (), dialog or (), everything=everything, replace=replace, gt=gt)
+    if count:
+        print(f"{'Replaced' if replace else 'Accepted'} {counted(count, 'answer')} in {reference}.")
+    else:
+        print(f"Nothing changed: {reference} already accepts these answers.")

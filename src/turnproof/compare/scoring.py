@@ -1,0 +1,38 @@
+"""Everything that is measured on a pair of texts, in one batch. This runs in the model process."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from turnproof.compare.finding import Finding, Pair
+from turnproof.compare.meaning import find_changes
+from turnproof.compare.overlap import overlap, overlaps
+from turnproof.compare.similarity import similarities
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    #: By the keys of a turn in report.json. Empty where the reference has no text to measure against.
+    metrics: dict[str, float]
+    #: Weak ones too; the gate's threshold decides which count.
+    findings: Sequence[Finding] = ()
+
+    @property
+    def risk(self) -> float:
+        return max((finding.risk for finding in self.findings), default=0.0)
+
+
+def identical_score(text: str) -> Score:
+    return Score({**overlap(text, text), "sem_sim": 1.0})
+
+
+def score_pairs(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, cache: bool) -> list[Score]:
+    texts = list(dict.fromkeys((pair.expected, pair.actual) for pair in pairs if pair.expected))
+    measured = zip(
+        overlaps(texts, cache=cache), similarities(texts, embedding_model, cache=cache), strict=True
+    )
+    metrics = {
+        both: {**words, "sem_sim": cosine} for both, (words, cosine) in zip(texts, measured, strict=True)
+    }
+    distinct = list(dict.fromkeys(pairs)) if by_meaning else []
+    findings = dict(zip(distinct, find_changes(distinct, cache=cache), strict=True))
+    return [Score(metrics.get((p.expected, p.actual), {}), findings.get(p, ())) for p in pairs]

@@ -1,0 +1,99 @@
+"""pytest support. pytest loads this in every project, so the core is imported only when a test needs it."""
+
+import os
+import sys
+from collections.abc import Generator
+from fnmatch import fnmatch
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+_LOGS = ("*.dialogs.jsonl",)
+_SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
+_REPEATABLE = ("header", "option", "varies")
+_HAS_OWN_SETUP = pytest.StashKey[bool]()
+_OUTER_OPTIONS = pytest.StashKey[dict[str, Any]]()
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("turnproof")
+    group.addoption("--agent-endpoint", metavar="URL", help="The agent that dialogs are replayed to.")
+    about = "An option of `turnproof replay`, such as gate=similarity."
+    group.addoption("--turnproof", action="append", default=[], metavar="NAME=VALUE", help=about)
+    parser.addini("turnproof", f"{about} One a line.", type="linelist")
+
+
+def settings(config: pytest.Config) -> dict[str, Any]:
+    """The options of the ini file and the command line, by their Python names."""
+    options: dict[str, Any] = {}
+    for line in [*config.getini("turnproof"), *config.getoption("turnproof")]:
+        name, equals, value = line.partition("=")
+        if not equals:
+            raise pytest.UsageError("Write each Turnproof option as NAME=VALUE.")
+        name, value = name.strip().lstrip("-").replace("-", "_"), value.strip()
+        options[name] = [*options.get(name, []), value] if name in _REPEATABLE else value
+    named = {"agent", "agent_endpoint"} & set(options)
+    default = None if named else os.environ.get("TURNPROOF_AGENT_ENDPOINT")
+    if endpoint := config.getoption("agent_endpoint") or default:
+        options["agent_endpoint"] = endpoint
+    return options
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    from turnproof.api.session import session_options
+
+    config.stash[_OUTER_OPTIONS] = dict(session_options)
+    session_options.clear()
+    session_options.update(settings(config))
+
+
+def pytest_unconfigure(config: pytest.Config) -> None:
+    from turnproof.api.session import session_options
+
+    session_options.clear()
+    session_options.update(config.stash.get(_OUTER_OPTIONS, {}))
+
+
+@pytest.fixture(scope="session")
+def agent_endpoint(pytestconfig: pytest.Config) -> str | None:
+    """The endpoint from --agent-endpoint or TURNPROOF_AGENT_ENDPOINT."""
+    return settings(pytestconfig).get("agent_endpoint")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    named = parent.session.isinitpath(file_path)
+    if any(fnmatch(file_path.name, pattern) for pattern in _LOGS) or (named and file_path.suffix == ".jsonl"):
+        from turnproof.pytest_plugin.logs import LogFile
+
+        return LogFile.from_parent(parent, path=file_path)
+    if any(fnmatch(file_path.name, pattern) for pattern in _SUITES):
+        from turnproof.pytest_plugin.suites import collect
+
+        return collect(parent, file_path)
+    return None
+
+
+def _is_dialog(value: object) -> bool:
+    module = sys.modules.get("turnproof.dialog")
+    return module is not None and isinstance(value, module.Dialog)
+
+
+def pytest_make_parametrize_id(val: Any) -> str | None:
+    return val.id if _is_dialog(val) and val.id.isprintable() else None
+
+
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> None:
+    if fixturedef.scope == "function" and not _is_dialog(getattr(request, "param", None)):
+        request.node.stash[_HAS_OWN_SETUP] = True
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    # A test with a fixture of its own may prepare the agent for its dialog, so nothing is asked ahead of it.
+    if "turnproof.dialog" not in sys.modules or item.stash.get(_HAS_OWN_SETUP, False):
+        return (yield)
+    from turnproof.pytest_plugin.ahead import looking_ahead
+
+    with looking_ahead(item):
+        return (yield)

@@ -1,0 +1,87 @@
+"""Which answers of a report go into the reference, and in what form."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace as changed
+
+from turnproof.dialog import Dialog, Message, ToolCall, Turn, final_messages, final_text
+from turnproof.errors import InputError
+from turnproof.logs.rewrite import Acceptance
+from turnproof.replay.results import Report, TurnResult
+from turnproof.replay.verdicts import accepted_texts
+
+
+def choose_answers(
+    report: Report, dialogs: Sequence[Dialog], chosen: Iterable[tuple[str, int]], replace: bool
+) -> list[Acceptance]:
+    """Answers that the reference already accepts are left out."""
+    results = {(d["dialog_id"], turn["turn"]): turn for d in report["dialogs"] for turn in d["turns"]}
+    turns = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
+    acceptances = []
+    for key in dict.fromkeys(chosen):
+        place = f"Turn {key[1]} of {key[0]}"
+        result, turn = results.get(key), turns.get(key)
+        if result is None:
+            raise InputError(f"{place} is not in the report.")
+        if result["verdict"] == "error":
+            raise InputError(f"{place} ended in an error, so it has no answer to accept.")
+        if turn is None or _edited_since(result, turn):
+            raise InputError(f"{place} has changed in the reference since this report. Run the replay again.")
+        if reply := _new_reply(place, result, turn, replace):
+            acceptances.append(Acceptance(*key, reply, replace or not accepted_texts(turn)))
+    return acceptances
+
+
+def _edited_since(result: TurnResult, turn: Turn) -> bool:
+    texts = accepted_texts(turn) or [""]
+    return turn.user != result["user"] or not (result["expected"] in texts or result["actual"] in texts)
+
+
+def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tuple[Message, ...]:
+    answer = Message("assistant", result["actual"])
+    other_calls = any(reason["kind"].startswith("tool_") for reason in result["reasons"])
+    if other_calls or (turn.error and result.get("actual_calls")):
+        if other_calls and not replace:
+            raise InputError(f"{place} made other tool calls, which only --replace can accept.")
+        return (*_traffic(place, result), *([answer] if answer.content else []))
+    if not answer.content or answer.content in ([turn.answer] if replace else accepted_texts(turn)):
+        return ()
+    if turn.reply[-1].tool_calls and not turn.answer:
+        return ()  # the reference has only calls here, so the text beside them is not compared
+    final = final_messages(turn.reply)
+    return (*(message for message in turn.reply if message not in final), answer)
+
+
+def _traffic(place: str, result: TurnResult) -> list[Message]:
+    messages = []
+    for number, call in enumerate(result.get("actual_calls", []), start=1):
+        if call["result"] is None:
+            raise InputError(
+                f"{place} stopped at a call of {call['name']} that has no recorded result, so its answer is "
+                "unknown. Record this dialog again with `turnproof record`."
+            )
+        call_id = f"call_{result['turn']}_{number}"
+        messages += [
+            Message("assistant", tool_calls=(ToolCall(call_id, call["name"], call["arguments"]),)),
+            Message("tool", call["result"], tool_call_id=call_id, name=call["name"]),
+        ]
+    return messages
+
+
+def with_accepted(dialog: Dialog, acceptances: Sequence[Acceptance]) -> Dialog:
+    """The dialog with those of the acceptances that are its own."""
+    own = {acceptance.turn: acceptance for acceptance in acceptances if acceptance.dialog_id == dialog.id}
+    messages = list(dialog.messages)
+    for turn in reversed(dialog.turns):
+        if acceptance := own.get(turn.number):
+            start = turn.start + len(turn.prompt)
+            messages[start : start + len(turn.reply)] = _accepted(turn, acceptance)
+    return changed(dialog, messages=tuple(messages))
+
+
+def _accepted(turn: Turn, acceptance: Acceptance) -> list[Message]:
+    last = turn.reply[-1]
+    if not acceptance.replace:
+        return [*turn.reply[:-1], changed(last, also=(*last.also, final_text(acceptance.reply)))]
+    *before, answer = (changed(message, turn_id=last.turn_id) for message in acceptance.reply)
+    varies = tuple(pattern for message in turn.reply for pattern in message.varies)
+    return [*before, changed(answer, varies=varies, metadata=last.metadata)]

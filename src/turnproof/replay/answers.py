@@ -1,0 +1,54 @@
+"""An agent's replies as messages of a log, and back."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from turnproof.agents.protocol import Reply, Usage
+from turnproof.dialog import Dialog, Message, Turn
+from turnproof.replay.player import Replies, opening, tools_sent
+from turnproof.replay.settings import Playback
+
+
+def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
+    """The reply's messages; the last one carries the latency and the tokens of the whole turn."""
+    messages = [replace(message, turn_id=turn_id) for message in reply.messages]
+    if reply.error or not messages:
+        return [*messages, Message("assistant", turn_id=turn_id, error=reply.error)]
+    measured: dict[str, Any] = {"latency_ms": round(reply.latency_ms, 1)}
+    if reply.usage != Usage():
+        measured |= {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
+    if reply.cut_off:
+        measured["finish_reason"] = "length"
+    messages[-1] = replace(messages[-1], metadata={**messages[-1].metadata, **measured})
+    return messages
+
+
+def logged_reply(messages: Sequence[Message]) -> Reply:
+    measured = messages[-1].metadata
+
+    def number(name: str) -> Any:
+        value = measured.get(name)
+        return value if isinstance(value, int | float) else 0
+
+    return Reply(
+        tuple(messages),
+        Usage(number("input_tokens"), number("output_tokens")),
+        number("latency_ms"),
+        cut_off=measured.get("finish_reason") == "length",
+        error=next((m.error for m in messages if m.role == "assistant" and m.error), None),
+    )
+
+
+def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:
+    """The dialog with the new answers in place of the recorded ones."""
+    messages = opening(dialog, playback)
+    for turn in dialog.turns:
+        reply = replies.get(turn.number)
+        messages += turn.prompt
+        messages += turn.reply if reply is None else logged_messages(reply, _turn_id(turn))
+    return Dialog(dialog.id, tuple(messages), tools_sent(dialog, playback), dialog.metadata)
+
+
+def _turn_id(turn: Turn) -> int | None:
+    return (turn.reply or turn.prompt)[0].turn_id

@@ -1,0 +1,57 @@
+"""Asking for many dialogs' turns at once, with every finished turn kept in the journal."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+
+from turnproof.agents.protocol import Reply
+from turnproof.blocking import together
+from turnproof.dialog import Dialog, Turn
+from turnproof.journal import Journal
+from turnproof.logs import message_from_json, message_to_json
+from turnproof.replay.answers import logged_messages, logged_reply
+from turnproof.replay.player import Player, Replies
+
+OnReply = Callable[[Dialog, Turn, Reply], None]
+
+
+async def ask_all(
+    player: Player,
+    wanted: Iterable[tuple[Dialog, Sequence[Turn]]],
+    first_answers: Mapping[str, Replies],
+    on_reply: OnReply,
+    journal: Journal | None = None,
+    attempt: int = 1,
+) -> None:
+    """Report one reply for each wanted turn. `attempt` counts the answers that a turn has been asked for."""
+
+    def key(dialog: Dialog, turn: Turn) -> str:
+        return f"{attempt}:{turn.number}:{dialog.id}"
+
+    def not_in_journal(dialog: Dialog, turns: Sequence[Turn]) -> list[Turn]:
+        left = []
+        for turn in turns:
+            if journal and (entry := journal.earlier.pop(key(dialog, turn), None)):
+                on_reply(dialog, turn, logged_reply([message_from_json(message) for message in entry]))
+            else:
+                left.append(turn)
+        return left
+
+    async def play(dialog: Dialog, turns: Sequence[Turn]) -> None:
+        def keep(turn: Turn, reply: Reply) -> None:
+            if journal and not reply.error:
+                journal.add(key(dialog, turn), [message_to_json(m) for m in logged_messages(reply)])
+            on_reply(dialog, turn, reply)
+
+        await player.play(dialog, turns, first_answers.get(dialog.id, {}), keep)
+
+    portions = (
+        (dialog, portion)
+        for dialog, turns in wanted
+        for portion in player.portions(not_in_journal(dialog, turns))
+    )
+
+    async def work() -> None:
+        for dialog, portion in portions:
+            await play(dialog, portion)
+
+    # The client holds the limit. The spare workers fill the places of those that wait to retry.
+    await together(*(work() for _ in range(2 * player.client.limits.concurrency)))

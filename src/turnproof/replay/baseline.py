@@ -1,0 +1,111 @@
+"""A run beside an earlier run on the same reference."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import cast
+
+from turnproof.dialog import Dialog
+from turnproof.errors import InputError
+from turnproof.replay.results import (
+    METRICS,
+    Baseline,
+    Change,
+    DialogResult,
+    Report,
+    Reproducibility,
+    TurnResult,
+    percent,
+)
+from turnproof.replay.settings import Gate
+from turnproof.stats import clustered_interval, sign_flip_p
+
+#: One side of the 95% interval.
+SIGNIFICANCE = 0.025
+#: For a deterministic agent, and for one that is not.
+_TOLERANCES = (0.01, 0.05)
+
+#: With the user's message in the key, a turn that was since edited counts as a new one.
+Before = Mapping[tuple[str, int, str], TurnResult]
+
+
+def baseline_turns(baseline: Report) -> Before:
+    return {
+        (dialog["dialog_id"], turn["turn"], turn["user"]): turn
+        for dialog in baseline["dialogs"]
+        for turn in dialog["turns"]
+        if turn["verdict"] != "error"
+    }
+
+
+def check_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> None:
+    if (earlier_gate := baseline["configuration"].get("gate")) != gate.name:
+        raise InputError(f"The baseline used --gate {earlier_gate}, and this run uses --gate {gate.name}.")
+    before = baseline_turns(baseline)
+    if not any((dialog.id, t.number, t.user) in before for dialog in dialogs for t in dialog.turns):
+        raise InputError("The baseline tested none of these turns. It must be a run on the same reference.")
+
+
+def _earlier(before: Before, dialog_id: str, turn: TurnResult) -> TurnResult | None:
+    return before.get((dialog_id, turn["turn"], turn["user"]))
+
+
+def was_sound(before: Before, dialog_id: str, turn: TurnResult) -> bool:
+    """A turn that the baseline did not test was sound in the reference, and is held to that."""
+    earlier = _earlier(before, dialog_id, turn)
+    return earlier is None or earlier["verdict"] not in ("degraded", "flaky")
+
+
+def _change(earlier: TurnResult | None, turn: TurnResult) -> Change | None:
+    was_degraded = earlier is not None and earlier["verdict"] == "degraded"
+    if turn["verdict"] == "degraded":
+        return "still_degraded" if was_degraded else "newly_degraded"
+    return "improved" if was_degraded and turn["verdict"] != "error" else None
+
+
+def net_change(dialog: DialogResult) -> int:
+    changes = [turn.get("change") for turn in dialog["turns"]]
+    return changes.count("newly_degraded") - changes.count("improved")
+
+
+def compare_with_baseline(results: Sequence[DialogResult], before: Before, path: str) -> Baseline:
+    """Marks each turn's `change`, and tests the whole with each dialog as one observation."""
+    pairs = []
+    for dialog in results:
+        for turn in dialog["turns"]:
+            earlier = _earlier(before, dialog["dialog_id"], turn)
+            if change := _change(earlier, turn):
+                turn["change"] = change
+            if earlier and turn["verdict"] != "error":
+                pairs.append((earlier, turn))
+    counts = Counter(turn.get("change") for dialog in results for turn in dialog["turns"])
+    differences = [net_change(dialog) for dialog in results]
+    sizes = [dialog["total_turns"] for dialog in results]
+    direction = -1 if sum(differences) < 0 else 1
+    return Baseline(
+        path=path,
+        compared_turns=len(pairs),
+        newly_degraded_turns=counts["newly_degraded"],
+        still_degraded_turns=counts["still_degraded"],
+        improved_turns=counts["improved"],
+        worse_dialogs_percent=percent(sum(d > 0 for d in differences), len(results)),
+        better_dialogs_percent=percent(sum(d < 0 for d in differences), len(results)),
+        difference=percent(sum(differences), sum(sizes)),
+        interval=[round(100 * end, 2) for end in clustered_interval(differences, sizes)],
+        p_value=sign_flip_p([direction * difference for difference in differences]),
+        reproducibility=_reproducibility(pairs),
+    )
+
+
+def _reproducibility(pairs: Sequence[tuple[TurnResult, TurnResult]]) -> Reproducibility:
+    measured = cast(
+        list[tuple[dict[str, float], dict[str, float]]],
+        [(a, b) for a, b in pairs if a["sem_sim"] is not None and b["sem_sim"] is not None],
+    )
+    changes = [abs(fmean(b[key] - a[key] for a, b in measured)) for key in METRICS.values() if measured]
+    largest = max(changes, default=0.0)
+    return Reproducibility(
+        identical_turns_percent=percent(sum(a["actual"] == b["actual"] for a, b in pairs), len(pairs)),
+        largest_metric_change=round(largest, 4),
+        tolerance=next((tolerance for tolerance in _TOLERANCES if changes and largest <= tolerance), None),
+    )

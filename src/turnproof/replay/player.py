@@ -1,0 +1,126 @@
+"""Asking an agent for its answers to a dialog's turns."""
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import dropwhile
+
+from turnproof.agents import Client, take_turn
+from turnproof.agents.protocol import AnswerCall, Reply, Request
+from turnproof.dialog import Dialog, Message, Tool, Turn, final_messages
+from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
+
+Replies = Mapping[int, Reply]
+
+
+def fresh_conversation_id(dialog: Dialog) -> str:
+    """Names the dialog in the agent's logs and ours, in characters that are safe in a header or a URL."""
+    return f"turnproof-{re.sub('[^A-Za-z0-9_]+', '-', dialog.id[:32])}-{os.urandom(8).hex()}"
+
+
+def tools_sent(dialog: Dialog, playback: Playback) -> tuple[Tool, ...]:
+    if not playback.tools_visible:
+        return ()
+    return dialog.tools if playback.tools is None else playback.tools
+
+
+def opening(dialog: Dialog, playback: Playback) -> list[Message]:
+    """What precedes the first turn: the chosen system prompt, and the agent's greeting if it had one."""
+    recorded = dialog.messages[: dialog.turns[0].start] if dialog.turns else dialog.messages
+    if playback.system_prompt is None:
+        return list(recorded)
+    prompt = [Message("system", playback.system_prompt)] if playback.system_prompt else []
+    return [*prompt, *dropwhile(lambda message: message.role == "system", recorded)]
+
+
+def history(dialog: Dialog, turn: Turn, playback: Playback, own: Replies) -> list[Message]:
+    """The messages up to `turn`, with the agent's `own` answers in place of the recorded ones."""
+    messages = opening(dialog, playback)
+    for earlier in dialog.turns:
+        messages += earlier.prompt
+        if earlier is turn:
+            break
+        reply = own.get(earlier.number)
+        answered = reply.messages if reply and not reply.error else earlier.reply
+        messages += (m for m in answered if not (m.role == "assistant" and m.error))
+    return messages if playback.tools_visible else list(_text_only(messages))
+
+
+def _text_only(messages: Iterable[Message]) -> Iterable[Message]:
+    for message in messages:
+        if message.role != "tool" and not message.tool_calls:
+            yield message
+        elif message.role != "tool" and message.content:
+            yield replace(message, tool_calls=())
+
+
+def _not_reached(failed: Turn, reply: Reply) -> Reply:
+    return Reply(error=f"not asked, because turn {failed.number} failed: {reply.error}")
+
+
+@dataclass(frozen=True, slots=True)
+class Player:
+    client: Client
+    playback: Playback
+    #: Gives what answers the tool calls of one turn, in the conversation with this id.
+    answer_calls: Callable[[Dialog, Turn, str], AnswerCall]
+
+    async def ask(self, dialog: Dialog, turn: Turn, own: Replies, conversation_id: str) -> Reply:
+        request = Request(
+            history(dialog, turn, self.playback, own),
+            conversation_id,
+            tools_sent(dialog, self.playback),
+            temperature=FROZEN_TEMPERATURE,
+            seed=FROZEN_SEED,
+        )
+        reply = await take_turn(self.client, request, self.answer_calls(dialog, turn, conversation_id))
+        if self.playback.tools_visible:
+            return reply
+        return replace(reply, messages=tuple(_text_only(final_messages(reply.messages))))
+
+    async def play(
+        self,
+        dialog: Dialog,
+        wanted: Sequence[Turn],
+        own: Replies,
+        on_reply: Callable[[Turn, Reply], None],
+    ) -> None:
+        """Report one reply for each wanted turn, in order. `own` holds the answers that are already known."""
+        if self.client.keeps_history:
+            await self._play_from_the_start(dialog, {turn.number: turn for turn in wanted}, on_reply)
+            return
+        live = self.playback.history == "live"
+        own, conversation_id = dict(own) if live else {}, fresh_conversation_id(dialog)
+        failure: Reply | None = None
+        for turn in wanted:
+            reply = failure or await self.ask(dialog, turn, own, conversation_id)
+            on_reply(turn, reply)
+            if live:
+                own.setdefault(turn.number, reply)
+            # The recorded answer stands in for a failed one. Without either, the dialog cannot go on.
+            if reply.error and turn.error and not failure:
+                failure = _not_reached(turn, reply)
+
+    async def _play_from_the_start(
+        self, dialog: Dialog, waiting: dict[int, Turn], on_reply: Callable[[Turn, Reply], None]
+    ) -> None:
+        """The agent may have acted on a failed request, so the dialog starts again under a new id."""
+        for _ in range(self.client.limits.retries + 1):
+            conversation_id, own = fresh_conversation_id(dialog), dict[int, Reply]()
+            for turn in dialog.turns:
+                reply = own[turn.number] = await self.ask(dialog, turn, own, conversation_id)
+                if reply.error:
+                    break
+                if waiting.pop(turn.number, None):
+                    on_reply(turn, reply)
+                if not waiting:
+                    return
+        for left in waiting.values():
+            on_reply(left, reply if left is turn else _not_reached(turn, reply))
+
+    def portions(self, turns: Collection[Turn]) -> list[list[Turn]]:
+        """A dialog's turns, in the groups that can be played at the same time."""
+        if self.client.keeps_history or self.playback.history == "live":
+            return [list(turns)] if turns else []
+        return [[turn] for turn in turns]

@@ -1,0 +1,28 @@
+"""Reading a report.json back."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from turnproof.errors import InputError
+from turnproof.logs.text import read_text
+from turnproof.replay.results import FORMAT, Report
+
+
+def report_file(path: Path) -> Path:
+    return path / "report.json" if path.is_dir() else path
+
+
+def read_report(path: Path) -> Report:
+    """`path` is a report.json or its folder."""
+    path = report_file(path)
+    try:
+        report = TypeAdapter(Report).validate_json(read_text(path))
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        cause = f"{place}: {first['msg']}" if place else first["msg"]
+        raise InputError(f"{path} is not the report.json of a replay or a comparison ({cause}).") from None
+    if report["format"] > FORMAT:
+        raise InputError(f"{path} was written by a newer Turnproof (format {report['format']}). Upgrade it.")
+    return report

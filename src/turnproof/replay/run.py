@@ -1,0 +1,106 @@
+"""The replay itself. The CLI, pytest, the Python API and the server all call `run_replay`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from turnproof.agents import Client
+from turnproof.agents.protocol import AnswerCall, Reply
+from turnproof.compare.varies import compile_pattern
+from turnproof.dialog import Dialog, Turn
+from turnproof.journal import Journal
+from turnproof.replay.answers import answered
+from turnproof.replay.asking import ask_all
+from turnproof.replay.baseline import baseline_turns, was_sound
+from turnproof.replay.confirm import settle, wants_another
+from turnproof.replay.player import Player, tools_sent
+from turnproof.replay.recorded_tools import recorded_results
+from turnproof.replay.results import DialogResult, Report, TurnResult, Verdict
+from turnproof.replay.scorer import Scorer
+from turnproof.replay.settings import Gate, Playback
+from turnproof.replay.summary import dialog_result
+from turnproof.replay.verdicts import Assessor, Case, compared_turns, varies_in
+
+_Key = tuple[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    results: list[DialogResult]
+    #: The dialogs with the new answers, made as they are read.
+    dialogs: Iterator[Dialog]
+
+
+def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
+    """Refuse a broken `varies` pattern before any request is paid for."""
+    for pattern in {*gate.varies, *(p for d in dialogs for message in d.messages for p in message.varies)}:
+        compile_pattern(pattern)
+
+
+def replay_player(client: Client, playback: Playback, gate: Gate) -> Player:
+    def answer_calls(dialog: Dialog, turn: Turn, _conversation_id: str) -> AnswerCall:
+        return recorded_results(turn, tools_sent(dialog, playback), varies_in(turn, gate))
+
+    return Player(client, playback, answer_calls)
+
+
+async def run_replay(
+    dialogs: Sequence[Dialog],
+    client: Client,
+    playback: Playback,
+    gate: Gate,
+    *,
+    baseline: Report | None = None,
+    judge: Client | None = None,
+    journal: Journal | None = None,
+    on_turn: Callable[[], object] | None = None,
+) -> Outcome:
+    check_patterns(dialogs, gate)
+    player, assessor = replay_player(client, playback, gate), Assessor(gate, playback, judge)
+    wanted = [(dialog, turns) for dialog in dialogs if (turns := compared_turns(dialog, playback))]
+    replies: dict[str, dict[int, Reply]] = defaultdict(dict)
+    results: dict[_Key, TurnResult] = {}
+    # The verdicts on the further answers of each flagged turn.
+    again: dict[_Key, list[Verdict]] = {}
+
+    def on_result(case: Case, result: TurnResult) -> None:
+        key = case.dialog.id, case.turn.number
+        if key in again:
+            again[key].append(result["verdict"])
+            return
+        results[key] = result
+        if result["verdict"] == "degraded":
+            again[key] = []
+        if on_turn:
+            on_turn()
+
+    async def ask_and_score(turns: list[tuple[Dialog, list[Turn]]], attempt: int) -> None:
+        scorer = Scorer(assessor, on_result)
+
+        def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+            first = replies[dialog.id].setdefault(turn.number, reply)
+            if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
+                again[dialog.id, turn.number].append("degraded")
+            else:
+                scorer.add(Case(dialog, turn, reply))
+
+        await scorer.score_during(ask_all(player, turns, replies, on_reply, journal, attempt))
+
+    before = baseline_turns(baseline) if baseline else None
+
+    def in_doubt(dialog: Dialog, turn: Turn) -> bool:
+        key = dialog.id, turn.number
+        sound_before = before is not None and was_sound(before, dialog.id, results[key])
+        return key in again and wants_another(again[key], gate.confirm, sound_before)
+
+    asking, attempt = wanted, 1
+    while asking:
+        await ask_and_score(asking, attempt)
+        asking = [(d, left) for d, turns in asking if (left := [t for t in turns if in_doubt(d, t)])]
+        attempt += 1
+    for key, verdicts in again.items():
+        settle(results[key], verdicts, gate.confirm)
+    return Outcome(
+        [dialog_result(d.id, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
+        (answered(dialog, replies[dialog.id], playback) for dialog in dialogs),
+    )
