@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Message, ToolCall
-from turnproof.logs.parts import REASONING, Content, read_content, result_text
+from turnproof.logs.parts import REASONING, Content, kind_of, read_content, result_text
 from turnproof.logs.reasoning import without_reasoning
 from turnproof.logs.roles import SPEAKER, as_role
 from turnproof.logs.source import Source
@@ -47,10 +47,8 @@ def _content(record: Json, kind: str, source: Source) -> Content:
     value = record.get("content")
     if kind != "tool":
         return read_content(value, source)
-    if isinstance(value, list) and not record.get("tool_call_id"):
-        probe = Source(b"", source.name)
-        if read_content(value, probe).results:
-            return read_content(value, source)
+    if isinstance(value, list) and any(kind_of(part) == "result" for part in value):
+        return read_content(value, source)
     return Content([result_text(value, source)])
 
 
@@ -74,8 +72,8 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
         tool_call_id=as_text(record.get("tool_call_id")) or None,
         name=as_text(record.get("name")) or None,
         timestamp=as_text(record.get("timestamp")) or None,
-        also=read_texts(record.get("also"), "also"),
-        varies=read_texts(record.get("varies"), "varies"),
+        also=_texts(record.get("also"), "also"),
+        varies=_texts(record.get("varies"), "varies"),
         scored=scored,
         error=_error(record, text),
         metadata=metadata,
@@ -96,7 +94,7 @@ def _calls(record: Json) -> tuple[ToolCall, ...]:
     return tuple(map(read_call, calls))
 
 
-def read_texts(value: Any, what: str) -> tuple[str, ...]:
+def _texts(value: Any, what: str) -> tuple[str, ...]:
     texts = [value] if isinstance(value, str) and value else as_list(value, what)
     if not all(isinstance(text, str) for text in texts):
         raise Malformed(f"{what} must be a list of texts, not {shown(value)}")

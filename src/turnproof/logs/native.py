@@ -79,7 +79,7 @@ def finish(dialog_id: str, draft: Draft) -> Dialog:
     for before, row in pairwise(draft.rows):
         if _looks_doubled(before.message, row.message) and not (row.repeated or before.repeated):
             raise Malformed(
-                f"duplicate of line {before.line} in turn {row.message.turn_id} of dialog {shown(dialog_id)}. "
+                f"duplicate of line {before.line}, in turn {row.message.turn_id} of {shown(dialog_id)}. "
                 'Remove it, or mark it "repeated": true if it was really sent twice',
                 row.line,
             )
@@ -143,19 +143,24 @@ def write_dialogs(path: str | Path, dialogs: Iterable[Dialog]) -> None:
             out.write(dialog_lines(dialog))
 
 
-def _recognises(source: Source) -> bool:
-    head = source.head
-    if source.columns or "dialog_id" not in head:
+def _is_native(record: Any) -> bool:
+    if not isinstance(record, dict) or "dialog_id" not in record:
         return False
-    if "role" in head:
-        return any(name in head for name in ("content", "tool_calls", "error"))
-    messages = head.get("messages")
-    is_vendors = not head.keys().isdisjoint(("system", "functions", "response"))
-    return isinstance(messages, list) and not is_vendors and all(_has_role(item) for item in messages[:1])
+    if "role" in record:
+        return not record.keys().isdisjoint(("content", "tool_calls", "error"))
+    messages = record.get("messages")
+    if not isinstance(messages, list) or not record.keys().isdisjoint(("system", "functions", "response")):
+        return False
+    return not any(map(_is_foreign, messages))
 
 
-def _has_role(item: Any) -> bool:
-    return not isinstance(item, dict) or "role" in item
+def _is_foreign(message: Any) -> bool:
+    if not isinstance(message, dict) or ("role" in message and "content" in message):
+        return False
+    return not message.keys().isdisjoint(("from", "type", "parts", "text"))
 
 
-FORMAT = Format(_recognises, lambda source: read_lines(source.records(), source))
+FORMAT = Format(
+    recognises=lambda source: any(map(_is_native, source.sample)),
+    read=lambda source: read_lines(source.records(), source),
+)

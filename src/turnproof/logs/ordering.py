@@ -1,13 +1,11 @@
 """Putting the rows of a dialog in order when the file has them otherwise."""
 
 from collections.abc import Iterable
-from datetime import datetime
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from turnproof.dialog import Message
 from turnproof.logs.times import Clock
-from turnproof.logs.values import Malformed
 
 _BEFORE_ALL = -(2**63)
 
@@ -36,24 +34,29 @@ def in_order(rows: list[Row], clock: Clock, file_is_shuffled: bool) -> list[Row]
     return [row for turn in turns for row in _within_turn(turn, file_is_shuffled)]
 
 
-def _times(rows: list[Row], clock: Clock) -> list[datetime] | None:
-    try:
-        times = [clock.instant(row.message.timestamp) for row in rows if row.message.timestamp]
-    except Malformed:
-        return None  # a timestamp is free text until something needs its date
-    return times if len(times) == len(rows) and len(set(times)) > 1 else None
+def _times(rows: list[Row], clock: Clock) -> list[int] | None:
+    """Each row's rank in time, when all have a time and they differ."""
+    timestamps = [row.message.timestamp for row in rows if row.message.timestamp]
+    ranks = clock.ranks(timestamps) if len(timestamps) == len(rows) else None
+    return ranks if ranks and max(ranks) > 0 else None
+
+
+def _backwards(rows: list[Row]) -> list[Row]:
+    """Messages from one line, such as a question and its answer, keep their order."""
+    lines = [list(group) for _, group in groupby(rows, lambda row: row.line)]
+    return [row for line in reversed(lines) for row in line] if len(lines) > 1 else rows[::-1]
 
 
 def _by_time(rows: list[Row], clock: Clock) -> list[Row] | None:
     if not (times := _times(rows, clock)):
         return None
     if all(earlier >= later for earlier, later in pairwise(times)):
-        return rows[::-1]  # newest first; a sort would leave messages of the same minute reversed
+        return _backwards(rows)  # newest first; a sort would leave messages of the same minute reversed
     return [row for _, row in sorted(zip(times, rows, strict=True), key=lambda pair: pair[0])]
 
 
 def _oldest_first(rows: list[Row]) -> list[Row]:
-    backwards = rows[::-1]
+    backwards = _backwards(rows)
     opens_with_question = next((r.message.role for r in rows if r.message.role != "system"), "") == "user"
     is_reversed = not is_shuffled(backwards) and not (opens_with_question and rows[-1].message.role != "user")
     return backwards if is_reversed else rows

@@ -45,13 +45,17 @@ def _kind_and_body(part: Any) -> tuple[str | None, Any]:
     if not isinstance(part, dict):
         return None, part
     if isinstance(name := part.get("type"), str):
-        return _KINDS.get(name), part
+        return _KINDS.get(name, REASONING if "Reasoning" in name else None), part
     for name, body in part.items():
         if name in _KINDS and body is not None:
             if part.get("thought"):
                 return REASONING, part
             return _KINDS[name], body if isinstance(body, dict) else part
     return None, part
+
+
+def kind_of(part: Any) -> str | None:
+    return _kind_and_body(part)[0]
 
 
 def is_part(value: Any) -> bool:
@@ -61,11 +65,15 @@ def is_part(value: Any) -> bool:
     )
 
 
+def _are_parts(items: list[Any]) -> bool:
+    return any(map(is_part, items)) or all(isinstance(item, dict) and "type" in item for item in items)
+
+
 def read_content(value: Any, source: Source) -> Content:
     """Anything that is not text or parts, such as a structured answer, is kept as JSON text."""
     content = Content()
     parts = [value] if isinstance(value, dict) and "type" in value and is_part(value) else value
-    if isinstance(parts, list) and (any(map(is_part, parts)) or all(isinstance(p, str) for p in parts)):
+    if isinstance(parts, list) and (_are_parts(parts) or all(isinstance(p, str) for p in parts)):
         for part in parts:
             add_part(content, part, source)
     else:

@@ -1,6 +1,5 @@
 """Reading a log in any format."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -9,6 +8,7 @@ from typing import Any
 
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
+from turnproof.logs.limits import MAX_FILE_BYTES
 from turnproof.logs.messages import read_message
 from turnproof.logs.native import read_dialog
 from turnproof.logs.source import Format, Source
@@ -40,37 +40,42 @@ def format_names() -> list[str]:
     return list(_formats())
 
 
-def _candidates(source: Source) -> Iterator[str]:
-    return (name for name, point in _formats().items() if point.load().recognises(source))
-
-
-def choose_format(source: Source, wanted: str | None = None) -> str:
+def _choose_format(source: Source, wanted: str | None = None) -> str:
     known = ", ".join(format_names())
     if wanted:
         name = _ALIASES.get(wanted.lower(), wanted.lower())
         if name not in _formats():
             raise InputError(f"--format: unknown format {shown(wanted)}. Choose from {known}.")
         return name
-    if recognised := next(_candidates(source), None):
-        return recognised
+    if source.columns:
+        return "table"
+    for name, point in _formats().items():
+        if point.load().recognises(source):
+            return name
     raise InputError(f"{source.name}, line 1: the log's format is not recognised. Known formats: {known}.")
 
 
 def parse_log(
-    data: bytes, name: str, *, format: str | None = None, columns: str | None = None, roles: str | None = None
+    data: bytes,
+    name: str,
+    *,
+    format: str | None = None,
+    columns: str | None = None,
+    roles: str | None = None,
+    max_bytes: int = MAX_FILE_BYTES,
 ) -> Log:
-    """Read a log from memory; `name` is only for messages."""
-    source = Source(data, name, columns, roles)
+    """Read a log from memory. `name` is only for messages; `max_bytes` also limits the unpacked size."""
+    source = Source(data, name, columns, roles, max_bytes)
     with source.reading():
         if not source.is_workbook and (not source.text or source.text.isspace()):
             raise Malformed("the file is empty")
         if source.is_json and not format and not source.sample:
             raise Malformed("the file is empty")
-        chosen = choose_format(source, format)
+        chosen = _choose_format(source, format)
         reader: Format = _formats()[chosen].load()
         try:
             dialogs = list(reader.read(source))
-        except (AttributeError, KeyError, TypeError) as error:
+        except (AttributeError, LookupError, TypeError) as error:
             # Other tools' files nest deeply, and any level may be of another shape than documented.
             raise Malformed(f"not laid out as the {chosen} format expects ({error!r})") from error
     if not dialogs:

@@ -10,20 +10,31 @@ from typing import Any
 
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
-from turnproof.logs.records import is_json, read_records
+from turnproof.logs.limits import MAX_FILE_BYTES
+from turnproof.logs.records import Record, is_json, read_records
 from turnproof.logs.roles import Roles
 from turnproof.logs.text import decode, unpack
 from turnproof.logs.values import Json, Malformed
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENVELOPES = ("data", "dialogs", "records", "rows")
+_OWN_RECORD = frozenset({"role", "messages", "name"})
+_SAMPLE_SIZE = 20
 
 
 class Source:
     """One file while it is being read."""
 
-    def __init__(self, data: bytes, name: str, columns: str | None = None, roles: str | None = None) -> None:
-        self.data = unpack(data, name)
+    def __init__(
+        self,
+        data: bytes,
+        name: str,
+        columns: str | None = None,
+        roles: str | None = None,
+        max_bytes: int = MAX_FILE_BYTES,
+    ) -> None:
+        self.data = unpack(data, name, max_bytes)
+        self.max_bytes = max_bytes
         self.name = name
         self.columns = columns
         self.roles = Roles(roles)
@@ -38,17 +49,23 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data, self.name)
+        return decode(self.data, self.name, self.max_bytes)
 
     @cached_property
     def is_json(self) -> bool:
         return not self.is_workbook and is_json(self.text)
 
+    @cached_property
+    def _first_records(self) -> list[Record]:
+        return list(islice(read_records(self.text), _SAMPLE_SIZE))
+
     def records(self) -> Iterator[Any]:
-        """Each line of JSONL, or each item of a JSON array, bare or in an envelope such as {"data": [...]}."""
-        for record in read_records(self.text):
+        """Each line of JSONL or item of a JSON array, which may be wrapped as in {"data": [...]}."""
+        # A trace export is often one huge value, which should be parsed only once.
+        is_short = len(self._first_records) < _SAMPLE_SIZE
+        for record in self._first_records if is_short else read_records(self.text):
             self.line = record.line
-            if items := enveloped(record.value):
+            if items := _enveloped(record.value):
                 yield from items
             else:
                 yield record.value
@@ -56,7 +73,9 @@ class Source:
     @cached_property
     def sample(self) -> list[Any]:
         """The first records, to recognise a format by. Empty when the file is not JSON."""
-        return list(islice(self.records(), 20)) if self.is_json else []
+        sample = list(islice(self.records(), _SAMPLE_SIZE)) if self.is_json else []
+        self.line = None
+        return sample
 
     @property
     def head(self) -> Json:
@@ -67,6 +86,15 @@ class Source:
         """Count something, named in the plural, that a dialog cannot hold."""
         if count:
             self.left_out[what] += count
+
+    @contextmanager
+    def counting_apart(self) -> Iterator[Counter[str]]:
+        """Keep what is left out within the block off the notes, as a trace repeats it in each request."""
+        whole, self.left_out = self.left_out, Counter()
+        try:
+            yield self.left_out
+        finally:
+            self.left_out = whole
 
     @property
     def notes(self) -> list[str]:
@@ -84,8 +112,8 @@ class Source:
             ) from None
 
 
-def enveloped(value: Any) -> list[Any] | None:
-    if isinstance(value, dict) and "role" not in value and "messages" not in value:
+def _enveloped(value: Any) -> list[Any] | None:
+    if isinstance(value, dict) and _OWN_RECORD.isdisjoint(value):
         for name in _ENVELOPES:
             if isinstance(items := value.get(name), list) and items and isinstance(items[0], dict):
                 return items

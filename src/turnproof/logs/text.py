@@ -13,10 +13,8 @@ from turnproof.logs.limits import MAX_FILE_BYTES
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252"]
 
 
-def too_large(name: str) -> InputError:
-    return InputError(
-        f"{name}: holds more than the limit of {MAX_FILE_BYTES // 2**20} MB. Split it in parts."
-    )
+def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
+    return InputError(f"{name}: holds more than the limit of {max_bytes / 2**20:g} MB. Split it in parts.")
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -32,24 +30,25 @@ def is_gzip(data: bytes) -> bool:
     return data.startswith(b"\x1f\x8b")
 
 
-def unpack(data: bytes, name: str) -> bytes:
-    if len(data) > MAX_FILE_BYTES:
-        raise too_large(name)
+def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    if len(data) > max_bytes:
+        raise too_large(name, max_bytes)
     if not is_gzip(data):
         return data
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
             # Seeking keeps nothing in memory, so a small file that unpacks to a huge one costs little.
-            if file.seek(MAX_FILE_BYTES + 1) > MAX_FILE_BYTES:
-                raise too_large(name)
+            if file.seek(max_bytes + 1) > max_bytes:
+                raise too_large(name, max_bytes)
             file.seek(0)
             return file.read()
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{name}: the gzip file is damaged: {error}") from None
 
 
-def decode(data: bytes, name: str) -> str:
-    match = from_bytes(unpack(data, name), cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
+    data = unpack(data, name, max_bytes)
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
     if match is None:
         raise InputError(f"{name}: is not text in a known encoding. Save it as UTF-8.")
     return str(match)

@@ -1,6 +1,7 @@
 """Tool definitions and calls, in the spellings of the model APIs and agent frameworks."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Tool, ToolCall
@@ -20,7 +21,8 @@ def tool_name(record: Json) -> str:
 
 def read_call(value: Any) -> ToolCall:
     record = as_object(value, "a tool call")
-    function = as_object(first(record, "function", "custom") or record, "a tool call's function")
+    function = first(record, "function", "custom")
+    function = function if isinstance(function, dict) else record
     if not (name := tool_name(function)):
         raise Malformed(f"a tool call has no name: {shown(record)}")
     arguments = first(function, "arguments", "args", "input", "tool_input", "parameters")
@@ -32,9 +34,11 @@ def read_tools(value: Any, source: Source) -> tuple[Tool, ...]:
 
 
 def _definitions(value: Any, source: Source) -> Iterator[Tool]:
-    record = as_object(unquoted(value), "a tool's definition")
+    record = unquoted(value)
+    record = {"name": record} if isinstance(record, str) else as_object(record, "a tool's definition")
     if group := first(record, "function_declarations", "functionDeclarations"):
-        yield from read_tools(group, source)
+        for tool in read_tools(group, source):
+            yield replace(tool, parameters=_as_json_schema(tool.parameters))
         return
     function = as_object(first(record, "function", "custom", "toolSpec") or record, "a tool's function")
     schema = unquoted(first(function, *_SCHEMA_FIELDS))
@@ -45,6 +49,18 @@ def _definitions(value: Any, source: Source) -> Iterator[Tool]:
         yield Tool(name, as_text(function.get("description")), parameters)
     else:
         raise Malformed(f"a tool's definition has no name: {shown(record)}")
+
+
+def _as_json_schema(node: Any) -> Any:
+    """Gemini writes types in capitals, which a JSON Schema validator refuses."""
+    if isinstance(node, list):
+        return [_as_json_schema(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    return {
+        name: value.lower() if name == "type" and isinstance(value, str) else _as_json_schema(value)
+        for name, value in node.items()
+    }
 
 
 def call_to_json(call: ToolCall) -> Json:

@@ -1,0 +1,63 @@
+"""`turnproof import`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from turnproof.cli import options
+from turnproof.errors import InputError
+from turnproof.files import refuse_to_overwrite
+
+DayFirst = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="How to read 01/02/2024 when the file does not show it."),
+]
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError(f"{path} already exists. Add --force to overwrite it.")
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
+    output: Annotated[
+        Path,
+        typer.Option("-o", "--output", "--out", metavar="FILE", dir_okay=False, help="The log to write."),
+    ] = Path("turnproof-report/import/dialogs.jsonl"),
+    since: Annotated[
+        str | None,
+        typer.Option("--since", "--from", metavar="DATE", help="Keep dialogs that began from then."),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option("--until", "--to", metavar="DATE", help="Keep dialogs that began by then.")
+    ] = None,
+    sample: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep N dialogs at random.")] = None,
+    seed: Annotated[int, typer.Option(help="The same seed gives the same sample.")] = 0,
+    day_first: DayFirst = None,
+    force: options.Force = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    roles: options.Roles = None,
+) -> None:
+    """Convert a log to the native format."""
+    from turnproof.logs import numbered, read_log, selection, summary, write_dialogs
+
+    refuse_to_overwrite([file], [output])
+    log = read_log(file, format=format, columns=columns, roles=roles)
+    dialogs = selection.between(log.dialogs, since, until, day_first) if since or until else log.dialogs
+    if not dialogs:
+        raise InputError(f"No dialog in {file} began in that range of dates.")
+    if sample:
+        dialogs = selection.sample(dialogs, sample, seed)
+    if not any(dialog.turns for dialog in dialogs):
+        raise InputError(f"{file}: no user messages found, read as {log.format}. Check --roles.")
+    refuse_existing(output, force)
+    write_dialogs(output, map(numbered, dialogs))
+
+    if len(dialogs) < len(log.dialogs):
+        print(f"Chose {len(dialogs)} of {summary.count(len(log.dialogs), 'dialog')}.")
+    print(f"Wrote {summary.size(dialogs)} to {output}, from the {log.format} format.")
+    for line in (*summary.details(dialogs), *log.notes):
+        print(f"  {line}")

@@ -1,0 +1,44 @@
+"""`turnproof split`"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from turnproof.cli import options
+from turnproof.cli.import_ import DayFirst, refuse_existing
+from turnproof.files import refuse_to_overwrite
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
+    by: Annotated[
+        Literal["random", "date"],
+        typer.Option(case_sensitive=False, help="By date, the oldest dialogs are train and the newest test."),
+    ] = "random",
+    ratios: Annotated[str, typer.Option(help="The shares of train, validation and test.")] = "70,15,15",
+    seed: Annotated[int, typer.Option(help="The same seed gives the same random split.")] = 0,
+    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Folder for the parts.")] = Path(
+        "turnproof-report/split"
+    ),
+    day_first: DayFirst = None,
+    force: options.Force = False,
+    format: options.Format = None,
+    columns: options.Columns = None,
+    roles: options.Roles = None,
+) -> None:
+    """Split a log into train, validation and test, keeping each dialog whole."""
+    from turnproof.logs import numbered, read_log, selection, summary, write_dialogs
+
+    shares = selection.read_ratios(ratios)
+    paths = {part: out / f"{part}.jsonl" for part in selection.PARTS}
+    refuse_to_overwrite([file], paths.values())
+    log = read_log(file, format=format, columns=columns, roles=roles)
+    parts = selection.split(log.dialogs, shares, by_date=by == "date", seed=seed, day_first=day_first)
+    for path in paths.values():
+        refuse_existing(path, force)
+    for part, dialogs in parts.items():
+        write_dialogs(paths[part], map(numbered, dialogs))
+        print(f"{paths[part]}: {summary.size(dialogs)}")
+    for note in log.notes:
+        print(f"  {note}")
