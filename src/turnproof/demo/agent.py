@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from turnproof.agents.protocol import Reply, Request
+from turnproof.agents.protocol import Context, Reply, Request
 from turnproof.connection import Connection
 from turnproof.demo.days import say_day
 from turnproof.demo.memory import order_book_after, recall
@@ -23,9 +23,9 @@ class Release:
 
 
 RELEASES = {
-    "demo:v1": Release(memory=100, rules=Rules(), wording=ORIGINAL),
+    "v1": Release(memory=100, rules=Rules(), wording=ORIGINAL),
     # A release that looked harmless: a cheaper context, a typo in a rule, and friendlier wording.
-    "demo:v2": Release(memory=1, rules=Rules(refund_days=30), wording=REWORDED),
+    "v2": Release(memory=1, rules=Rules(refund_days=30), wording=REWORDED),
 }
 
 
@@ -34,10 +34,10 @@ class DemoAgent:
 
     keeps_history = False
 
-    def __init__(self, connection: Connection, *_: object) -> None:
-        if connection.endpoint not in RELEASES:
-            raise InputError(f"There is no agent {connection.endpoint}. Use {' or '.join(RELEASES)}.")
-        self._release = RELEASES[connection.endpoint]
+    def __init__(self, connection: Connection, context: Context) -> None:
+        if context.address not in RELEASES:
+            raise InputError(f"There is no agent {connection.endpoint}. Use demo:v1 or demo:v2.")
+        self._release = RELEASES[context.address]
 
     async def reply(self, request: Request) -> Reply:
         return Reply(answer(request, self._release))

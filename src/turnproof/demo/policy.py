@@ -9,6 +9,7 @@ from typing import Any
 from turnproof.demo.memory import TASKS, Memory
 from turnproof.demo.understanding import Heard, Rules
 from turnproof.dialog import Message
+from turnproof.simulate.calls import is_failure
 
 TOOLS = {"status": "order_status", "cancel": "cancel_order", "reschedule": "reschedule_order"}
 
@@ -21,6 +22,7 @@ _STATES = {
     "shipped": r"(?<!be )(?<!not )shipped|in.transit|(?<!не )отправлен|в пути",
     "packing": r"packing|собира",
 }
+_REFUSAL = r"error|fail|refused|rejected|denied|ошибка|отказ"
 _CLOSED = ("cancelled", "delivered", "shipped")
 
 
@@ -43,11 +45,7 @@ def decide(heard: Heard, memory: Memory, rules: Rules, tools: Collection[str]) -
     confirming = memory.confirming is not None and memory.confirming == memory.order_id
     if heard.topic == "keep" or (confirming and heard.agrees is False and heard.topic in _PLEASANTRIES):
         return Say("kept")
-    # "Yes, when do I get the money?" confirms; "Okay, just move it then" does not.
-    agreed = (
-        heard.agrees if heard.topic not in TASKS else heard.topic == "cancel" and heard.agrees is not False
-    )
-    if confirming and agreed:
+    if confirming and heard.agrees:
         return _start("cancel", memory, rules, tools, confirmed=True)
     if heard.topic not in (*TASKS, *_PLEASANTRIES):
         return Say(str(heard.topic))
@@ -110,9 +108,4 @@ def _fields(result: Message) -> dict[str, Any]:
 def _failed(result: Message, fields: dict[str, Any]) -> bool:
     refused = any(fields.get(key) is False for key in ("ok", "success", "cancelled", "rescheduled"))
     status = str(fields.get("status", result.content))
-    return bool(
-        result.error
-        or fields.get("error")
-        or refused
-        or re.match(r"error|fail|refused|rejected|denied|ошибка|отказ", status, re.IGNORECASE)
-    )
+    return is_failure(result) or refused or bool(re.match(_REFUSAL, status, re.IGNORECASE))

@@ -7,7 +7,7 @@ from datetime import date
 
 from turnproof.demo.days import take_day
 
-_CANCEL = r"\bcancel\b|\bотмен(?:и|ите|ить|им|яй|яйте|яем|яю|ять)\b|аннулир|отказаться|отказываюсь"
+_CANCEL = r"\bcancel\b|\bотмен(?:а|у|и|ите|ить|им|яй|яйте|яем|яю|ять)\b|аннулир|отказаться|отказываюсь"
 
 #: The first topic that matches wins.
 _TOPICS = {
@@ -32,9 +32,8 @@ _YES = (
     r"\b(?:yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|go ahead|proceed|please do|do it"
     r"|да|ага|угу|ок|давай|давайте|конечно|верно|точно|хорошо|подтверждаю)\b"
 )
-_NO = (
-    r"\b(?:no(?! longer| problem)|nope|wait|not sure|not yet|never mind|нет|не надо|не уверена?|подожди\w*)\b"
-)
+_NO = r"\b(?:no(?! longer| problem| doubt| other)|nope|wait|not sure|not yet|never mind"
+    r"|нет|не надо|не уверена?|подожди\w*)\b"
 _ORDER_ID = r"(?<![\w$])(?:[A-Za-z]{1,4}-?)?\d{3,20}(?!\w| ?(?:₽|руб))"
 
 
@@ -43,7 +42,7 @@ class Heard:
     topic: str | None
     order_id: str | None
     day: date | None
-    #: True for yes, False for no, None for neither.
+    #: As an answer to "do you confirm?": True for yes, False for no, None for neither.
     agrees: bool | None
 
 
@@ -52,8 +51,16 @@ def hear(text: str) -> Heard:
     order_ids = re.findall(_ORDER_ID, rest)
     plain = _plain(text)
     topic = next((topic for topic, pattern in _TOPICS.items() if re.search(pattern, plain)), None)
-    agrees = False if re.search(_NO, plain) else True if re.search(_YES, plain) else None
-    return Heard(topic, order_ids[-1] if order_ids else None, day, agrees)
+    return Heard(topic, order_ids[-1] if order_ids else None, day, _agrees(plain, topic))
+
+
+def _agrees(text: str, topic: str | None) -> bool | None:
+    # "Yes, when do I get the money?" is an answer; "Okay, just move it" is a new request.
+    if topic not in (None, "greeting", "thanks", "cancel", "refund"):
+        return None
+    if re.search(_NO, text):
+        return False
+    return True if re.search(_YES, text) or (topic == "cancel" and "?" not in text) else None
 
 
 def language_of(texts: Iterable[str]) -> str:

@@ -1,0 +1,50 @@
+"""The folder that `turnproof init` writes."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+from turnproof.demo import STARTER
+from turnproof.errors import InputError
+from turnproof.files import replacing
+
+WORKFLOW = ".github/workflows/turnproof.yml"
+
+
+def starter_files(install: str, folder: str = ".") -> dict[str, str]:
+    """Each file's text by its path. `folder` is where they will lie in the user's repository."""
+    files = {
+        path.name.removesuffix(".template"): path.read_text(encoding="utf-8")
+        for path in sorted(STARTER.glob("[!.]*"))
+    }
+    values = {"%INSTALL%": install, "%FOLDER%": folder}
+    files[WORKFLOW] = re.sub(
+        "|".join(values), lambda mark: _quoted(values[mark[0]]), files.pop("workflow.yml")
+    )
+    return files
+
+
+def write_files(files: dict[str, str], folder: Path, *, force: bool) -> None:
+    """Write all of them or, if one is in the way, none."""
+    taken = [name for name in files if os.path.lexists(folder / name)]
+    if taken and not force:
+        raise InputError(
+            f"{folder.resolve()} already has {', '.join(taken)}. Nothing was written. "
+            "Name a new folder, as in `turnproof init agent-tests`, or add --force to overwrite."
+        )
+    for name, text in files.items():
+        with replacing(folder / name) as file:
+            file.write(text.encode())
+
+
+def repository_root(folder: Path) -> Path:
+    """The git repository that holds the folder, or the folder itself if there is none."""
+    folder = folder.resolve()
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), folder)
+
+
+def _quoted(text: str) -> str:
+    if "${{" in text:
+        raise InputError(f"{text!r} cannot go into a workflow: GitHub would read it as an expression.")
+    return json.dumps(text, ensure_ascii=False)

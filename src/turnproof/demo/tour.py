@@ -1,0 +1,88 @@
+"""The steps of `turnproof demo`. Each tells what it found, and whether that is how it should come out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from turnproof import replay_log, simulate_suite
+from turnproof.connection import Connection
+from turnproof.demo import demo_dialogs, demo_suite
+from turnproof.replay.results import Report, TurnResult
+from turnproof.report import replay, simulations
+from turnproof.report.terminal import progress
+from turnproof.report.text import one_line
+from turnproof.simulate.results import EXIT_CODES, Results
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    lines: list[str]
+    #: How the step should have come out, if it did not.
+    surprise: str | None
+    exit_code: int = 1
+
+
+def replay_unchanged(out: Path) -> Step:
+    report = _replay("demo:v1", out)
+    return Step([_headline(report)], None if report["conclusion"] == "unchanged" else "no change")
+
+
+def replay_bad_release(out: Path) -> Step:
+    report = _replay("demo:v2", out)
+    turns = [turn for dialog in report["dialogs"] for turn in dialog["turns"] if turn["sem_sim"] is not None]
+    turns.sort(key=lambda turn: turn["sem_sim"] or 0)
+    degraded = [turn for turn in turns if turn["verdict"] == "degraded"]
+    reworded = [turn for turn in turns if turn["verdict"] == "same"]
+    # The faults most and least like their references, and the boldest rewording.
+    shown = [*degraded[-1:], *degraded[:-1][:1], *reworded[:1]]
+    lines = [_headline(report), *(line for turn in shown for line in _example(turn))]
+    return Step(lines, None if report["conclusion"] == "regression" else "a regression")
+
+
+def simulate_unchanged(out: Path) -> Step:
+    results = simulate_suite(demo_suite(), out=out)
+    return Step(_outcomes(results), None if results["status"] == "passed" else "all to pass")
+
+
+def simulate_bad_release(out: Path) -> Step:
+    results = simulate_suite(demo_suite(), agent_endpoint="demo:v2", out=out)
+    statuses = {simulation["status"] for simulation in results["simulations"]}
+    return Step(_outcomes(results), None if statuses == {"passed", "failed"} else "only some to fail")
+
+
+def simulate_with_model(model: Connection, out: Path) -> Step:
+    suite = demo_suite(model)
+    driven = [simulation.name for simulation in suite.simulations if simulation.needs_simulator]
+    # A model on the user's own machine often serves one request at a time.
+    results = simulate_suite(suite, only=driven, out=out, concurrency=2, progress=progress)
+    surprise = None if results["status"] == "passed" else "all to pass, which a weak model can prevent"
+    return Step(_outcomes(results), surprise, EXIT_CODES[results["status"]])
+
+
+def _replay(endpoint: str, out: Path) -> Report:
+    return replay_log(demo_dialogs(), endpoint, out=out, progress=progress)
+
+
+def _headline(report: Report) -> str:
+    return f"{replay.HEADLINES[report['conclusion']]}. {replay.tally(report)}."
+
+
+def _example(turn: TurnResult) -> list[str]:
+    why = replay.explain(turn) if turn["reasons"] else "other words, the same meaning"
+    return [
+        "",
+        f"{turn['verdict']}: {one_line(why, 200)} (cosine similarity {turn['sem_sim']:.2f})",
+        f"  user  {turn['user']}",
+        f"  v1    {turn['expected']}",
+        f"  v2    {turn['actual']}",
+    ]
+
+
+def _outcomes(results: Results) -> list[str]:
+    return [
+        results["summary"],
+        *(
+            f"{simulation['status']}: {simulation['name']}. {one_line(simulations.explain(simulation), 200)}"
+            for simulation in results["simulations"]
+            if simulation["status"] != "passed"
+        ),
+    ]
