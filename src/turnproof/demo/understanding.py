@@ -32,8 +32,10 @@ _YES = (
     r"\b(?:yes|yeah|yep|sure|ok|okay|confirm|confirmed|correct|go ahead|proceed|please do|do it"
     r"|да|ага|угу|ок|давай|давайте|конечно|верно|точно|хорошо|подтверждаю)\b"
 )
-_NO = r"\b(?:no(?! longer| problem| doubt| other)|nope|wait|not sure|not yet|never mind"
+_NO = (
+    r"\b(?:no(?! longer| problem| doubt| other)|nope|wait|not sure|not yet|never mind"
     r"|нет|не надо|не уверена?|подожди\w*)\b"
+)
 _ORDER_ID = r"(?<![\w$])(?:[A-Za-z]{1,4}-?)?\d{3,20}(?!\w| ?(?:₽|руб))"
 
 
