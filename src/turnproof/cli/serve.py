@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def _allow(flag: str, metavar: str, what: str) -> Any:
+    return typer.Option(flag, metavar=metavar, rich_help_panel="Access", help=f"{what} Repeatable.")
+
+
+Data = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="DIR",
+        file_okay=False,
+        help="Folder for the SQLite database and the encryption secret; by default in your user data.",
+    ),
+]
+AllowEnv = Annotated[list[str] | None, _allow("--allow-env", "NAME", "A variable that suites may use.")]
+AllowPython = Annotated[
+    list[str] | None,
+    _allow("--allow-python", "MODULE:CALLABLE", "A Python agent or tool that suites may run."),
+]
+AllowFile = Annotated[
+    list[str] | None, _allow("--allow-file", "PATH", "A CA file or a prompts folder that suites may name.")
+]
+
+
+def command(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8700,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    data: Data = None,
+    database: Annotated[
+        str | None,
+        typer.Option(metavar="URL", envvar="TURNPROOF_DATABASE", help="PostgreSQL instead of SQLite."),
+    ] = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Add the demo agent, which needs no key.")] = False,
+    allow_host: Annotated[list[str] | None, _allow("--allow-host", "NAME", "A name of this server.")] = None,
+    allow_env: AllowEnv = None,
+    allow_python: AllowPython = None,
+    allow_file: AllowFile = None,
+) -> None:
+    """Start the web app and its API."""
+    from turnproof.server.permissions import Permissions
+    from turnproof.server.process import Options, serve
+
+    permissions = Permissions(allow_env or (), allow_python or (), allow_file or ())
+    serve(Options(data, database, permissions), host, port, hosts=allow_host or (), demo=demo)

@@ -1,0 +1,211 @@
+"""Agents: saving, running, export and import."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Annotated, Any
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Body, Query, Response
+from pydantic import PlainValidator, ValidationError
+
+from turnproof.logs.text import decode
+from turnproof.server import limits, saving
+from turnproof.server.api.common import (
+    FILE_BODY,
+    AgentName,
+    Caller,
+    Conditional,
+    FileBody,
+    Items,
+    KeyedConnection,
+    KeyField,
+    Number,
+    Shape,
+    TheSite,
+    download,
+    downloads,
+)
+from turnproof.server.api.standing import Agent, Standing, describe, standing
+from turnproof.server.permissions import ROLES
+from turnproof.server.refusals import Invalid
+from turnproof.server.saving import Edit, Precondition
+from turnproof.server.site import Site
+from turnproof.server.store import agents, references, repeats, replays
+from turnproof.server.store.tables import AgentRow, ReplayRow, VersionRow
+from turnproof.suite import AgentDefinition, Simulation, Suite, dump_suite, parse_suite, suite_from_json
+
+router = APIRouter(prefix="/agents", tags=["Agents"])
+
+_TREND_LENGTH = 12
+
+
+class KeyedAgent(KeyField, AgentDefinition):
+    pass
+
+
+class SuiteBody(Suite):
+    """A suite file as JSON, in which each connection may also bring its key."""
+
+    agent: KeyedAgent
+    simulator: KeyedConnection | None = None
+    arbiter: KeyedConnection | None = None
+
+
+# Described by the model above, but read by the suite's own reader, which forgives more and explains better.
+RawSuite = Annotated[Any, PlainValidator(lambda body: body, json_schema_input_type=SuiteBody), Body()]
+
+
+class SimulationSummary(Standing):
+    name: str
+
+
+class VersionSummary(Standing):
+    version: int
+
+
+class AgentSummary(VersionSummary):
+    name: str
+    updated: datetime
+    simulations: list[SimulationSummary]
+    trend: list[VersionSummary]
+    """The latest versions, oldest first."""
+
+
+class SavedAgent(Agent):
+    dropped_keys: list[str]
+    """Roles whose key was dropped, because its address changed."""
+
+
+class Choice(Shape):
+    simulations: list[str] | None = None
+    """Names; all by default."""
+
+
+def saved(site: Site, name: str, edit: Edit, precondition: Precondition, response: Response) -> SavedAgent:
+    dropped = saving.save(site, name, edit, precondition)
+    return SavedAgent(**vars(get_agent(name, site, response)), dropped_keys=dropped)
+
+
+@router.get("")
+def list_agents(site: TheSite) -> Items[AgentSummary]:
+    """Every agent, with the status of its newest version and of those before it."""
+    recent = (
+        sa.select(AgentRow.name, VersionRow.id, VersionRow.number, VersionRow.created)
+        .join(VersionRow)
+        .where(VersionRow.number > AgentRow.version - _TREND_LENGTH)
+        .order_by(AgentRow.name, VersionRow.number)
+    )
+    with site.database.read() as session:
+        rows = session.execute(recent).all()
+        tallies = repeats.tallies(session, [row.id for row in rows])
+    trends = defaultdict(list)
+    for row in rows:
+        trends[row.name].append(VersionSummary(**standing(tallies[row.id]), version=row.number))
+    newest = {row.name: row for row in rows}
+    return Items(
+        items=[
+            AgentSummary(
+                **dict(trends[name][-1]),
+                name=name,
+                updated=row.created,
+                simulations=[
+                    SimulationSummary(**standing({n: t}), name=n) for n, t in tallies[row.id].items()
+                ],
+                trend=trends[name],
+            )
+            for name, row in newest.items()
+        ]
+    )
+
+
+@router.get("/{name}")
+def get_agent(name: AgentName, site: TheSite, response: Response) -> Agent:
+    """The newest version and how its simulations stand. The ETag is the version."""
+    agent = describe(site, name)
+    response.headers["ETag"] = f'"{agent.version}"'
+    return agent
+
+
+@router.put("/{name}")
+def save_agent(
+    name: AgentName, body: RawSuite, site: TheSite, caller: Caller, condition: Conditional, response: Response
+) -> SavedAgent:
+    """Save a new version, cancel the older one's run, and start all simulations."""
+    keys: dict[str, str | None] = {}
+    for role in ROLES:
+        if isinstance(body, dict) and isinstance(body.get(role), dict) and "api_key" in body[role]:
+            try:
+                keys |= KeyField(api_key=body[role].pop("api_key")).key_for(role)
+            except ValidationError:
+                raise Invalid.at(role, "api_key", message="must be one line of ASCII text") from None
+    return saved(site, name, Edit(suite_from_json(body), caller.name, keys), condition, response)
+
+
+@router.delete("/{name}", status_code=204)
+def delete_agent(name: AgentName, site: TheSite) -> None:
+    """Delete the agent with its versions, keys and replays. Its dialogs stay in Audit."""
+    with site.queue.change() as change:
+        session = change.session
+        agents.reserve(session, name)
+        agent = agents.get(session, name)
+        saving.stop_runs(change, agents.version(session, agent))
+        own_versions = sa.select(VersionRow.id).where(VersionRow.agent_id == agent.id)
+        change.stop("batch", replays.stop(session, ReplayRow.version_id.in_(own_versions)))
+        references.reserve(session)
+        for reference in references.every(session):
+            reference.on_save = [other for other in reference.on_save if other != name]
+        session.delete(agent)
+
+
+@router.get("/{name}/export", **downloads("application/yaml"))
+def export_agent(
+    name: AgentName, site: TheSite, version: Annotated[Number | None, Query()] = None
+) -> Response:
+    """A suite file, without keys. A version that was imported comes back as its file, comments included."""
+    with site.database.read() as session:
+        row = agents.version(session, agents.get(session, name), version)
+        text = row.source or dump_suite(suite_from_json(row.suite))
+    return download(text, f"{name}.suite.yaml", "application/yaml")
+
+
+@router.post("/{name}/import", openapi_extra=FILE_BODY)
+def import_agent(
+    name: AgentName, file: FileBody, site: TheSite, caller: Caller, condition: Conditional, response: Response
+) -> SavedAgent:
+    """Save a suite file, YAML or JSON, as a new version."""
+    text = decode(file, "The file", limits.BODY_BYTES)
+    return saved(
+        site, name, Edit(parse_suite(text, "The file"), caller.name, source=text), condition, response
+    )
+
+
+@router.post("/{name}/run")
+def run_simulations(name: AgentName, site: TheSite, choice: Choice | None = None) -> Agent:
+    """Run simulations of the newest version again. Their earlier dialogs stay in Audit."""
+    with site.queue.change() as change:
+        agents.reserve(change.session, name)
+        version = agents.version(change.session, agents.get(change.session, name))
+        chosen = _chosen(version, choice)
+        change.stop("repeat", repeats.cancel(change.session, version, [each.name for each in chosen]))
+        change.start("repeat", repeats.plan(change.session, version, chosen))
+    return describe(site, name)
+
+
+@router.post("/{name}/cancel")
+def cancel_simulations(name: AgentName, site: TheSite, choice: Choice | None = None) -> Agent:
+    """Cancel the repeats that have not finished."""
+    with site.queue.change() as change:
+        agents.reserve(change.session, name)
+        version = agents.version(change.session, agents.get(change.session, name))
+        names = [each.name for each in _chosen(version, choice)]
+        change.stop("repeat", repeats.cancel(change.session, version, names))
+    return describe(site, name)
+
+
+def _chosen(version: VersionRow, choice: Choice | None) -> list[Simulation]:
+    known = {simulation.name: simulation for simulation in suite_from_json(version.suite).simulations}
+    names = list(known) if not choice or choice.simulations is None else choice.simulations
+    for index, name in enumerate(names):
+        if name not in known:
+            raise Invalid.at("simulations", index, message=f"the agent has no simulation {name!r}")
+    return [known[name] for name in dict.fromkeys(names)]

@@ -1,0 +1,94 @@
+"""Trying an agent by hand."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+
+from fastapi import APIRouter, Request
+from pydantic import Field
+
+from turnproof import dialog
+from turnproof.server.api.common import AgentName, Number, Shape, TheSite
+from turnproof.server.api.dialogs import Dialog, get_dialog
+from turnproof.server.jobs.leases import Leases
+from turnproof.server.refusals import Conflict
+from turnproof.server.site import Setup, Site
+from turnproof.server.store import dialogs
+from turnproof.simulate.conversation import Conversation
+from turnproof.simulate.tools import tool_runner
+from turnproof.simulate.user import Interrupted, ScriptUser
+
+router = APIRouter(prefix="/agents", tags=["Agents"])
+
+_IDLE_SECONDS = 30 * 60
+
+
+class Turn(Shape):
+    message: str = Field(pattern=r"\S", max_length=100_000)
+    dialog: Number | None = None
+    """The chat so far; without it, a new chat with the newest version."""
+
+
+@dataclass
+class Chat:
+    """Held in memory, since the mocks' sequences and the agent's own session belong to it."""
+
+    setup: Setup
+    conversation: Conversation
+    one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+def open_chats() -> Leases[Chat]:
+    return Leases(_IDLE_SECONDS)
+
+
+@router.post("/{name}/chat")
+async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: Request) -> Dialog:
+    """Say one thing to the agent. The chat is kept in Audit, and ends after 30 idle minutes."""
+    chats: Leases[Chat] = request.app.state.chats
+    setup = await asyncio.to_thread(site.newest, name)
+    chat_id = f"chat-{os.urandom(4).hex()}"
+    if turn.dialog:
+        chat_id = (await asyncio.to_thread(get_dialog, turn.dialog, site)).dialog_id
+        if (name, chat_id) not in chats:
+            raise Conflict("This chat has ended. Start a new one.")
+    async with chats.hold((name, chat_id), lambda: _begin(site, setup)) as chat, chat.one_at_a_time:
+        conversation = chat.conversation
+        if conversation.agent.keeps_history and any(
+            m.role == "assistant" and m.error for m in conversation.messages
+        ):
+            raise Conflict("The agent may have acted on the message that failed. Start a new chat.")
+        # The failure stands in the dialog, as the agent's message with an `error`.
+        with suppress(Interrupted):
+            agent_first = chat.setup.agent.speaks_first and not turn.dialog
+            await conversation.play(ScriptUser([turn.message]), 1, agent_first=agent_first)
+        return await asyncio.to_thread(_store, site, chat, chat_id, turn.dialog)
+
+
+@asynccontextmanager
+async def _begin(site: Site, setup: Setup) -> AsyncIterator[Chat]:
+    agent = setup.agent
+    site.permissions.check(setup.suite)
+    openings: dict[dialog.Role, str | None] = {"system": agent.system_prompt(), "assistant": agent.greeting}
+    async with site.connect(agent.connection(), setup.keys.get("agent"), setup.settings.limits()) as client:
+        conversation = Conversation(
+            client,
+            agent.tool_definitions() if agent.shows_calls else (),
+            tool_runner(agent, environ=site.permissions.environ()),
+            [dialog.Message(role, text) for role, text in openings.items() if text],
+            on_change=lambda: asyncio.sleep(0),
+        )
+        yield Chat(setup, conversation)
+
+
+def _store(site: Site, chat: Chat, chat_id: str, stored_id: int | None) -> Dialog:
+    said = dialog.Dialog(chat_id, tuple(chat.conversation.messages), tuple(chat.conversation.tools))
+    entry = dialogs.entry(said, "chat", agent=chat.setup.name, version=chat.setup.version)
+    with site.database.write() as session:
+        if stored_id:
+            dialogs.rewrite(session, stored_id, entry)
+        else:
+            [stored_id] = dialogs.add(session, [entry])
+    return get_dialog(stored_id, site)

@@ -1,0 +1,121 @@
+"""Parameters and shapes that several sections share."""
+
+from datetime import timedelta
+from typing import Annotated, Any, Generic, TypeVar, cast
+from urllib.parse import quote
+
+import sqlalchemy as sa
+from fastapi import BackgroundTasks, Depends, Header, Path, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+
+from turnproof.connection import Connection
+from turnproof.server import limits
+from turnproof.server.saving import Precondition
+from turnproof.server.site import Site
+from turnproof.server.store.tables import TokenRow, now
+
+T = TypeVar("T")
+
+# An agent's name is a step of its address, so it has no slash and is not made of dots alone.
+_AGENT_NAME = r"^[^/\x00-\x1f]*[^/.\s\x00-\x1f][^/\x00-\x1f]*$"
+_LAST_USE_STEP = timedelta(minutes=1)
+
+AgentName = Annotated[str, StringConstraints(max_length=limits.NAME_LENGTH, pattern=_AGENT_NAME)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=limits.NAME_LENGTH, pattern=r"^[^\x00-\x1f]+$"),
+]
+Number = Annotated[int, Field(ge=1, le=limits.INTEGER)]
+Id = Annotated[int, Path(ge=1, le=limits.INTEGER)]
+Key = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000, pattern=r"^[ -~]*$")]
+
+#: For `openapi_extra`, where the body is a file as it is.
+FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", from_attributes=True, use_attribute_docstrings=True)
+
+
+class Items(Shape, Generic[T]):
+    items: list[T]
+
+
+class Page(Shape, Generic[T]):
+    total: int
+    items: list[T]
+
+
+class KeyField(BaseModel):
+    api_key: Key | None = Field(
+        default=None,
+        description="Stored encrypted and never shown. Leave it out to keep the stored key; null drops it.",
+        json_schema_extra={"writeOnly": True},
+    )
+
+    def key_for(self, role: str) -> dict[str, str | None]:
+        return {role: self.api_key} if "api_key" in self.model_fields_set else {}
+
+
+class KeyedConnection(KeyField, Connection):
+    def without_key(self) -> Connection:
+        return Connection(**self.model_dump(exclude={"api_key"}))
+
+
+class Window(Shape):
+    limit: int = Field(default=50, ge=1, le=1000)
+    offset: int = Field(default=0, ge=0, le=limits.INTEGER)
+
+
+async def _site(request: Request) -> Site:
+    return cast(Site, request.app.state.site)
+
+
+async def _precondition(
+    if_match: Annotated[
+        str | None, Header(description="The version that you edited; 412 if it is old.")
+    ] = None,
+    if_none_match: Annotated[str | None, Header(description="`*` refuses to replace an agent.")] = None,
+) -> Precondition:
+    return Precondition(if_match, if_none_match)
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+TheSite = Annotated[Site, Depends(_site)]
+Paging = Annotated[Window, Query()]
+Conditional = Annotated[Precondition, Depends(_precondition)]
+FileBody = Annotated[bytes, Depends(_body)]
+
+
+async def caller(request: Request, site: TheSite, afterwards: BackgroundTasks) -> TokenRow:
+    """The token that the guard found. Its use is noted after the answer: a read waits for no writer."""
+    token = cast(TokenRow, request.state.token)
+    if not token.last_used or now() - token.last_used > _LAST_USE_STEP:
+        afterwards.add_task(_note_use, site, token.id)
+    return token
+
+
+def _note_use(site: Site, token_id: int) -> None:
+    with site.database.write() as session:
+        session.execute(sa.update(TokenRow).where(TokenRow.id == token_id).values(last_used=now()))
+
+
+Caller = Annotated[TokenRow, Depends(caller)]
+
+
+def download(content: str | bytes, name: str, media_type: str) -> Response:
+    disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
+    return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+def downloads(media_type: str) -> dict[str, Any]:
+    """The arguments that describe a route whose answer is a file."""
+    return {"response_class": Response, "responses": {200: {"content": {media_type: {}}}}}

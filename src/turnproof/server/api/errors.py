@@ -1,0 +1,81 @@
+"""One shape for every error."""
+
+import json
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import Response
+from pydantic import BaseModel
+from starlette.exceptions import HTTPException
+
+from turnproof.errors import InputError, TurnproofError
+from turnproof.server.refusals import Invalid, Problem, Refusal, Unavailable, Upstream
+from turnproof.server.store.database import OUTAGES
+from turnproof.suite import SuiteError
+
+DATABASE_AWAY = Unavailable("The database cannot be reached or written to. Try again.")
+_LISTED_PROBLEMS = 100
+
+
+class Error(BaseModel):
+    code: str
+    message: str
+    errors: list[Problem]
+
+
+DOCUMENTED: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "A refusal; `errors` places each fault in the body."}
+}
+
+
+def refusal_response(refusal: Refusal) -> Response:
+    challenge = {"WWW-Authenticate": "Bearer"} if refusal.status == 401 else {}
+    return _response(refusal.status, refusal.code, str(refusal), refusal.problems, challenge)
+
+
+def _response(status: int, code: str, message: str, problems: list[Problem], headers: Any) -> Response:
+    error = Error(code=code, message=message, errors=problems[:_LISTED_PROBLEMS])
+    # The standard encoder escapes broken Unicode, which a message may quote from an upload.
+    return Response(json.dumps(error.model_dump()), status, headers, "application/json")
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case RequestValidationError():
+            return Invalid.listing([_problem(fault) for fault in error.errors()])
+        case SuiteError():
+            problems = [
+                Problem(path=list(map(_step, each.place)), message=each.cause) for each in error.problems
+            ]
+            return Invalid(str(error), problems)
+        case InputError():
+            return Invalid(str(error))
+    return Upstream(str(error))
+
+
+def _step(step: object) -> str | int:
+    return step if isinstance(step, int) else str(step)
+
+
+def _problem(fault: Any) -> Problem:
+    """Without the value itself, which may be a key."""
+    return Problem(path=list(fault["loc"][1:]), message=fault["msg"].removeprefix("Value error, "))
+
+
+async def _handle(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        code = "not_found" if error.status_code == 404 else "invalid"
+        return _response(error.status_code, code, error.detail, [], error.headers)
+    if isinstance(error, OUTAGES):
+        logging.getLogger("turnproof.server").error("The database failed: %s", error)
+        return refusal_response(DATABASE_AWAY)
+    return refusal_response(_as_refusal(error))
+
+
+def install(app: FastAPI) -> None:
+    for kind in (Refusal, RequestValidationError, TurnproofError, HTTPException, *OUTAGES):
+        app.add_exception_handler(kind, _handle)

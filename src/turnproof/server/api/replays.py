@@ -1,0 +1,255 @@
+"""References, their replays, and accepting new answers."""
+
+from datetime import datetime
+from typing import Annotated, Any, cast
+
+import sqlalchemy as sa
+from fastapi import APIRouter, Query, Response
+from pydantic import Field
+from sqlalchemy.orm import Session
+
+from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
+from turnproof.logs.rewrite import with_accepted
+from turnproof.replay.accept import choose_answers
+from turnproof.replay.results import Conclusion, Report
+from turnproof.server import limits, saving
+from turnproof.server.api.common import (
+    AgentName,
+    Id,
+    Items,
+    Name,
+    Number,
+    Page,
+    Shape,
+    TheSite,
+    Window,
+    download,
+    downloads,
+)
+from turnproof.server.refusals import Conflict, Invalid
+from turnproof.server.store import agents, dialogs, references, replays
+from turnproof.server.store.replays import ReplayOptions
+from turnproof.server.store.tables import (
+    AgentRow,
+    ReferenceDialogRow,
+    ReferenceRow,
+    ReplayRow,
+    ReplayState,
+    VersionRow,
+    now,
+)
+
+router = APIRouter(tags=["Replays"])
+
+
+class Reference(Shape):
+    id: int
+    name: str
+    dialogs: int
+    turns: int
+    updated: datetime
+    on_save: list[str]
+    """Agents whose every save replays it."""
+
+
+class Selection(Shape):
+    name: Name
+    dialogs: list[Number] = Field(min_length=1, max_length=limits.REFERENCE_DIALOGS)
+    """Ids in Audit."""
+
+
+class ReferenceChange(Shape):
+    name: Name | None = None
+    on_save: list[AgentName] | None = Field(default=None, max_length=1000)
+
+
+class ReplayRequest(ReplayOptions):
+    reference: Number
+    agent: AgentName
+    version: Number | None = None
+
+
+class TurnId(Shape):
+    dialog_id: str
+    turn: int
+
+
+class Replay(Shape):
+    id: int
+    reference: int
+    reference_name: str
+    agent: str
+    version: int
+    created: datetime
+    on_save: bool
+    state: ReplayState
+    dialogs: int
+    finished: int
+    conclusion: Conclusion | None = None
+    summary: str | None = None
+    overall: dict[str, Any] | None = None
+    error: str | None
+    accepted: list[TurnId]
+
+
+class ReplayFilters(Window):
+    agent: AgentName | None = None
+    reference: Number | None = None
+
+
+class Acceptance(Shape):
+    turns: list[TurnId] = Field(min_length=1, max_length=limits.REFERENCE_DIALOGS)
+    replace: bool = False
+    """Replace the reference's answer; otherwise the new one is accepted beside it."""
+
+
+@router.get("/references")
+def list_references(site: TheSite) -> Items[Reference]:
+    """Every named set of reference dialogs."""
+    with site.database.read() as session:
+        return Items(items=[Reference.model_validate(row) for row in references.every(session)])
+
+
+@router.post("/references")
+def extend_reference(selection: Selection, site: TheSite) -> Reference:
+    """Copy dialogs from Audit into the reference of this name, which is made if it is new."""
+    with site.database.read() as session:
+        chosen = [dialog_from_json(dialogs.find(session, id_)[1].dialog) for id_ in selection.dialogs]
+    with site.database.write() as session:
+        return Reference.model_validate(references.extend(session, selection.name, chosen))
+
+
+@router.patch("/references/{id}")
+def change_reference(id: Id, change: ReferenceChange, site: TheSite) -> Reference:
+    """Rename a reference, or choose the agents that replay it on every save."""
+    with site.database.write() as session:
+        references.reserve(session)
+        reference = references.get(session, id)
+        if change.name:
+            if references.named(session, change.name) not in (None, reference):
+                raise Invalid.at("name", message="another reference has this name")
+            reference.name = change.name
+        if change.on_save is not None:
+            reference.on_save = [agents.get(session, name).name for name in dict.fromkeys(change.on_save)]
+        return Reference.model_validate(reference)
+
+
+@router.delete("/references/{id}", status_code=204)
+def delete_reference(id: Id, site: TheSite) -> None:
+    """Delete a reference and its replays' reports."""
+    with site.queue.change() as change:
+        references.reserve(change.session)
+        change.stop("batch", replays.stop(change.session, ReplayRow.reference_id == id))
+        change.session.delete(references.get(change.session, id))
+
+
+@router.get("/references/{id}/export", **downloads("application/jsonl"))
+def export_reference(id: Id, site: TheSite) -> Response:
+    """A native log, with the accepted answers, for `turnproof replay --gt`."""
+    with site.database.read() as session:
+        name = references.get(session, id).name
+        held = references.dialogs(session, ReferenceDialogRow.reference_id == id)
+    return download(b"".join(map(dialog_lines, held)), f"{name}.jsonl", "application/jsonl")
+
+
+@router.post("/replays")
+def start_replay(wanted: ReplayRequest, site: TheSite) -> Replay:
+    """Replay a reference against a version, by default the newest."""
+    with site.queue.change() as change:
+        session = change.session
+        agents.reserve(session, wanted.agent)
+        references.reserve(session)
+        version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
+        replay = saving.start_replay(change, references.get(session, wanted.reference), version, wanted)
+        return _describe(session, replay)
+
+
+@router.get("/replays")
+def list_replays(filters: Annotated[ReplayFilters, Query()], site: TheSite) -> Page[Replay]:
+    """Newest first."""
+    query = sa.select(ReplayRow).join(VersionRow).join(AgentRow)
+    if filters.agent:
+        query = query.where(AgentRow.name == filters.agent)
+    if filters.reference:
+        query = query.where(ReplayRow.reference_id == filters.reference)
+    with site.database.read() as session:
+        total = session.scalar(query.with_only_columns(sa.func.count(ReplayRow.id))) or 0
+        rows = session.scalars(
+            query.order_by(ReplayRow.id.desc()).limit(filters.limit).offset(filters.offset)
+        )
+        return Page(total=total, items=[_describe(session, row) for row in rows])
+
+
+@router.get("/replays/{id}")
+def get_replay(id: Id, site: TheSite) -> Replay:
+    """A replay's progress, and its conclusion once it is done."""
+    with site.database.read() as session:
+        return _describe(session, replays.get(session, id))
+
+
+@router.get("/replays/{id}/report", **downloads("application/json"))
+def get_report(id: Id, site: TheSite) -> Response:
+    """The report.json of a finished replay."""
+    with site.database.read() as session:
+        _require_done(replays.get(session, id))
+        # As it is stored: parsing a large report only to write it again would be most of the work.
+        text = session.scalar(sa.select(sa.cast(ReplayRow.report, sa.Text)).where(ReplayRow.id == id))
+    return Response(text, media_type="application/json")
+
+
+@router.post("/replays/{id}/cancel")
+def cancel_replay(id: Id, site: TheSite) -> Replay:
+    """Cancel a replay, if it is still running."""
+    with site.queue.change() as change:
+        change.stop("batch", replays.stop(change.session, ReplayRow.id == id))
+    return get_replay(id, site)
+
+
+@router.post("/replays/{id}/accept")
+def accept_answers(id: Id, acceptance: Acceptance, site: TheSite) -> Replay:
+    """Put these turns' new answers into the reference."""
+    chosen = [(turn.dialog_id, turn.turn) for turn in acceptance.turns]
+    with site.database.write() as session:
+        references.reserve(session)
+        replay = replays.get(session, id, locked=True)
+        _require_done(replay)
+        rows = references.dialog_rows(
+            session,
+            ReferenceDialogRow.reference_id == replay.reference_id,
+            ReferenceDialogRow.dialog_id.in_({dialog_id for dialog_id, _ in chosen}),
+        )
+        held = [dialog_from_json(row.dialog) for row in rows]
+        answers = choose_answers(cast(Report, replay.report), held, chosen, acceptance.replace)
+        for row, dialog in zip(rows, held, strict=True):
+            row.dialog = dialog_to_json(
+                with_accepted(dialog, [a for a in answers if a.dialog_id == dialog.id])
+            )
+        references.get(session, replay.reference_id).updated = now()
+        replay.accepted = list(dict.fromkeys([*map(tuple, replay.accepted), *chosen]))
+        return _describe(session, replay)
+
+
+def _require_done(replay: ReplayRow) -> None:
+    if replay.state != "done":
+        raise Conflict(f"Replay {replay.id} has no report; its state is {replay.state}.")
+
+
+def _describe(session: Session, replay: ReplayRow) -> Replay:
+    reference = sa.select(ReferenceRow.name).where(ReferenceRow.id == replay.reference_id).scalar_subquery()
+    names = sa.select(reference, AgentRow.name, VersionRow.number).join_from(VersionRow, AgentRow)
+    reference_name, agent, version = session.execute(names.where(VersionRow.id == replay.version_id)).one()
+    return Replay(
+        **(replay.headline or {}),
+        id=replay.id,
+        reference=replay.reference_id,
+        reference_name=reference_name,
+        agent=agent,
+        version=version,
+        created=replay.created,
+        on_save=replay.on_save,
+        state=replay.state,
+        dialogs=replay.dialogs,
+        finished=replay.finished,
+        error=replay.error,
+        accepted=[TurnId(dialog_id=dialog_id, turn=turn) for dialog_id, turn in replay.accepted],
+    )

@@ -1,0 +1,128 @@
+"""The server's settings, and the button that tests a connection."""
+
+from typing import Literal
+from uuid import uuid4
+
+from fastapi import APIRouter
+from fastapi.concurrency import run_in_threadpool
+
+from turnproof.agents.protocol import Limits, Request
+from turnproof.dialog import Message
+from turnproof.errors import TurnproofError
+from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
+from turnproof.server.keys import SealedKey
+from turnproof.server.refusals import Invalid, Problem
+from turnproof.server.site import Site
+from turnproof.server.store import agents, settings, workers
+from turnproof.server.store.database import lock
+from turnproof.server.store.settings import Settings
+from turnproof.suite import Suite
+
+router = APIRouter(tags=["Settings"])
+
+_MODELS = ("simulator", "arbiter")
+_TEST_SECONDS = 60
+
+
+class SettingsChange(Settings):
+    simulator: KeyedConnection | None = None
+    arbiter: KeyedConnection | None = None
+
+
+class Allowed(Shape):
+    env: list[str]
+    python: list[str]
+    files: list[str]
+
+
+class ServerSettings(Settings):
+    keys: dict[str, bool]
+    """Whether a key is stored for the simulator and the arbiter."""
+    warnings: list[Problem]
+    workers: int
+    """Processes that run jobs, this one included."""
+    allowed: Allowed
+    """What the operator allowed at start."""
+
+
+class SavedSettings(ServerSettings):
+    dropped_keys: list[str]
+
+
+class Probe(Shape):
+    connection: KeyedConnection
+    role: Literal["agent", "simulator", "arbiter"] = "agent"
+    agent: AgentName | None = None
+    """Whose stored key to use; without it, that of Settings. It is used only if the address is unchanged."""
+
+
+class ProbeResult(Shape):
+    ok: bool
+    answer: str = ""
+    error: str | None = None
+    latency_ms: float | None = None
+
+
+@router.get("/settings")
+def get_settings(site: TheSite) -> ServerSettings:
+    """The shared models and limits."""
+    with site.database.read() as session:
+        current, keys = settings.load(session)
+        alive = workers.alive(session)
+    models = Suite(simulator=current.simulator, arbiter=current.arbiter)
+    return ServerSettings(
+        **dict(current),
+        keys={role: role in keys for role in _MODELS},
+        warnings=site.permissions.missing_variables(models, set(keys)),
+        workers=len(alive),
+        allowed=Allowed.model_validate(site.permissions),
+    )
+
+
+@router.put("/settings")
+def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
+    """Replace the settings. They apply to conversations that start from now on."""
+    given: dict[str, KeyedConnection | None] = {role: getattr(change, role) for role in _MODELS}
+    models = {role: model and model.without_key() for role, model in given.items()}
+    site.permissions.check(Suite(simulator=models["simulator"], arbiter=models["arbiter"]))
+    new_keys = {
+        role: key for name, model in given.items() if model for role, key in model.key_for(name).items()
+    }
+    new = Settings.model_validate(dict(change) | models)
+    with site.database.write() as session:
+        lock(session, "settings")
+        keys, dropped = site.vault.updated(settings.load(session)[1], models, new_keys)
+        settings.save(session, new, keys)
+    site.queue.apply(new)
+    return SavedSettings(**vars(get_settings(site)), dropped_keys=dropped)
+
+
+@router.post("/connection-test")
+async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
+    """Send one short message over a connection, which need not be saved."""
+    connection = probe.connection.without_key()
+    try:
+        site.permissions.check(Suite(simulator=connection))
+    except Invalid as refusal:
+        moved = [
+            Problem(path=["connection", *each.path[1:]], message=each.message) for each in refusal.problems
+        ]
+        raise Invalid.listing(moved) from None
+    current, stored = await run_in_threadpool(_stored_keys, site, probe.agent)
+    keys, _ = site.vault.updated(stored, {probe.role: connection}, probe.connection.key_for(probe.role))
+    limits = Limits(concurrency=1, timeout=min(current.timeout, _TEST_SECONDS), retries=0)
+    try:
+        async with site.connect(connection, keys.get(probe.role), limits) as client:
+            reply = await client.reply(Request([Message("user", "Hello")], uuid4().hex))
+    except TurnproofError as error:
+        return ProbeResult(ok=False, error=str(error))
+    return ProbeResult(ok=not reply.error, answer=reply.text, error=reply.error, latency_ms=reply.latency_ms)
+
+
+def _stored_keys(site: Site, agent: str | None) -> tuple[Settings, dict[str, SealedKey]]:
+    with site.database.read() as session:
+        current, keys = settings.load(session)
+        if agent:
+            row = agents.find(session, agent)
+            keys = row.keys if row else {}
+    return current, keys

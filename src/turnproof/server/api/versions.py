@@ -1,0 +1,135 @@
+"""Version history: what each save changed, and which simulations it broke or fixed."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import APIRouter, Response
+from rapidfuzz.distance import Indel
+from sqlalchemy.orm import Session
+
+from turnproof.server.api.agents import SavedAgent, saved
+from turnproof.server.api.common import AgentName, Caller, Conditional, Id, Page, Paging, Shape, TheSite
+from turnproof.server.api.standing import SimulationStanding, Standing, simulation_standings, standing
+from turnproof.server.saving import Edit
+from turnproof.server.store import agents, repeats
+from turnproof.server.store.tables import AgentRow, Json
+from turnproof.suite import dump_suite, suite_from_json
+
+router = APIRouter(prefix="/agents/{name}/versions", tags=["Agents"])
+
+#: A quick series of saves cancels runs, so a verdict is compared with the last one within this many versions.
+_LOOK_BACK = 20
+#: Matching lines is quadratic. Longer texts are shown as removed and added whole.
+_LONGEST_MATCH = 20_000
+
+
+class Version(Standing):
+    version: int
+    created: datetime
+    author: str
+    restored_from: int | None
+    changed: list[Literal["instructions", "arguments", "tools", "connection", "simulations", "models"]]
+    broke: list[str]
+    fixed: list[str]
+
+
+class DiffLine(Shape):
+    op: Literal["same", "added", "removed"]
+    text: str
+
+
+class VersionDetail(Version):
+    suite: dict[str, Any]
+    simulations: list[SimulationStanding]
+    diff: list[DiffLine]
+    """The instructions against the version before."""
+    suite_diff: list[DiffLine]
+    """The rest of the suite, as YAML."""
+
+
+@router.get("")
+def list_versions(name: AgentName, site: TheSite, paging: Paging) -> Page[Version]:
+    """Newest first."""
+    with site.database.read() as session:
+        agent = agents.get(session, name)
+        last = max(agent.version - paging.offset, 0)
+        return Page(total=agent.version, items=_history(session, agent, last - paging.limit + 1, last)[::-1])
+
+
+@router.get("/{number}")
+def get_version(name: AgentName, number: Id, site: TheSite) -> VersionDetail:
+    """One version, with its differences from the one before."""
+    with site.database.read() as session:
+        agent = agents.get(session, name)
+        row = agents.version(session, agent, number)
+        before = agents.version(session, agent, number - 1).suite if number > 1 else None
+        [version] = _history(session, agent, number, number)
+        simulations = simulation_standings(session, row, repeats.tallies(session, [row.id])[row.id])
+    old, new = _texts(before) if before else ("", ""), _texts(row.suite)
+    return VersionDetail(
+        **dict(version),
+        suite=row.suite,
+        simulations=simulations,
+        diff=_diff(old[0], new[0]),
+        suite_diff=_diff(old[1], new[1]),
+    )
+
+
+@router.post("/{number}/restore")
+def restore_version(
+    name: AgentName, number: Id, site: TheSite, caller: Caller, condition: Conditional, response: Response
+) -> SavedAgent:
+    """Save this version again as the newest."""
+    with site.database.read() as session:
+        row = agents.version(session, agents.get(session, name), number)
+        edit = Edit(suite_from_json(row.suite), caller.name, source=row.source, restored_from=number)
+    return saved(site, name, edit, condition, response)
+
+
+def _history(session: Session, agent: AgentRow, first: int, last: int) -> list[Version]:
+    rows = agents.versions(session, agent, first - _LOOK_BACK, last)
+    tallies = repeats.tallies(session, [row.id for row in rows])
+    decided: dict[str, tuple[int, str]] = {}
+    history = []
+    for row in rows:
+        now = {name: tally.status for name, tally in tallies[row.id].items()}
+        before = {
+            name: status for name, (number, status) in decided.items() if number >= row.number - _LOOK_BACK
+        }
+        decided |= {
+            name: (row.number, status) for name, status in now.items() if status in ("passed", "failed")
+        }
+        if row.number >= first:
+            version = Version(
+                **standing(tallies[row.id]),
+                version=row.number,
+                created=row.created,
+                author=row.author,
+                restored_from=row.restored_from,
+                changed=row.changed,
+                broke=[name for name in now if (before.get(name), now[name]) == ("passed", "failed")],
+                fixed=[name for name in now if (before.get(name), now[name]) == ("failed", "passed")],
+            )
+            history.append(version)
+    return history
+
+
+def _texts(suite: Json) -> tuple[str, str]:
+    rest = suite_from_json({**suite, "agent": {**suite["agent"], "instructions": ""}})
+    return suite["agent"].get("instructions", ""), dump_suite(rest)
+
+
+def _diff(before: str, after: str) -> list[DiffLine]:
+    old, new = before.splitlines(), after.splitlines()
+    if len(old) * len(new) > _LONGEST_MATCH**2:
+        kept = [(len(old), len(new), 0)]
+    else:
+        kept = [(block.a, block.b, block.size) for block in Indel.editops(old, new).as_matching_blocks()]
+    lines: list[DiffLine] = []
+    old_end = new_end = 0
+    for old_start, new_start, size in kept:
+        lines += [DiffLine(op="removed", text=text) for text in old[old_end:old_start]]
+        lines += [DiffLine(op="added", text=text) for text in new[new_end:new_start]]
+        old_end, new_end = old_start + size, new_start + size
+        lines += [DiffLine(op="same", text=text) for text in new[new_start:new_end]]
+    return lines

@@ -1,0 +1,1 @@
+"""Simulations and replays as durable workflows."""

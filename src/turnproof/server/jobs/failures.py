@@ -1,0 +1,18 @@
+"""What becomes of an exception inside a job."""
+
+import logging
+
+from turnproof.errors import TurnproofError
+from turnproof.server.refusals import Refusal
+
+
+class Superseded(Exception):
+    """The job was cancelled, or another worker has taken it over."""
+
+
+def explain(error: Exception) -> str:
+    """The reason to store. An unforeseen error may quote anything, so it goes to the log only."""
+    if isinstance(error, TurnproofError | Refusal):
+        return str(error)
+    logging.getLogger("turnproof.server").error("A job failed", exc_info=error)
+    return f"Internal error ({type(error).__name__}). The server's log has the details."

@@ -1,0 +1,72 @@
+"""The DBOS queue. Jobs enter it in the same transaction as the rows that they serve."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from sqlalchemy.orm import Session
+
+from turnproof.server.store.database import Database
+from turnproof.server.store.settings import Settings
+
+APPLICATION = "turnproof"
+QUEUE = "conversations"
+#: Pickle, the default, would let whoever writes to the database run code on the workers.
+SERIALIZER = DBOSPortableJSONSerializer()
+
+Kind = Literal["repeat", "batch"]
+
+# Someone is watching the simulations, while a replay may have thousands of dialogs.
+_PRIORITIES: dict[Kind, int] = {"repeat": 1, "batch": 2}
+_POLL_SECONDS = 0.25
+
+
+@dataclass
+class Change:
+    """A transaction that also starts or stops jobs."""
+
+    session: Session
+    client: DBOSClient
+    stopped: list[str] = field(default_factory=list)
+
+    def start(self, kind: Kind, ids: Sequence[int]) -> None:
+        for id_ in ids:
+            options = EnqueueOptions(
+                queue_name=QUEUE, workflow_name=kind, workflow_id=f"{kind}-{id_}", priority=_PRIORITIES[kind]
+            )
+            self.client.enqueue_in_transaction(self.session, options, id_)
+
+    def stop(self, kind: Kind, ids: Sequence[int]) -> None:
+        self.stopped += [f"{kind}-{id_}" for id_ in ids]
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        DBOS.migrate(database.url)
+        self._client = DBOSClient(
+            system_database_engine=database.engine, serializer=SERIALIZER, application_name=APPLICATION
+        )
+
+    @contextmanager
+    def change(self) -> Iterator[Change]:
+        with self._database.write() as session:
+            change = Change(session, self._client)
+            yield change
+        # The rows already say "cancelled", and jobs obey them. This only frees their places at once.
+        if change.stopped:
+            self._client.cancel_workflows(change.stopped)
+        DBOS.wake_queue(QUEUE)
+
+    def apply(self, settings: Settings) -> None:
+        """The limits are kept in the database, so every worker follows them from its next poll."""
+        self._client.register_queue(
+            QUEUE,
+            global_concurrency=settings.concurrency,
+            worker_concurrency=min(settings.worker_concurrency or settings.concurrency, settings.concurrency),
+            limiter={"limit": settings.rate_limit, "period": 60} if settings.rate_limit else None,
+            polling_interval_sec=_POLL_SECONDS,
+            on_conflict="always_update",
+        )

@@ -1,0 +1,138 @@
+"""One repeat of a simulation, from its claim to its stored verdict."""
+
+import asyncio
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from turnproof.dialog import Dialog
+from turnproof.logs import dialog_to_json
+from turnproof.server.jobs.failures import Superseded, explain
+from turnproof.server.jobs.leases import Leases
+from turnproof.server.site import Setup, Site, load_setup, require_models
+from turnproof.server.store import dialogs, repeats
+from turnproof.server.store.database import OUTAGES
+from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
+from turnproof.simulate.cast import Cast, require_runnable
+from turnproof.simulate.run import Run, run_repeat
+
+#: A conversation that kills its worker every time must not do so for ever.
+_MOST_ATTEMPTS = 25
+
+
+@dataclass
+class _Attempt:
+    """Each write names the attempt, so it is lost, and raises Superseded, once there is a newer one."""
+
+    site: Site
+    repeat: RepeatRow
+    setup: Setup
+    unrecorded_tokens: int = 0
+
+    async def charge(self, tokens: int) -> None:
+        self.unrecorded_tokens += tokens
+
+    async def exhausted(self) -> bool:
+        budget = self.setup.settings.token_budget
+        return budget is not None and await asyncio.to_thread(self._run_tokens) >= budget
+
+    async def on_messages(self, dialog: Dialog) -> None:
+        await asyncio.to_thread(self._save_progress, dialog)
+
+    def finish(self, run: Run) -> None:
+        result = run.result
+        entry = dialogs.entry(
+            run.dialog,
+            "simulation",
+            agent=self.setup.name,
+            version=self.setup.version,
+            simulation=self.repeat.simulation,
+            verdict=result["outcome"],
+            score=result["score"],
+            result=result,
+        )
+        with self.site.database.write() as session:
+            [dialog_id] = dialogs.add(session, [entry])
+            verdict = {"outcome": result["outcome"], "score": result["score"], "reason": result["reason"]}
+            self._update(session, state="done", progress=None, dialog_id=dialog_id, **verdict)
+            self._record_tokens(session)
+
+    def fail(self, reason: str) -> None:
+        with self.site.database.write() as session:
+            self._update(session, state="done", outcome="error", reason=reason)
+            repeats.keep_interrupted(session, session.get_one(RepeatRow, self.repeat.id))
+            self._record_tokens(session)
+
+    def _save_progress(self, dialog: Dialog) -> None:
+        with self.site.database.write() as session:
+            self._update(session, progress=dialog_to_json(dialog))
+
+    def _update(self, session: Session, **values: Any) -> None:
+        ours = (
+            RepeatRow.id == self.repeat.id,
+            RepeatRow.attempt == self.repeat.attempt,
+            RepeatRow.state == "open",
+        )
+        if not session.scalar(sa.update(RepeatRow).where(*ours).values(values).returning(RepeatRow.id)):
+            raise Superseded
+
+    def _run_tokens(self) -> int:
+        with self.site.database.write() as session:
+            return self._record_tokens(session)
+
+    def _record_tokens(self, session: Session) -> int:
+        tokens, self.unrecorded_tokens = self.unrecorded_tokens, 0
+        charge = (
+            sa.update(RunRow).where(RunRow.id == self.repeat.run_id).values(tokens=RunRow.tokens + tokens)
+        )
+        return session.scalar(charge.returning(RunRow.tokens)) or 0
+
+
+class RepeatPlayer:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        # A run's repeats share their clients, and with them sockets, sign-ins and the back-off after a 429.
+        self._casts = Leases[Cast](idle_seconds=5)
+
+    async def play(self, repeat_id: int) -> None:
+        attempt = await asyncio.to_thread(self._claim, repeat_id)
+        if not attempt:
+            return
+        try:
+            run = await self._converse(attempt)
+            await asyncio.to_thread(attempt.finish, run)
+        except (Superseded, *OUTAGES):
+            raise
+        except Exception as error:
+            await asyncio.to_thread(attempt.fail, explain(error))
+
+    def _claim(self, repeat_id: int) -> _Attempt | None:
+        with self._site.database.write() as session:
+            repeat = session.get(RepeatRow, repeat_id, with_for_update=True)
+            if not repeat or repeat.state != "open":
+                return None
+            repeats.keep_interrupted(session, repeat)
+            repeat.attempt += 1
+            if repeat.attempt > _MOST_ATTEMPTS:
+                repeat.state, repeat.outcome = "done", "error"
+                repeat.reason = f"The conversation was interrupted {_MOST_ATTEMPTS} times."
+                return None
+            return _Attempt(
+                self._site, repeat, load_setup(session, session.get_one(VersionRow, repeat.version_id))
+            )
+
+    async def _converse(self, attempt: _Attempt) -> Run:
+        setup, repeat = attempt.setup, attempt.repeat
+        simulation = next(each for each in setup.suite.simulations if each.name == repeat.simulation)
+        require_models(setup.suite, [simulation])
+        require_runnable(setup.suite, [simulation])
+        key = repeat.run_id, setup.settings.model_dump_json(), repr(setup.keys)
+        assemble = partial(self._site.assemble, setup.suite, setup.keys, setup.settings.limits())
+        async with self._casts.hold(key, assemble) as cast:
+            cast = replace(cast, budget=attempt)
+            return await run_repeat(
+                setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages
+            )

@@ -1,0 +1,104 @@
+"""Running jobs in this process, and taking over those of workers that have died."""
+
+import logging
+import os
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from dbos import DBOS, DBOSConfig
+from dbos.error import DBOSAwaitedWorkflowCancelledError
+
+from turnproof.server.jobs.failures import Superseded
+from turnproof.server.jobs.queue import APPLICATION, QUEUE, SERIALIZER, Kind
+from turnproof.server.jobs.replays import play_batch
+from turnproof.server.jobs.simulations import RepeatPlayer
+from turnproof.server.site import Site
+from turnproof.server.store import settings, workers
+from turnproof.server.store.database import OUTAGES
+
+# DBOS resumes only workflows of the same version, by default a hash of the source. Each of ours is one
+# step that takes a row's id, which any release can finish, so the version never changes.
+_WORKFLOW_VERSION = "1"
+_HEARTBEAT_SECONDS = 1.5
+
+_log = logging.getLogger("turnproof.server")
+
+
+@contextmanager
+def working(site: Site) -> Iterator[None]:
+    database = site.database
+    # DBOS resumes a process's own workflows at its start, so under a fixed name a restart loses no time.
+    name = "embedded" if database.embedded else f"{socket.gethostname()}-{os.urandom(4).hex()}"
+    DBOS(
+        config=DBOSConfig(
+            name=APPLICATION,
+            system_database_url=database.url,
+            system_database_engine=database.engine,
+            application_version=_WORKFLOW_VERSION,
+            executor_id=name,
+            serializer=SERIALIZER,
+            use_listen_notify=False,
+            log_level="ERROR",
+        )
+    )
+    DBOS.logger.addFilter(_is_news)
+    _register("repeat", RepeatPlayer(site).play)
+    _register("batch", partial(play_batch, site))
+    with database.write() as session:
+        workers.report(session, name)
+        current, _ = settings.load(session)
+    site.queue.apply(current)
+    DBOS.launch()
+    stopping = threading.Event()
+    watch = threading.Thread(target=_keep_watch, args=(site, name, stopping), daemon=True)
+    watch.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        watch.join()
+        DBOS.destroy(destroy_registry=True)
+        with suppress(*OUTAGES), database.write() as session:
+            workers.leave(session, name)
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """DBOS logs each cancelled workflow as an error."""
+    return not (record.exc_info and isinstance(record.exc_info[1], DBOSAwaitedWorkflowCancelledError))
+
+
+def _register(kind: Kind, job: Callable[[int], Awaitable[None]]) -> None:
+    @DBOS.step(
+        name=f"play {kind}",
+        preemptible=True,
+        retries_allowed=True,
+        should_retry=lambda error: isinstance(error, OUTAGES),
+        max_attempts=1000,
+        max_interval_seconds=30,
+    )
+    async def step(id_: int) -> None:
+        with suppress(Superseded):
+            await job(id_)
+
+    @DBOS.workflow(name=kind, max_recovery_attempts=None)
+    async def workflow(id_: int) -> None:
+        await step(id_)
+        DBOS.wake_queue(QUEUE)
+
+
+def _keep_watch(site: Site, name: str, stopping: threading.Event) -> None:
+    while not stopping.wait(_HEARTBEAT_SECONDS):
+        try:
+            # Read first: a worker reports before it takes work, so whoever is missing below is dead.
+            busy = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+            with site.database.write() as session:
+                workers.report(session, name)
+                dead = {job.executor_id for job in busy if job.executor_id} - workers.alive(session)
+            if dead:
+                _log.warning("Taking over the jobs of %s", ", ".join(dead))
+                DBOS.recover_workflows(list(dead))
+        except Exception as error:
+            _log.warning("Could not report to the database: %s", error)

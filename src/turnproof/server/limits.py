@@ -1,0 +1,12 @@
+"""How much one request may bring. docs/server.md states the same figures."""
+
+BODY_BYTES = 2 * 2**20
+UPLOAD_BYTES = 50 * 2**20
+#: A gzip or xlsx upload, once unpacked.
+UNPACKED_BYTES = 200 * 2**20
+NAME_LENGTH = 200
+#: Repeats of all of an agent's simulations together.
+CONVERSATIONS = 2_000
+REFERENCE_DIALOGS = 10_000
+#: The largest number that both databases hold in an integer column.
+INTEGER = 2**31 - 1

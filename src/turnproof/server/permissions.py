@@ -1,0 +1,91 @@
+"""What a suite from the web may reach on this machine: only the names that the operator gave at start."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from turnproof.agents import protocol_name
+from turnproof.connection import Connection
+from turnproof.errors import InputError
+from turnproof.server.refusals import Invalid, Problem
+from turnproof.suite import Privilege, Suite, privileges
+
+#: The name under which a connection finds its stored key, unless its `api_key_env` gives another.
+KEY_VARIABLE = "TURNPROOF_KEY"
+ROLES = ("agent", "simulator", "arbiter")
+
+_FLAGS = {"python": "--allow-python", "file": "--allow-file", "environment": "--allow-env"}
+_KEY_HEADERS = {"authorization", "proxy-authorization", "api-key", "x-api-key", "x-goog-api-key"}
+_URL_PASSWORD = re.compile(r"//[^/?#:]*:[^/?#]*@")
+_STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
+
+
+@dataclass(frozen=True)
+class Permissions:
+    env: Sequence[str] = ()
+    python: Sequence[str] = ()
+    files: Sequence[str] = ()
+
+    def environ(self) -> dict[str, str]:
+        """All of the environment that the core is ever given."""
+        return {name: os.environ[name] for name in self.env if name in os.environ}
+
+    def check(self, suite: Suite) -> None:
+        """Refuse Python and files. A variable needs no refusal: unless allowed, it is simply not there."""
+        refused = [
+            need for need in privileges(suite) if need.kind != "environment" and not self._allows(need)
+        ]
+        problems = [_problem(need, "is not allowed on this server") for need in refused]
+        if problems := [*problems, *_faults(suite)]:
+            raise Invalid.listing(problems)
+
+    def missing_variables(self, suite: Suite, roles_with_keys: set[str]) -> list[Problem]:
+        provided = {(role, key_variable(getattr(suite, role))) for role in roles_with_keys}
+        return [
+            _problem(need, "is a variable that this server does not give out. Enter the key itself instead")
+            for need in privileges(suite)
+            if need.kind == "environment" and not self._allows(need)
+            if (need.where.partition(".")[0], need.name) not in provided or ".handler." in need.where
+        ]
+
+    def _allows(self, need: Privilege) -> bool:
+        if need.kind == "python":
+            return need.name.removeprefix("python:") in {name.removeprefix("python:") for name in self.python}
+        return need.name in (self.files if need.kind == "file" else self.env)
+
+
+def key_variable(connection: Connection) -> str:
+    return connection.api_key_env or KEY_VARIABLE
+
+
+def _problem(need: Privilege, verdict: str) -> Problem:
+    path = [int(index) if index else key for index, key in _STEP.findall(need.where)]
+    remedy = f"Its operator can allow it with {_FLAGS[need.kind]}."
+    return Problem(path=path, message=f"{need.name} {verdict}. {remedy}")
+
+
+def _faults(suite: Suite) -> Iterator[Problem]:
+    connections: dict[tuple[str | int, ...], Connection | None] = {
+        **{(role,): getattr(suite, role) for role in ROLES},
+        **{("more_arbiters", index): arbiter for index, arbiter in enumerate(suite.more_arbiters)},
+    }
+    for place, connection in connections.items():
+        for path, message in _connection_faults(connection) if connection else ():
+            yield Problem(path=[*place, *path], message=message)
+
+
+def _connection_faults(connection: Connection) -> Iterator[tuple[list[str], str]]:
+    """An address that is none, and keys in places that are shown and exported."""
+    try:
+        protocol_name(connection)
+    except InputError as error:
+        yield ["protocol" if connection.protocol else "endpoint"], str(error)
+    advice = f"Enter it as the key; a header can name it as ${{{KEY_VARIABLE}}}."
+    if _URL_PASSWORD.search(connection.endpoint):
+        yield ["endpoint"], f"A password here would be shown. {advice}"
+    if connection.api_key_env and not connection.api_key_env.isidentifier():
+        yield ["api_key_env"], f"This is the name of a variable. If it is a key, it would be shown. {advice}"
+    for name, value in connection.headers.items():
+        if name.strip().lower() in _KEY_HEADERS and "${" not in value:
+            yield ["headers", name], f"A key here would be shown. {advice}"

@@ -1,0 +1,116 @@
+"""Starting and stopping a server or a worker."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+from platformdirs import user_data_path
+
+from turnproof.errors import InputError
+from turnproof.server.jobs.queue import Queue
+from turnproof.server.jobs.worker import working
+from turnproof.server.keys import open_vault
+from turnproof.server.permissions import Permissions
+from turnproof.server.site import Site
+from turnproof.server.store import settings, tokens
+from turnproof.server.store.database import Database, default_url
+from turnproof.server.store.tables import AgentRow
+
+TOKEN_VARIABLE = "TURNPROOF_TOKEN"
+_GRACE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Options:
+    data: Path | None
+    database: str | None
+    permissions: Permissions
+
+
+def serve(options: Options, host: str, port: int, *, hosts: Sequence[str], demo: bool) -> None:
+    import uvicorn
+
+    from turnproof.server.app import create_app
+
+    with _listen(host, port) as listener, _running(_open(options)) as site:
+        with site.database.write() as session:
+            if first_token := os.environ.get(TOKEN_VARIABLE, "").strip():
+                tokens.adopt(session, first_token)
+            link_token = tokens.renew_link(session)
+        if demo:
+            from turnproof.server.demo import fill
+
+            fill(site)
+        config = uvicorn.Config(
+            create_app(site, [host, *hosts]),
+            log_level="warning",
+            server_header=False,
+            ws="none",
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+        print(
+            f"Turnproof is running. Sign in with this link:\n{_address(listener)}/#/signin?token={link_token}"
+        )
+        sys.stdout.flush()
+        uvicorn.Server(config).run(sockets=[listener])
+
+
+def work(options: Options) -> None:
+    if not (options.database or "").startswith("postgres"):
+        raise InputError("A worker needs the server's PostgreSQL: --database postgresql://USER@HOST/NAME.")
+    site = _open(options)
+    _require_readable_keys(site)
+    with _running(site):
+        print("The worker is running.", flush=True)
+        threading.Event().wait()
+
+
+def _open(options: Options) -> Site:
+    data = options.data or user_data_path("turnproof")
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    database = Database(options.database or default_url(data))
+    database.migrate()
+    return Site(database, Queue(database), open_vault(data), options.permissions)
+
+
+@contextmanager
+def _running(site: Site) -> Iterator[Site]:
+    # Stopping in good order hands this process's jobs over at once.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), working(site):
+        yield site
+
+
+def _require_readable_keys(site: Site) -> None:
+    """A worker that cannot read the keys would turn its share of every run into errors."""
+    with site.database.read() as session:
+        for keys in (settings.load(session)[1], *session.scalars(sa.select(AgentRow.keys))):
+            for key in keys.values():
+                site.vault.unseal(key)
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
+        ) from None
+    # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,0 +1,71 @@
+"""Why a request is turned down. Each kind has its HTTP status."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from pydantic import BaseModel
+
+
+class Problem(BaseModel):
+    """What is wrong with one field."""
+
+    #: Keys and indexes from the top of the body; empty for the body as a whole.
+    path: list[str | int]
+    message: str
+
+
+class Refusal(Exception):
+    status: ClassVar[int]
+    code: ClassVar[str]
+
+    def __init__(self, message: str, problems: Iterable[Problem] = ()) -> None:
+        super().__init__(message)
+        self.problems = list(problems)
+
+
+class Unauthorized(Refusal):
+    status, code = 401, "unauthorized"
+
+
+class Forbidden(Refusal):
+    status, code = 403, "forbidden"
+
+
+class NotFound(Refusal):
+    status, code = 404, "not_found"
+
+
+class Conflict(Refusal):
+    status, code = 409, "conflict"
+
+
+class Stale(Refusal):
+    status, code = 412, "stale"
+
+
+class TooLarge(Refusal):
+    status, code = 413, "too_large"
+
+
+class Invalid(Refusal):
+    status, code = 422, "invalid"
+
+    @classmethod
+    def listing(cls, problems: list[Problem]) -> "Invalid":
+        lines = [
+            f"{'.'.join(map(str, problem.path))}: {problem.message}" if problem.path else problem.message
+            for problem in problems[:5]
+        ]
+        return cls("\n".join(lines), problems)
+
+    @classmethod
+    def at(cls, *path: str | int, message: str) -> "Invalid":
+        return cls.listing([Problem(path=list(path), message=message)])
+
+
+class Upstream(Refusal):
+    status, code = 424, "upstream"
+
+
+class Unavailable(Refusal):
+    status, code = 503, "unavailable"

@@ -1,0 +1,111 @@
+"""Saving an agent: a new version, its keys, and the runs that start and stop with it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic_core import PydanticSerializationError, from_json, to_json
+
+from turnproof.server import limits
+from turnproof.server.jobs.queue import Change
+from turnproof.server.permissions import ROLES
+from turnproof.server.refusals import Invalid, Stale
+from turnproof.server.site import Site
+from turnproof.server.store import agents, references, repeats, replays
+from turnproof.server.store.replays import ReplayOptions
+from turnproof.server.store.tables import AgentRow, ReferenceRow, ReplayRow, VersionRow
+from turnproof.suite import Suite, suite_from_json, suite_to_json
+
+
+@dataclass(frozen=True)
+class Edit:
+    suite: Suite
+    author: str
+    #: New keys by role; None drops one. A role that is absent keeps its key.
+    keys: Mapping[str, str | None] = field(default_factory=dict)
+    source: str | None = None
+    restored_from: int | None = None
+
+
+@dataclass(frozen=True)
+class Precondition:
+    """The If-Match and If-None-Match headers."""
+
+    match: str | None = None
+    none_match: str | None = None
+
+    def check(self, name: str, agent: AgentRow | None) -> None:
+        if self.none_match and agent and _names(self.none_match, agent):
+            raise Stale(f"There is already an agent {name!r}.")
+        if self.match and not agent:
+            raise Stale(f"{name} has been deleted since you opened it.")
+        if self.match and agent and not _names(self.match, agent):
+            raise Stale(f"Someone has saved version {agent.version} of {name} since you opened it.")
+
+
+def _names(header: str, agent: AgentRow) -> bool:
+    tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+    return not tags.isdisjoint(("*", str(agent.version)))
+
+
+def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> list[str]:
+    """Gives the roles whose keys were dropped."""
+    suite = _acceptable(site, edit.suite)
+    with site.queue.change() as change:
+        session = change.session
+        agents.reserve(session, name)
+        agent = agents.find(session, name)
+        precondition.check(name, agent)
+        if agent:
+            stop_runs(change, agents.version(session, agent))
+        else:
+            agent = AgentRow(name=name, version=0, keys={})
+            session.add(agent)
+        connections = {role: getattr(suite, role) for role in ROLES}
+        agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
+        version = agents.add_version(session, agent, suite, edit.author, edit.source, edit.restored_from)
+        change.start("repeat", repeats.plan(session, version, suite.simulations))
+        references.reserve(session)
+        for reference in references.every(session):
+            if name in reference.on_save:
+                start_replay(change, reference, version, ReplayOptions(), on_save=True)
+    return dropped
+
+
+def start_replay(
+    change: Change,
+    reference: ReferenceRow,
+    version: VersionRow,
+    options: ReplayOptions,
+    *,
+    on_save: bool = False,
+) -> ReplayRow:
+    replay, batches = replays.plan(change.session, reference, version, options, on_save=on_save)
+    change.start("batch", batches)
+    return replay
+
+
+def stop_runs(change: Change, version: VersionRow) -> None:
+    """All that the version's save started. A replay that a person asked for goes on."""
+    change.stop("repeat", repeats.cancel(change.session, version))
+    change.stop(
+        "batch", replays.stop(change.session, ReplayRow.version_id == version.id, ReplayRow.on_save.is_(True))
+    )
+
+
+def _acceptable(site: Site, suite: Suite) -> Suite:
+    try:
+        # As it will come back from the database: YAML has values that JSON lacks.
+        suite = suite_from_json(from_json(to_json(suite_to_json(suite), inf_nan_mode="null")))
+    except PydanticSerializationError:
+        raise Invalid("The suite holds text that is not valid Unicode.") from None
+    if not suite.agent:
+        raise Invalid.at("agent", message="is required")
+    site.permissions.check(suite)
+    for index, simulation in enumerate(suite.simulations):
+        if "\0" in simulation.name:
+            raise Invalid.at("simulations", index, "name", message="must not hold a NUL character")
+    if sum(simulation.repeats for simulation in suite.simulations) > limits.CONVERSATIONS:
+        largest = max(range(len(suite.simulations)), key=lambda index: suite.simulations[index].repeats)
+        message = f"an agent's simulations may have at most {limits.CONVERSATIONS:,} repeats in all"
+        raise Invalid.at("simulations", largest, "repeats", message=message)
+    return suite

@@ -1,0 +1,109 @@
+"""What the API and the jobs of one process share."""
+
+import os
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from dataclasses import dataclass
+
+from sqlalchemy.orm import Session
+
+from turnproof.agents import Client, connect
+from turnproof.agents.protocol import Limits
+from turnproof.connection import Connection
+from turnproof.errors import InputError
+from turnproof.server.jobs.queue import Queue
+from turnproof.server.keys import SealedKey, Vault, fitting
+from turnproof.server.permissions import ROLES, Permissions, key_variable
+from turnproof.server.store import agents
+from turnproof.server.store import settings as stored_settings
+from turnproof.server.store.database import Database
+from turnproof.server.store.settings import Settings
+from turnproof.server.store.tables import AgentRow, VersionRow
+from turnproof.simulate.cast import Cast, assemble
+from turnproof.suite import AgentDefinition, Simulation, Suite, suite_from_json
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A version, ready to run: where its suite names no model, Settings supply theirs."""
+
+    name: str
+    version: int
+    agent: AgentDefinition
+    suite: Suite
+    #: By role; only those that were given for the addresses in this version.
+    keys: Mapping[str, SealedKey]
+    settings: Settings
+
+
+def load_setup(session: Session, version: VersionRow) -> Setup:
+    row = session.get_one(AgentRow, version.agent_id)
+    settings, shared_keys = stored_settings.load(session)
+    own = suite_from_json(version.suite)
+    assert own.agent
+    borrowed = {role: getattr(settings, role) for role in ("simulator", "arbiter") if not getattr(own, role)}
+    suite = own.model_copy(update=borrowed)
+    keys = {
+        role: key
+        for role in ROLES
+        if (key := fitting((shared_keys if role in borrowed else row.keys).get(role), getattr(suite, role)))
+    }
+    return Setup(row.name, version.number, own.agent, suite, keys, settings)
+
+
+def require_models(suite: Suite, simulations: Sequence[Simulation]) -> None:
+    """The core's own message would name options of the command line."""
+    needed = {
+        "simulator": any(simulation.needs_simulator for simulation in simulations),
+        "arbiter": any(simulation.needs_arbiter for simulation in simulations),
+    }
+    if missing := [role for role in needed if needed[role] and not getattr(suite, role)]:
+        raise InputError(
+            f"No {' and no '.join(missing)} model is set. Choose one in Settings, then run again."
+        )
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    queue: Queue
+    vault: Vault
+    permissions: Permissions
+
+    def newest(self, agent: str) -> Setup:
+        with self.database.read() as session:
+            return load_setup(session, agents.version(session, agents.get(session, agent)))
+
+    def connect(
+        self, connection: Connection, key: SealedKey | None, limits: Limits
+    ) -> AbstractAsyncContextManager[Client]:
+        # The role does not matter to one connection alone.
+        suite, environ = self._unlock(Suite(simulator=connection), {"simulator": key} if key else {})
+        assert suite.simulator
+        return connect(suite.simulator, limits, environ=environ)
+
+    @asynccontextmanager
+    async def assemble(
+        self, suite: Suite, keys: Mapping[str, SealedKey], limits: Limits
+    ) -> AsyncIterator[Cast]:
+        suite, environ = self._unlock(suite, keys)
+        async with assemble(suite, limits, environ=environ) as cast:
+            yield cast
+
+    def _unlock(self, suite: Suite, keys: Mapping[str, SealedKey]) -> tuple[Suite, dict[str, str]]:
+        """Every way from the server to an agent or a model leads through here."""
+        # Checked at the save too, but this process may have been started with fewer permissions.
+        self.permissions.check(suite)
+        environ = self.permissions.environ()
+        for role, key in keys.items():
+            connection: Connection = getattr(suite, role)
+            # A name that no other connection, and no tool's handler, can have asked for.
+            own_name, secret_name = key_variable(connection), f"KEY_{os.urandom(16).hex()}"
+            environ[secret_name] = self.vault.unseal(key)
+            headers = {
+                header: value.replace(f"${{{own_name}}}", f"${{{secret_name}}}")
+                for header, value in connection.headers.items()
+            }
+            unlocked = connection.model_copy(update={"api_key_env": secret_name, "headers": headers})
+            suite = suite.model_copy(update={role: unlocked})
+        return suite, environ

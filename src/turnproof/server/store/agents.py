@@ -1,0 +1,73 @@
+"""Agents and their versions. A version never changes once it is saved."""
+
+from collections.abc import Sequence
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session
+
+from turnproof.server.refusals import NotFound
+from turnproof.server.store.database import lock
+from turnproof.server.store.tables import AgentRow, Json, VersionRow
+from turnproof.suite import Suite, suite_to_json
+
+
+def find(session: Session, name: str) -> AgentRow | None:
+    return session.scalar(sa.select(AgentRow).where(AgentRow.name == name))
+
+
+def get(session: Session, name: str) -> AgentRow:
+    if agent := find(session, name):
+        return agent
+    raise NotFound(f"There is no agent {name!r}.")
+
+
+def reserve(session: Session, name: str) -> None:
+    """Saves, runs and cancels of one agent take turns."""
+    lock(session, f"agent {name}")
+
+
+def version(session: Session, agent: AgentRow, number: int | None = None) -> VersionRow:
+    """The newest, unless a number is given."""
+    number = number or agent.version
+    if found := versions(session, agent, number, number):
+        return found[0]
+    raise NotFound(f"{agent.name} has no version {number}.")
+
+
+def versions(session: Session, agent: AgentRow, first: int, last: int) -> Sequence[VersionRow]:
+    wanted = VersionRow.agent_id == agent.id, VersionRow.number.between(first, last)
+    return session.scalars(sa.select(VersionRow).where(*wanted).order_by(VersionRow.number)).all()
+
+
+def add_version(
+    session: Session,
+    agent: AgentRow,
+    suite: Suite,
+    author: str,
+    source: str | None,
+    restored_from: int | None,
+) -> VersionRow:
+    before = version(session, agent).suite if agent.version else {}
+    agent.version += 1
+    session.flush()
+    saved = suite_to_json(suite)
+    old, new = _parts(before), _parts(saved)
+    row = VersionRow(
+        agent_id=agent.id,
+        number=agent.version,
+        suite=saved,
+        source=source,
+        changed=[part for part in new if new[part] != old[part]],
+        author=author,
+        restored_from=restored_from,
+    )
+    session.add(row)
+    session.flush()
+    return row
+
+
+def _parts(suite: Json) -> Json:
+    agent = dict(suite.get("agent", {}))
+    named = {part: agent.pop(part, None) for part in ("instructions", "arguments", "tools")}
+    models = {key: value for key, value in suite.items() if key not in ("agent", "simulations")}
+    return {**named, "connection": agent, "simulations": suite.get("simulations"), "models": models}

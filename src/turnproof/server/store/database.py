@@ -1,0 +1,109 @@
+"""Opening the database, bringing its schema up to date, and transactions."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from pydantic_core import from_json, to_json
+from sqlalchemy.orm import Session
+
+from turnproof.errors import InputError, ServiceError
+
+#: The database is away, busy or full. A job that meets one of these can record nothing, and is tried again.
+OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self.url = self.engine.url.render_as_string(hide_password=False)
+        self.embedded = self.engine.dialect.name == "sqlite"
+
+    @contextmanager
+    def read(self) -> Iterator[Session]:
+        """Every query in the block sees the same moment."""
+        with Session(self.engine) as session:
+            if self.embedded:
+                session.execute(sa.text("BEGIN"))
+            else:
+                session.connection(execution_options={"isolation_level": "REPEATABLE READ"})
+            yield session
+
+    @contextmanager
+    def write(self) -> Iterator[Session]:
+        """Commits at the end. SQLite has one writer at a time; on PostgreSQL, lock what you change."""
+        with Session(self.engine, expire_on_commit=False) as session, session.begin():
+            if self.embedded:
+                session.execute(sa.text("BEGIN IMMEDIATE"))
+            yield session
+
+    def migrate(self) -> None:
+        config = Config()
+        config.set_main_option("script_location", "turnproof.server.store:migrations")
+        try:
+            with self.write() as session:
+                lock(session, "migrations")
+                config.attributes["connection"] = session.connection()
+                command.upgrade(config, "head")
+        except sa.exc.DatabaseError as error:
+            raise ServiceError(f"Cannot open the database {self.engine.url}: {error.orig}") from error
+        except CommandError as error:
+            raise InputError(f"A newer Turnproof has upgraded this database ({error}).") from error
+
+
+def is_postgres(session: Session) -> bool:
+    return session.get_bind().dialect.name == "postgresql"
+
+
+def lock(session: Session, subject: str) -> None:
+    """Make other writers about `subject` wait for this transaction, even where no row exists yet."""
+    if is_postgres(session):
+        session.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(subject, 0))))
+
+
+def default_url(data: Path) -> str:
+    return sa.URL.create("sqlite", database=str(data / "turnproof.db")).render_as_string()
+
+
+def _engine(url: str) -> sa.Engine:
+    try:
+        address = sa.make_url(url)
+    except (sa.exc.ArgumentError, ValueError):
+        address = sa.URL.create("unknown")
+    shared: dict[str, Any] = {
+        "json_serializer": lambda value: to_json(value, inf_nan_mode="null").decode(),
+        "json_deserializer": from_json,
+        # Errors end up in logs, and parameters are people's dialogs.
+        "hide_parameters": True,
+    }
+    if address.get_backend_name() in ("postgres", "postgresql"):
+        address = address.set(drivername="postgresql+psycopg")
+        engine = sa.create_engine(address, pool_size=10, max_overflow=5, pool_pre_ping=True, **shared)
+        sa.event.listen(engine, "connect", _prepare_postgres)
+    elif address.get_backend_name() == "sqlite" and address.database not in (None, "", ":memory:"):
+        engine = sa.create_engine(address, pool_size=20, max_overflow=-1, **shared)
+        sa.event.listen(engine, "connect", _prepare_sqlite)
+    else:
+        raise InputError("--database must look like postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE.")
+    return engine
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # DBOS shares this engine, and counts on its writes taking the lock at once.
+    connection.isolation_level = "IMMEDIATE"
+    for pragma in ("busy_timeout=60000", "journal_mode=WAL", "synchronous=NORMAL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgres(connection: Any, _: object) -> None:
+    # A frozen worker must not hold its locks for ever.
+    connection.execute("SET idle_in_transaction_session_timeout = '60s'")
+    # The best plan for a search depends on how common its words are, so plans are not kept.
+    connection.execute("SET plan_cache_mode = force_custom_plan")
+    connection.commit()

@@ -1,0 +1,120 @@
+"""The conversations that each version is owed, and what they add up to."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import sqlalchemy as sa
+from sqlalchemy.orm import Session, undefer
+
+from turnproof.logs import dialog_from_json
+from turnproof.server.store import dialogs
+from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
+from turnproof.simulate.summary import status_from_counts
+from turnproof.suite import Simulation
+
+Status = Literal["running", "passed", "failed", "incomplete"]
+
+
+@dataclass
+class Tally:
+    """One simulation's repeats, counted by outcome, or as `open` or `cancelled`."""
+
+    min_pass_rate: float
+    counts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def repeats(self) -> int:
+        return self.counts.total()
+
+    @property
+    def finished(self) -> int:
+        return self.repeats - self.counts["open"] - self.counts["cancelled"]
+
+    @property
+    def status(self) -> Status:
+        if self.counts["open"]:
+            return "running"
+        return status_from_counts(
+            self.counts["passed"], self.counts["failed"], self.repeats, self.min_pass_rate
+        )
+
+
+def overall(statuses: Collection[Status]) -> Status:
+    """With no simulations nothing has passed."""
+    worst_first: tuple[Status, ...] = ("running", "failed", "incomplete", "passed")
+    return next((status for status in worst_first if status in statuses), "incomplete")
+
+
+def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[str, Tally]]:
+    """By version and simulation."""
+    groups = (
+        RepeatRow.version_id,
+        RepeatRow.simulation,
+        RepeatRow.min_pass_rate,
+        RepeatRow.state,
+        RepeatRow.outcome,
+    )
+    query = sa.select(*groups, sa.func.count()).where(RepeatRow.version_id.in_(version_ids)).group_by(*groups)
+    found: dict[int, dict[str, Tally]] = defaultdict(dict)
+    for version_id, name, min_pass_rate, state, outcome, count in session.execute(query):
+        found[version_id].setdefault(name, Tally(min_pass_rate)).counts[outcome or state] += count
+    return found
+
+
+def of_version(session: Session, version: VersionRow) -> Sequence[RepeatRow]:
+    query = sa.select(RepeatRow).where(RepeatRow.version_id == version.id).order_by(RepeatRow.number)
+    return session.scalars(query).all()
+
+
+def tokens_spent(session: Session, version: VersionRow) -> int:
+    return sum(session.scalars(sa.select(RunRow.tokens).where(RunRow.version_id == version.id)))
+
+
+def plan(session: Session, version: VersionRow, simulations: Sequence[Simulation]) -> list[int]:
+    """New repeats in place of these simulations' earlier ones, with every first repeat before any second."""
+    if not simulations:
+        return []
+    session.execute(sa.delete(RepeatRow).where(*_chosen(version, [each.name for each in simulations])))
+    run = RunRow(version_id=version.id)
+    session.add(run)
+    session.flush()
+    shared = {"run_id": run.id, "version_id": version.id}
+    rows = [
+        {**shared, "simulation": each.name, "number": number, "min_pass_rate": each.min_pass_rate}
+        for each in simulations
+        for number in range(1, each.repeats + 1)
+    ]
+    ids = session.execute(sa.insert(RepeatRow).returning(RepeatRow.number, RepeatRow.id), rows)
+    return [id_ for _, id_ in sorted(ids)]
+
+
+def cancel(session: Session, version: VersionRow, names: Collection[str] | None = None) -> list[int]:
+    unfinished = sa.select(RepeatRow).where(*_chosen(version, names), RepeatRow.state == "open")
+    rows = session.scalars(unfinished.options(undefer(RepeatRow.progress)).with_for_update()).all()
+    for row in rows:
+        row.state = "cancelled"
+        keep_interrupted(session, row)
+    return [row.id for row in rows]
+
+
+def keep_interrupted(session: Session, repeat: RepeatRow) -> None:
+    if not repeat.progress:
+        return
+    version = session.get_one(VersionRow, repeat.version_id)
+    entry = dialogs.entry(
+        dialog_from_json(repeat.progress),
+        "simulation",
+        agent=session.get_one(AgentRow, version.agent_id).name,
+        version=version.number,
+        simulation=repeat.simulation,
+        interrupted=True,
+    )
+    dialogs.add(session, [entry])
+    repeat.progress = None
+
+
+def _chosen(version: VersionRow, names: Collection[str] | None) -> list[sa.ColumnElement[bool]]:
+    by_name = [] if names is None else [RepeatRow.simulation.in_(names)]
+    return [RepeatRow.version_id == version.id, *by_name]

@@ -1,0 +1,73 @@
+"""Replays of a reference against a version, cut into batches that workers play apart."""
+
+from math import ceil
+
+import sqlalchemy as sa
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from turnproof.replay.settings import Gate, GateName, History
+from turnproof.server.refusals import NotFound
+from turnproof.server.store import settings
+from turnproof.server.store.tables import BatchRow, ReferenceDialogRow, ReferenceRow, ReplayRow, VersionRow
+
+_DEFAULTS = Gate()
+_LARGEST_BATCH = 25
+_BATCHES_PER_SLOT = 4
+
+
+class ReplayOptions(BaseModel):
+    """As the options of `turnproof replay`."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    gate: GateName = _DEFAULTS.name
+    confirm: int = Field(default=_DEFAULTS.confirm, ge=0, le=10)
+    history: History = "recorded"
+    max_degraded: float = Field(default=_DEFAULTS.max_degraded, ge=0, le=100)
+
+    def as_gate(self) -> Gate:
+        return Gate(self.gate, confirm=self.confirm, max_degraded=self.max_degraded)
+
+
+def get(session: Session, id_: int, *, locked: bool = False) -> ReplayRow:
+    if replay := session.get(ReplayRow, id_, with_for_update=locked):
+        return replay
+    raise NotFound(f"There is no replay {id_}.")
+
+
+def plan(
+    session: Session,
+    reference: ReferenceRow,
+    version: VersionRow,
+    options: ReplayOptions,
+    *,
+    on_save: bool,
+) -> tuple[ReplayRow, list[int]]:
+    of_reference = sa.select(ReferenceDialogRow.id).where(ReferenceDialogRow.reference_id == reference.id)
+    ids = list(session.scalars(of_reference.order_by(ReferenceDialogRow.id)))
+    replay = ReplayRow(
+        reference_id=reference.id,
+        version_id=version.id,
+        options=options.model_dump(include=set(ReplayOptions.model_fields)),
+        on_save=on_save,
+        dialogs=len(ids),
+    )
+    session.add(replay)
+    session.flush()
+    # The rate limit counts workflows, so under one each dialog is its own.
+    current, _ = settings.load(session)
+    fair_share = ceil(len(ids) / (_BATCHES_PER_SLOT * current.concurrency))
+    size = 1 if current.rate_limit else min(fair_share, _LARGEST_BATCH)
+    batches = [BatchRow(replay_id=replay.id, dialogs=ids[i : i + size]) for i in range(0, len(ids), size)]
+    session.add_all(batches)
+    session.flush()
+    return replay, [batch.id for batch in batches]
+
+
+def stop(session: Session, *conditions: sa.ColumnElement[bool], error: str | None = None) -> list[int]:
+    """End the running replays that fit, and give their batches."""
+    running = sa.update(ReplayRow).where(ReplayRow.state == "running", *conditions)
+    ended = running.values(state="error" if error else "cancelled", error=error).returning(ReplayRow.id)
+    batches = sa.delete(BatchRow).where(BatchRow.replay_id.in_(session.scalars(ended).all()))
+    return list(session.scalars(batches.returning(BatchRow.id)))

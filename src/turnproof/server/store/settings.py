@@ -1,0 +1,43 @@
+"""What the Settings page holds."""
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy.orm import Session
+
+from turnproof.agents.protocol import Limits
+from turnproof.connection import Connection
+from turnproof.server.keys import SealedKey
+from turnproof.server.store.tables import SettingsRow
+
+_DEFAULTS = Limits()
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    simulator: Connection | None = None
+    """Plays the customer, for agents whose suite names no simulator."""
+    arbiter: Connection | None = None
+    """Judges dialogs, for agents whose suite names no arbiter."""
+    concurrency: int = Field(default=_DEFAULTS.concurrency, ge=1, le=1000)
+    """Conversations at once, over all workers."""
+    worker_concurrency: int | None = Field(default=None, ge=1, le=1000)
+    """Conversations at once on one worker."""
+    rate_limit: int | None = Field(default=None, ge=1, le=1_000_000)
+    """Conversations started in a minute, over all workers."""
+    token_budget: int | None = Field(default=None, ge=1, le=10**12)
+    """Tokens that one run may spend."""
+    timeout: float = Field(default=_DEFAULTS.timeout, gt=0, le=3600)
+    """Seconds for one request."""
+    retries: int = Field(default=_DEFAULTS.retries, ge=0, le=20)
+
+    def limits(self) -> Limits:
+        return Limits(self.concurrency, self.timeout, self.retries)
+
+
+def load(session: Session) -> tuple[Settings, dict[str, SealedKey]]:
+    row = session.get(SettingsRow, 1)
+    return (Settings.model_validate(row.values), row.keys) if row else (Settings(), {})
+
+
+def save(session: Session, settings: Settings, keys: dict[str, SealedKey]) -> None:
+    session.merge(SettingsRow(id=1, values=settings.model_dump(exclude_defaults=True), keys=keys))

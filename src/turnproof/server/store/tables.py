@@ -1,0 +1,288 @@
+"""The schema. A change here needs a migration in migrations/versions; a test compares the two."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Literal
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    ForeignKey,
+    Index,
+    MetaData,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from turnproof.simulate.results import Outcome
+
+Json = dict[str, Any]
+ReplayState = Literal["running", "done", "cancelled", "error"]
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class SafeText(TypeDecorator[str]):
+    """PostgreSQL refuses NUL in text. What must stay exact is kept in JSON columns, where it is escaped."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+class UtcTime(TypeDecorator[datetime]):
+    """SQLite has no time zones, so both databases hold plain UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+        }
+    )
+    type_annotation_map: ClassVar[dict[Any, Any]] = {
+        str: SafeText,
+        datetime: UtcTime,
+        Json: JSON(none_as_null=True),
+        list[Any]: JSON(none_as_null=True),
+    }
+
+
+Id = Annotated[int, mapped_column(primary_key=True)]
+Created = Annotated[datetime, mapped_column(insert_default=now)]
+# Ids name workflows and stand in shared addresses, so SQLite must not use a deleted row's id again.
+_FRESH_IDS = {"sqlite_autoincrement": True}
+
+
+def _part_of(table: str, **settings: Any) -> Mapped[Any]:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), **settings)
+
+
+def _link_to(table: str) -> Mapped[Any]:
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), index=True)
+
+
+class AgentRow(Base):
+    __tablename__ = "agents"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    #: The number of the newest version.
+    version: Mapped[int]
+    #: Sealed model keys by role.
+    keys: Mapped[Json]
+
+
+class VersionRow(Base):
+    __tablename__ = "versions"
+    __table_args__ = (UniqueConstraint("agent_id", "number"), _FRESH_IDS)
+
+    id: Mapped[Id]
+    agent_id: Mapped[int] = _part_of("agents")
+    number: Mapped[int]
+    suite: Mapped[Json] = mapped_column(deferred=True)
+    #: The file that it was imported from, so that an export keeps its comments.
+    source: Mapped[str | None] = mapped_column(deferred=True)
+    #: The parts that differ from the version before.
+    changed: Mapped[list[Any]]
+    restored_from: Mapped[int | None]
+    author: Mapped[str]
+    created: Mapped[Created]
+
+
+class RunRow(Base):
+    """The repeats that one save or one "run again" started. They share a token budget."""
+
+    __tablename__ = "runs"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    version_id: Mapped[int] = _part_of("versions", index=True)
+    tokens: Mapped[int] = mapped_column(BigInteger, default=0)
+
+
+class RepeatRow(Base):
+    """One conversation that a version is owed. Running a simulation again replaces its rows."""
+
+    __tablename__ = "repeats"
+    __table_args__ = (UniqueConstraint("version_id", "simulation", "number"), _FRESH_IDS)
+
+    id: Mapped[Id]
+    run_id: Mapped[int] = _part_of("runs", index=True)
+    version_id: Mapped[int] = _part_of("versions")
+    simulation: Mapped[str]
+    number: Mapped[int]
+    min_pass_rate: Mapped[float]
+    #: `open`, then `done` or `cancelled`.
+    state: Mapped[str] = mapped_column(default="open")
+    #: Counts the starts. Only the newest attempt may write, so a worker taken for dead cannot add a result.
+    attempt: Mapped[int] = mapped_column(default=0)
+    #: The newest attempt's dialog so far, which is kept if that attempt never ends.
+    progress: Mapped[Json | None] = mapped_column(deferred=True)
+    outcome: Mapped[Outcome | None] = mapped_column(SafeText)
+    dialog_id: Mapped[int | None] = _link_to("dialogs")
+    score: Mapped[float | None]
+    reason: Mapped[str | None]
+
+
+class DialogRow(Base):
+    """What lists show and filter by. The messages are apart, which keeps scans of this table short."""
+
+    __tablename__ = "dialogs"
+    __table_args__ = (
+        Index(None, "created", "id", "interrupted", "source", "outcome", "agent"),
+        Index(None, "reviewed", "agent", "verdict", "outcome"),
+        _FRESH_IDS,
+    )
+
+    id: Mapped[Id]
+    dialog_id: Mapped[str]
+    #: A name and not a link: dialogs outlive their agent, and may be imported before it exists.
+    agent: Mapped[str | None]
+    version: Mapped[int | None]
+    source: Mapped[str]
+    simulation: Mapped[str | None]
+    created: Mapped[datetime]
+    turns: Mapped[int]
+    preview: Mapped[str]
+    #: The machine's verdict; `outcome` is a person's, where there is one.
+    verdict: Mapped[str | None]
+    outcome: Mapped[str | None]
+    score: Mapped[float | None]
+    reviewed: Mapped[bool]
+    #: A conversation cut short by a crash or a cancel.
+    interrupted: Mapped[bool]
+
+
+class TranscriptRow(Base):
+    __tablename__ = "transcripts"
+
+    id: Mapped[int] = _part_of("dialogs", primary_key=True)
+    dialog: Mapped[Json]
+    result: Mapped[Json | None]
+    review: Mapped[Json | None]
+    replay_id: Mapped[int | None] = _link_to("replays")
+
+
+class ReferenceRow(Base):
+    __tablename__ = "reference_sets"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str] = mapped_column(unique=True)
+    dialogs: Mapped[int] = mapped_column(default=0)
+    turns: Mapped[int] = mapped_column(default=0)
+    #: Names of the agents whose every save replays it.
+    on_save: Mapped[list[Any]] = mapped_column(default=list)
+    updated: Mapped[Created]
+
+
+class ReferenceDialogRow(Base):
+    __tablename__ = "reference_dialogs"
+
+    id: Mapped[Id]
+    reference_id: Mapped[int] = _part_of("reference_sets", index=True)
+    #: Unique in its reference.
+    dialog_id: Mapped[str]
+    #: Of the dialog as it was added, so that adding it again changes nothing, even after an accept.
+    digest: Mapped[str]
+    dialog: Mapped[Json]
+
+
+class ReplayRow(Base):
+    __tablename__ = "replays"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    reference_id: Mapped[int] = _part_of("reference_sets", index=True)
+    version_id: Mapped[int] = _part_of("versions", index=True)
+    options: Mapped[Json]
+    on_save: Mapped[bool]
+    state: Mapped[ReplayState] = mapped_column(SafeText, default="running")
+    dialogs: Mapped[int]
+    finished: Mapped[int] = mapped_column(default=0)
+    tokens: Mapped[int] = mapped_column(BigInteger, default=0)
+    error: Mapped[str | None]
+    #: The report's conclusion, summary and overall figures.
+    headline: Mapped[Json | None]
+    accepted: Mapped[list[Any]] = mapped_column(default=list)
+    created: Mapped[Created]
+    report: Mapped[Json | None] = mapped_column(deferred=True)
+
+
+class BatchRow(Base):
+    """The dialogs of a replay that one workflow plays."""
+
+    __tablename__ = "batches"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    replay_id: Mapped[int] = _part_of("replays", index=True)
+    #: Ids in `reference_dialogs`.
+    dialogs: Mapped[list[Any]]
+    result: Mapped[Json | None] = mapped_column(deferred=True)
+
+
+class SettingsRow(Base):
+    """A single row."""
+
+    __tablename__ = "settings"
+
+    id: Mapped[Id]
+    values: Mapped[Json]
+    keys: Mapped[Json]
+
+
+class TokenRow(Base):
+    __tablename__ = "tokens"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    name: Mapped[str]
+    digest: Mapped[str] = mapped_column(unique=True)
+    write: Mapped[bool]
+    #: `link` and `environment` for the two that the server keeps itself.
+    origin: Mapped[str | None]
+    #: The row stays, so that a restart does not bring a revoked TURNPROOF_TOKEN back.
+    revoked: Mapped[bool] = mapped_column(default=False)
+    expires: Mapped[datetime | None]
+    last_used: Mapped[datetime | None]
+    created: Mapped[Created]
+
+
+class SignInRow(Base):
+    """A browser's cookie. It ends with the token that it was given for."""
+
+    __tablename__ = "sign_ins"
+
+    digest: Mapped[str] = mapped_column(primary_key=True)
+    token_id: Mapped[int] = _part_of("tokens", index=True)
+    expires: Mapped[datetime]
+
+
+class WorkerRow(Base):
+    __tablename__ = "workers"
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    #: Seconds since 1970 by the database's clock, since the machines' clocks may differ.
+    seen: Mapped[int] = mapped_column(BigInteger)
