@@ -16,6 +16,8 @@ from tests.support.reports import (
 )
 from turnproof.report import replay, simulations
 
+pytestmark = pytest.mark.browser
+
 BASELINE = {
     "path": "old/report.json",
     "compared_turns": 5,

@@ -1,4 +1,4 @@
-"""report.html: the results, the stylesheet and the modules that draw them, in one offline file."""
+"""report.html: the results, the stylesheets and the modules that draw them, in one offline file."""
 
 import base64
 import hashlib
@@ -31,7 +31,7 @@ _HEAD = """<!doctype html>
 
 def write_page(path: Path, title: str, summary: str, results: Iterable[bytes]) -> None:
     """`results` are the pieces of the JSON that assets/standalone.js draws."""
-    style = (ASSETS / "style.css").read_text("utf-8")
+    style = "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "widgets.css", "chat.css"))
     script = _joined("standalone.js", set())
     head = _HEAD.format(
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",

@@ -1,7 +1,7 @@
 // Why a simulated run passed or failed: the exact checks and the arbiter's answers.
 
 import { h } from "./dom.js";
-import { t } from "./i18n.js";
+import { percent, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { badge } from "./statuses.js";
 import { fold, notice } from "./widgets.js";
@@ -31,6 +31,10 @@ function criterion(good, title, reason) {
 function exchangeView({ prompt, reply, problem }) {
   const asked = prompt.map((message) => message.content).join("\n\n");
   return [h("pre", asked), h("pre", reply), problem && notice("warn", problem)];
+}
+
+export function intervalText([low, high]) {
+  return t("95% interval {low} to {high}", { low: percent(low), high: percent(high) });
 }
 
 export function scoreText(score) {

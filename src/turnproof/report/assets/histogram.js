@@ -44,7 +44,7 @@ export function histogram(turns, verdicts, rule) {
     h(".threshold", { class: side, style: { left: `${100 * place(value)}%` } }, h("span", label));
   return h(
     ".histogram",
-    { role: "img", "aria-label": t("Similarity to the reference") },
+    { "role": "img", "aria-label": t("Similarity to the reference") },
     h(
       ".plot",
       bins.map(column),

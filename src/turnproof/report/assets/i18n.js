@@ -22,7 +22,8 @@ export function figure(value, digits = 0) {
 /** `share` runs from 0 to 1. */
 export function percent(share) {
   if (!Number.isFinite(share)) return "–";
-  const precision = share < 0.01 ? { maximumSignificantDigits: 1 } : { maximumFractionDigits: 1 };
+  // One turn in a hundred thousand must not round to none, nor the rest of them to all.
+  const precision = { maximumFractionDigits: share < 0.001 || share > 0.999 ? 3 : 1 };
   return share.toLocaleString(preferences.language, { style: "percent", ...precision });
 }
 

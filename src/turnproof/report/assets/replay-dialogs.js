@@ -93,7 +93,7 @@ export function dialogBrowser(report, counts, causes, actionsFor) {
       ? entries.filter(({ dialog }) => dialog.turns.some((turn) => matches(dialog, turn)))
       : entries;
     const draw = (entry, index) => {
-      const open = filtered || index === 0 || entry.rank <= VERDICTS.indexOf("flaky");
+      const open = filtered || index === 0 || entry.rank <= VERDICTS.indexOf(actionsFor ? "same" : "flaky");
       return dialogCard(entry, filtered ? (turn) => matches(entry.dialog, turn) : null, open, actionsFor);
     };
     fill(total, t("{shown} of {total}, worst first", { shown: shown.length, total: entries.length }));

@@ -9,11 +9,11 @@ import { badge, toneOf } from "./statuses.js";
 import { notice } from "./widgets.js";
 
 export const METRIC_NAMES = {
-  bleu: "BLEU",
+  "bleu": "BLEU",
   "rouge-1": "ROUGE-1",
   "rouge-2": "ROUGE-2",
   "rouge-l": "ROUGE-L",
-  meteor: "METEOR",
+  "meteor": "METEOR",
 };
 
 function answerBody(turn, side, changes) {
@@ -60,7 +60,7 @@ export function turnView(turn, actions) {
   const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", reason.text)));
   return h(
     "article.turn",
-    { class: toneOf(turn.verdict), "data-verdict": turn.verdict },
+    { "class": toneOf(turn.verdict), "data-verdict": turn.verdict },
     h(
       "header.row",
       h("b", t("Turn {number}", { number: String(turn.turn) })),

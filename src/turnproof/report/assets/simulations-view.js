@@ -1,6 +1,6 @@
 // The report of a run of simulations, conclusion first.
 
-import { assessment, scoreText } from "./assessment.js";
+import { assessment, intervalText, scoreText } from "./assessment.js";
 import { transcript } from "./chat.js";
 import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
@@ -11,10 +11,6 @@ import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged
 /** From the worst to the best. */
 const OUTCOMES = ["failed", "error", "undecided", "void", "passed"];
 const STANDINGS = ["failed", "incomplete", "passed"];
-
-export function intervalText([low, high]) {
-  return t("95% interval {low} to {high}", { low: percent(low), high: percent(high) });
-}
 
 function simulationStats({ overall, simulations }) {
   const passed = simulations.filter((simulation) => simulation.status === "passed").length;
@@ -34,14 +30,15 @@ function simulationStats({ overall, simulations }) {
       t("{part} of {total}", { part: overall.passed, total: overall.runs }),
     ),
     stat(`pass^${k}`, percent(share), t("Chance to pass {n} run|Chance to pass {n} runs in a row", { n: Number(k) })),
-    stat(
-      t("Tokens"),
-      figure(spent.reduce((sum, [, count]) => sum + count, 0)),
-      spent
-        .filter(([, count]) => count)
-        .map(([role, count]) => `${role} ${figure(count)}`)
-        .join(" · "),
-    ),
+    spent.some(([, count]) => count) &&
+      stat(
+        t("Tokens"),
+        figure(spent.reduce((sum, [, count]) => sum + count, 0)),
+        spent
+          .filter(([, count]) => count)
+          .map(([role, count]) => `${role} ${figure(count)}`)
+          .join(" · "),
+      ),
   );
 }
 

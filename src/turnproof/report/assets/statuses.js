@@ -32,11 +32,11 @@ export const toneOf = (status) => STATUSES[status]?.[0] ?? "plain";
 export const nameOf = (status) => STATUSES[status]?.[1]() ?? status;
 
 export function badge(status, text = nameOf(status)) {
-  return h("span.badge", { class: toneOf(status), "data-status": status }, text);
+  return h("span.badge", { "class": toneOf(status), "data-status": status }, text);
 }
 
 /** A square for each status, such as each run of a simulation. */
 export function pips(statuses, label) {
   const squares = statuses.map((status) => h("i", { class: toneOf(status), title: nameOf(status) }));
-  return h("span.pips", { role: "img", "aria-label": label ?? statuses.map(nameOf).join(", ") }, squares);
+  return h("span.pips", { "role": "img", "aria-label": label ?? statuses.map(nameOf).join(", ") }, squares);
 }

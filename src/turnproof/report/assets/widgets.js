@@ -13,7 +13,7 @@ export function stat(label, value, detail) {
 }
 
 export function notice(tone, ...content) {
-  return h(".notice", { class: tone }, icon(tone === "info" ? "info" : "alert"), h("div", content));
+  return h(".notice", { class: tone }, icon({ info: "info", good: "check" }[tone] ?? "alert"), h("div", content));
 }
 
 export function emptyState(symbol, title, text, ...actions) {
@@ -75,16 +75,16 @@ export function chips(label, choices, chosen, choose) {
       buttons.forEach((each) => each.setAttribute("aria-pressed", String(each === button)));
       choose(value);
     };
-    const attributes = { type: "button", "aria-pressed": String(value === chosen), onclick };
+    const attributes = { "type": "button", "aria-pressed": String(value === chosen), onclick };
     const button = h("button", attributes, text, count !== undefined && h("small", figure(count)));
     return button;
   });
-  return h(".chips", { role: "group", "aria-label": label }, buttons);
+  return h(".chips", { "role": "group", "aria-label": label }, buttons);
 }
 
 export function searchBox(placeholder, value, search) {
   const oninput = debounced(() => search(input.value.trim()));
-  const input = h("input", { type: "search", placeholder, value, "aria-label": placeholder, oninput });
+  const input = h("input", { "type": "search", placeholder, value, "aria-label": placeholder, oninput });
   return h("label.search", icon("search"), input);
 }
 
@@ -152,6 +152,6 @@ export function switches(redraw) {
   return h(
     ".switches",
     chips(t("Language"), languages, preferences.language, speak),
-    h("button.quiet", { type: "button", title: label, "aria-label": label, onclick: flip }, icon("theme")),
+    h("button.quiet", { "type": "button", "title": label, "aria-label": label, "onclick": flip }, icon("theme")),
   );
 }

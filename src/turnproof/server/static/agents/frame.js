@@ -1,0 +1,65 @@
+// The header and tabs that an agent's pages share.
+
+import { go, path } from "../lib/address.js";
+import { api } from "../lib/api.js";
+import { backLink, button, downloadLink, iconButton } from "../lib/controls.js";
+import { confirmRemoval } from "../lib/form.js";
+import { live } from "../lib/live.js";
+import { badge, fill, h, moment, nameOf, t } from "../shared.js";
+import { importSuite } from "./import.js";
+
+export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
+
+/** For an agent, one of its versions or one simulation. */
+export function agentBadge({ status, finished, repeats }) {
+  if (!repeats) return badge("none", t("No simulations"));
+  return badge(
+    status,
+    status === "running" && finished !== undefined ? `${nameOf(status)} ${finished}/${repeats}` : nameOf(status),
+  );
+}
+
+function removeAgent(name) {
+  const text = t("Its versions and simulations are deleted. Its dialogs stay in Audit.");
+  return confirmRemoval(t("Delete “{name}”?", { name }), text, t("Delete"), async () => {
+    await api.delete(path`/agents/${name}`);
+    go("#/agents");
+  });
+}
+
+/** `frame.agent` is always the latest; `onChange(agent)` is called with the first and with each new one. */
+export async function agentFrame(signal, name, tab, onChange) {
+  const [status, saved] = [h("span", { role: "status" }), h("p.muted")];
+  const frame = {};
+  frame.refresh = await live(signal, path`/agents/${name}`, (agent) => {
+    frame.agent = agent;
+    fill(status, agentBadge(agent));
+    fill(
+      saved,
+      [t("Version {version}", { version: String(agent.version) }), agent.author, moment(agent.updated)].join(" · "),
+    );
+    onChange?.(agent);
+  });
+  const tabs = { simulations: t("Simulations"), editor: t("Editor"), versions: t("Versions"), chat: t("Chat") };
+  const links = Object.entries(tabs).map(([key, label]) =>
+    h("a", { "href": path`#/agents/${name}/${key}`, "aria-current": key === tab && "page" }, label),
+  );
+  frame.around = (...content) =>
+    h(
+      ".stack.spacious",
+      backLink("#/agents", t("Agents")),
+      h(
+        "header.page-header",
+        h(".grows", h(".row.title", h("h1", name), status), saved),
+        h(
+          ".row",
+          button(t("Import"), () => importSuite(frame.agent), { symbol: "upload" }),
+          downloadLink(t("Export"), path`/agents/${name}/export`),
+          iconButton("trash", t("Delete the agent"), () => removeAgent(name)),
+        ),
+      ),
+      h("nav.tabs", { "aria-label": name }, links),
+      content,
+    );
+  return frame;
+}

@@ -1,0 +1,66 @@
+import { go, path } from "../lib/address.js";
+import { button, pageHeader } from "../lib/controls.js";
+import { live, liveList } from "../lib/live.js";
+import { emptyState, h, moment, nameOf, t, toneOf } from "../shared.js";
+import { agentBadge, passesText } from "./frame.js";
+import { importSuite } from "./import.js";
+
+function trend(versions) {
+  const describe = (each) =>
+    `${t("Version {version}", { version: String(each.version) })}: ${nameOf(each.status)}, ${passesText(each)}`;
+  const bar = (each) =>
+    h(
+      "span",
+      { title: describe(each) },
+      h("i", {
+        class: toneOf(each.status),
+        style: { height: `${Math.max(12, (100 * each.passed) / (each.repeats || 1))}%` },
+      }),
+    );
+  return h(".trend", { "role": "img", "aria-label": versions.map(describe).join("; ") }, versions.map(bar));
+}
+
+function agentRow(agent) {
+  const failing = agent.simulations.filter(({ status }) => status === "failed").map(({ name }) => name);
+  return [
+    h(
+      ".grows",
+      h("a.covers.clipped", { href: path`#/agents/${agent.name}/simulations` }, agent.name),
+      h(
+        "small.muted.clipped",
+        `${t("Version {version}", { version: String(agent.version) })} · ${moment(agent.updated)}`,
+      ),
+      failing.length > 0 && h("small.bad.inked.clipped", t("Failing: {names}", { names: failing.join(", ") })),
+    ),
+    trend(agent.trend),
+    h(
+      ".cell.wide-only",
+      h("div", t("{n} simulation|{n} simulations", { n: agent.simulations.length })),
+      agent.repeats > 0 && h("small.muted", passesText(agent)),
+    ),
+    h(".cell.end", agentBadge(agent)),
+  ];
+}
+
+export async function agentsPage({ signal }) {
+  const create = () => button(t("New agent"), () => go("#/new-agent"), { symbol: "plus", kind: "primary" });
+  const list = liveList("name", agentRow, () =>
+    emptyState(
+      "agent",
+      t("No agents yet"),
+      t("Describe your agent once. Every save then runs its simulations and shows what broke."),
+      create(),
+    ),
+  );
+  await live(signal, "/agents", ({ items }) => list.update(items));
+  return h(
+    ".stack.spacious",
+    pageHeader(
+      t("Agents"),
+      t("Every save runs an agent's simulations again."),
+      button(t("Import"), () => importSuite(), { symbol: "upload" }),
+      create(),
+    ),
+    list.element,
+  );
+}

@@ -1,0 +1,82 @@
+// Saving an agent when someone else may have saved it meanwhile.
+
+import { path } from "../lib/address.js";
+import { api } from "../lib/api.js";
+import { warnOfDroppedKeys } from "../lib/connection.js";
+import { toast } from "../lib/controls.js";
+import { ask } from "../lib/form.js";
+import { copy } from "../lib/json.js";
+import { merge } from "../lib/merge.js";
+import { h, t } from "../shared.js";
+
+export const ifUnchanged = (agent) => ({ "If-Match": `"${agent.version}"` });
+export const IF_NEW = { "If-None-Match": "*" };
+
+export function announceSaved(agent) {
+  toast(t("Saved as version {version}.", { version: String(agent.version) }));
+  warnOfDroppedKeys(agent.dropped_keys);
+}
+
+/** Turn the refusal to overwrite another agent into an error of the name's field. */
+export function blameTakenName(field) {
+  return (error) => {
+    if (error.code === "stale") error.errors = [{ path: field, message: t("An agent with this name already exists.") }];
+    throw error;
+  };
+}
+
+function conflictChoice(conflict, index, author) {
+  const option = (side, label) => {
+    const value = conflict[side];
+    const text =
+      value === undefined ? t("(removed)") : typeof value === "string" ? value : JSON.stringify(value, null, 2);
+    const input = h("input", {
+      type: "radio",
+      name: `conflict-${index}`,
+      checked: side === "mine",
+      oninput: () => (conflict.kept = value),
+    });
+    return h("label.choice", h("b.check", input, label), h("pre", text));
+  };
+  return h(
+    "fieldset",
+    h("legend", conflict.path.join(" › ")),
+    h(".fields", option("mine", t("Keep mine")), option("theirs", t("Keep {author}'s", { author }))),
+  );
+}
+
+/** `suite` with the changes that led from `agent` to `newer`, or null if the person goes back to editing. */
+async function reconciled(agent, suite, newer) {
+  const base = copy(agent.suite);
+  // A key that was typed for one address must not follow someone else's change to another unnoticed.
+  for (const [role, part] of Object.entries(base)) if (suite[role]?.api_key) delete part.endpoint;
+  const conflicts = [];
+  merge(base, suite, newer.suite, (path, mine, theirs) => conflicts.push({ path, mine, theirs, kept: mine }));
+  if (conflicts.length) {
+    const values = { author: newer.author, version: String(newer.version) };
+    const intro = t(
+      "{author} saved version {version} while you were editing. You both changed what is shown here; all other changes are combined.",
+      values,
+    );
+    const choices = conflicts.map((conflict, index) => conflictChoice(conflict, index, newer.author));
+    if (!(await ask(t("Two edits at once"), [h("p", intro), choices], t("Save")))) return null;
+  }
+  return merge(base, suite, newer.suite, () => conflicts.shift().kept);
+}
+
+/** Save `suite`, an edit of `agent`. Resolves to the saved agent, or to null if the person backed out. */
+export async function saveAgent(agent, suite) {
+  const address = path`/agents/${agent.name}`;
+  try {
+    const saved = await api.put(address, suite, ifUnchanged(agent));
+    announceSaved(saved);
+    return saved;
+  } catch (error) {
+    if (error.code !== "stale") throw error;
+  }
+  const newer = await api.get(address);
+  const merged = await reconciled(agent, suite, newer);
+  const saved = merged && (await saveAgent(newer, merged));
+  if (saved) toast(t("Combined with the changes of version {version}.", { version: String(newer.version) }));
+  return saved;
+}

@@ -1,0 +1,186 @@
+// Adding and editing a simulation.
+
+import { path } from "../lib/address.js";
+import { api } from "../lib/api.js";
+import { button } from "../lib/controls.js";
+import { fieldsOf, further } from "../lib/fields.js";
+import { checked, form, modal, modalFooter, submitButton } from "../lib/form.js";
+import { copy } from "../lib/json.js";
+import { debounced, fill, h, notice, t } from "../shared.js";
+import { saveAgent } from "./saving.js";
+
+function simulationFields(simulation, advice) {
+  const fields = fieldsOf(simulation);
+  const client =
+    (simulation.script && t("the client follows a script")) ||
+    (simulation.example && t("the client follows an example"));
+  const folded = [
+    client,
+    simulation.checks?.length && t("{n} exact check|{n} exact checks", { n: simulation.checks.length }),
+  ].filter(Boolean);
+  return [
+    fields.area("goal", t("Goal"), {
+      required: true,
+      placeholder: t("Try to cancel an order"),
+      hint: t("One thing that the client wants, and that the agent can do."),
+    }),
+    advice,
+    fields.number("repeats", t("Repeats"), { min: 1, placeholder: "1", class: "short" }),
+    fields.area("success", t("Success description")),
+    fields.area("failure", t("Failure description")),
+    further(
+      [t("Further options"), folded.length > 0 && h("span.muted", folded.join(", "))],
+      h(
+        ".fields",
+        fields.text("name", t("Simulation name"), { placeholder: t("From the goal") }),
+        fields.number("max_turns", t("Most turns"), { min: 1, placeholder: "12" }),
+        fields.number("min_pass_rate", t("Least pass rate"), { min: 0, max: 1, step: "any", placeholder: "1" }),
+      ),
+      fields.area("persona", t("Persona"), { rows: 1, placeholder: t("In a hurry, makes typos") }),
+      fields.pairs("facts", t("What the client knows"), t("Add a fact")),
+      fields.json("checks", t("Exact checks"), {
+        placeholder: '[{"called": "cancel_order"}]',
+        hint: t("A JSON list of {kinds}. No model can overrule them.", {
+          kinds: "called, not_called, only_listed, says, never_says",
+        }),
+      }),
+      // A message of several lines would fall apart in a field that takes a message a line.
+      simulation.script?.some((message) => message.includes("\n"))
+        ? fields.json("script", t("Script"))
+        : fields.lines("script", t("Script"), {
+            hint: t("The client's messages, one a line. With a script no simulator model is needed."),
+          }),
+      fields.json("example", t("Example"), {
+        hint: t("A recorded dialog for the client to follow, as a JSON list of messages."),
+      }),
+      fields.pairs("arguments", t("Arguments to override"), t("Add an argument")),
+      fields.json("mocks", t("Mocks to override"), {
+        placeholder: '{"cancel_order": {"error": "Service unavailable"}}',
+      }),
+    ),
+  ];
+}
+
+/** The criteria, checks and script described the whole goal, so each part starts without them. */
+function splitInto(simulation, goals) {
+  const { name, success, failure, checks, script, example, ...kept } = simulation;
+  const reached = (goal) =>
+    /\p{Script=Cyrillic}/u.test(goal) ? `Цель клиента достигнута: ${goal}` : `The client's goal is reached: ${goal}`;
+  return goals.map((goal) => ({ ...kept, goal, success: reached(goal) }));
+}
+
+/** The agent's simulations with `added` in the place of the one named `replaced`, or at the end. */
+function withSimulations(existing, replaced, added) {
+  const taken = new Set(existing.map(({ name }) => name).filter((name) => name !== replaced));
+  const named = added.map((simulation) => {
+    const stem =
+      simulation.goal
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.slice(0, 5)
+        .join("-")
+        .slice(0, 60) ?? "simulation";
+    let name = stem;
+    for (let count = 2; taken.has(name); count++) name = `${stem}-${count}`;
+    taken.add(name);
+    return { name, ...simulation };
+  });
+  return replaced ? existing.flatMap((each) => (each.name === replaced ? named : each)) : [...existing, ...named];
+}
+
+function simulationForm(frame, original, replaced) {
+  const { agent } = frame;
+  const simulation = copy(original);
+  const advice = h(".stack", { role: "status" });
+
+  async function save(added) {
+    const simulations = withSimulations(agent.suite.simulations ?? [], replaced, added);
+    const saved = await saveAgent(agent, { ...agent.suite, simulations }).catch((error) => {
+      for (const problem of error.errors ?? []) if (problem.path[0] === "simulations") problem.path.splice(0, 2);
+      throw error;
+    });
+    if (!saved) return;
+    element.closest("dialog")?.close();
+    await frame.refresh();
+  }
+
+  async function reviewGoal() {
+    const { goal } = simulation;
+    const asked =
+      goal && api.post(path`/agents/${agent.name}/goal-review`, { simulation: { ...simulation, name: replaced } });
+    // Advice is optional: without it the form still works.
+    const { warnings = [], split = [] } = (await asked?.catch(() => null)) ?? {};
+    if (goal !== simulation.goal) return;
+    const splitNow = () => checked(element, () => save(splitInto(simulation, split)));
+    const compound = () => [
+      h("b", t("This goal holds several goals. When it fails, you will not know which one broke.")),
+      h(
+        "ol",
+        split.map((part) => h("li", part)),
+      ),
+      button(t("Split into {n} simulation|Split into {n} simulations", { n: split.length }), splitNow),
+    ];
+    fill(
+      advice,
+      warnings.map(({ kind, message }) =>
+        notice("warn", kind === "compound" && split.length > 1 ? compound() : message),
+      ),
+    );
+  }
+
+  const element = form(
+    () => save([simulation]),
+    simulationFields(simulation, advice),
+    modalFooter(submitButton(t("Save and run"))),
+  );
+  element.querySelector("textarea").addEventListener("input", debounced(reviewGoal, 350));
+  reviewGoal();
+  return element;
+}
+
+export function editSimulation(frame, name) {
+  const simulation = frame.agent.suite.simulations.find((each) => each.name === name);
+  modal(t("Edit the simulation"), simulationForm(frame, simulation, name));
+}
+
+function suggestions({ simulations, uncovered, notes }, choose) {
+  const options = simulations.map(({ goal }) => h("option", goal));
+  const onchange = (event) => choose(simulations[event.target.selectedIndex]);
+  const gaps = [...uncovered.tools, ...uncovered.rules];
+  return [
+    options.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), h("select", { onchange }, options)),
+    !options.length && notice("info", t("There is nothing new to draft, so this one is yours to write.")),
+    gaps.length + notes.length > 0 &&
+      further(
+        t("What no simulation covers yet"),
+        h(
+          "ul.muted",
+          [...gaps, ...notes].map((gap) => h("li", gap)),
+        ),
+      ),
+  ];
+}
+
+export function addSimulation(frame) {
+  const [extras, body] = [h(".stack"), h("div")];
+  const begin = (simulation) => fill(body, simulationForm(frame, simulation ?? { repeats: 3 }));
+  const start = (simulation) => begin(simulation).querySelector("textarea").focus();
+  const waiting = h(
+    ".stack",
+    h(".empty", h(".spinner"), h("p.muted", t("Drafting from the agent's arguments, instructions and tools…"))),
+    modalFooter(button(t("Write it myself"), () => start())),
+  );
+  modal(t("New simulation"), extras, fill(body, waiting));
+  api.post(path`/agents/${frame.agent.name}/drafts`).then(
+    (drafts) => {
+      if (!waiting.isConnected) return;
+      fill(extras, suggestions(drafts, begin));
+      start(drafts.simulations[0]);
+    },
+    (error) => {
+      if (!waiting.isConnected) return;
+      fill(extras, notice("warn", t("Drafting failed: {cause}", { cause: error.message })));
+      start();
+    },
+  );
+}

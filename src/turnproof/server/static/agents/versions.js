@@ -1,0 +1,147 @@
+// An agent's history: each version's changes beside the simulations that they broke or fixed.
+
+import { go, path, rememberQuery, withQuery } from "../lib/address.js";
+import { api } from "../lib/api.js";
+import { button, downloadLink, pager } from "../lib/controls.js";
+import { live, liveList, refill } from "../lib/live.js";
+import { badge, card, h, marked, moment, t, wordChanges } from "../shared.js";
+import { agentBadge, agentFrame, passesText } from "./frame.js";
+import { announceSaved, ifUnchanged } from "./saving.js";
+import { dialogsAddress } from "./simulations.js";
+
+const PAGE_SIZE = 20;
+const CONTEXT_LINES = 3;
+
+function changeText({ version, changed, restored_from: restored }) {
+  if (restored) return t("Restored from version {version}", { version: String(restored) });
+  const parts = {
+    instructions: t("Instructions"),
+    arguments: t("Arguments"),
+    tools: t("Tools"),
+    connection: t("Connection"),
+    simulations: t("Simulations"),
+    models: t("Models"),
+  };
+  return version === 1 ? t("First version") : changed.map((part) => parts[part] ?? part).join(", ") || t("No changes");
+}
+
+/** Changed lines with a little context. A line that replaced another has its changed words marked. */
+function lineDiff(lines) {
+  const ranges = new Map();
+  lines.forEach((line, index) => {
+    const next = lines[index + 1];
+    if (line.op !== "removed" || next?.op !== "added") return;
+    const [removed, added] = wordChanges(line.text, next.text);
+    ranges.set(line, removed).set(next, added);
+  });
+  const near = (index) =>
+    lines.slice(Math.max(0, index - CONTEXT_LINES), index + CONTEXT_LINES + 1).some(({ op }) => op !== "same");
+  const draw = (line, index) => {
+    if (!near(index)) return index === 0 || near(index - 1) ? h(".line.muted", h("span"), "⋯") : null;
+    const [tone, sign] = { added: ["good", "+"], removed: ["bad", "−"], same: [null, ""] }[line.op];
+    return h(".line", { class: tone }, h("span", sign), h("div", marked(line.text, ranges.get(line) ?? [])));
+  };
+  return h(".diff", lines.map(draw));
+}
+
+function effects(name, version) {
+  const entry = (tone, label) => (simulationName) => {
+    const simulation = version.simulations.find((each) => each.name === simulationName);
+    return h(
+      ".stack.tight",
+      h(
+        ".row",
+        h("span.badge", { class: tone }, label),
+        h("a", { href: dialogsAddress(name, version.version, simulationName) }, simulationName),
+      ),
+      h("small.muted", simulation?.reason),
+    );
+  };
+  const entries = [...version.broke.map(entry("bad", t("Broke"))), ...version.fixed.map(entry("good", t("Fixed")))];
+  return h(
+    ".assessment.stack",
+    h(".row", agentBadge(version), version.repeats > 0 && h("small.muted", passesText(version))),
+    entries.length
+      ? entries
+      : h(
+          "p.muted",
+          version.status === "running"
+            ? t("The simulations are still running.")
+            : t("No simulation broke or was fixed."),
+        ),
+  );
+}
+
+function versionView(frame, version) {
+  const { name } = frame.agent;
+  async function restore() {
+    announceSaved(
+      await api.post(path`/agents/${name}/versions/${version.version}/restore`, {}, ifUnchanged(frame.agent)),
+    );
+    go(path`#/agents/${name}/versions`);
+  }
+  const differs = (lines) => lines.some(({ op }) => op !== "same");
+  return card(
+    t("Version {version}", { version: String(version.version) }),
+    `${version.author} · ${moment(version.created)}`,
+    h(
+      ".beside",
+      h(
+        ".stack",
+        h("h3", t("Instructions")),
+        differs(version.diff) ? lineDiff(version.diff) : h("p.muted", t("No changes")),
+        differs(version.suite_diff) && [h("h3", t("The rest of the suite")), lineDiff(version.suite_diff)],
+      ),
+      effects(name, version),
+    ),
+    h(
+      ".row",
+      version.version !== frame.agent.version && button(t("Restore this version"), restore, { symbol: "replay" }),
+      downloadLink(t("Export this version"), path`/agents/${name}/export?version=${version.version}`),
+    ),
+  );
+}
+
+export async function versionsPage({ signal, query }, name, number) {
+  const frame = await agentFrame(signal, name, "versions");
+  const chosen = number ?? String(frame.agent.version);
+  let offset = Number(query.offset) || 0;
+  const [detail, pages] = [h("div"), h("div")];
+  const row = (version) => [
+    h(
+      ".grows",
+      h(
+        "a.covers",
+        {
+          "href": withQuery(path`#/agents/${name}/versions/${version.version}`, { offset }),
+          "aria-current": String(version.version) === chosen && "true",
+        },
+        t("Version {version}", { version: String(version.version) }),
+      ),
+      h("small.muted.clipped", changeText(version)),
+      version.broke.length > 0 &&
+        h("small.bad.inked.clipped", t("Broke: {names}", { names: version.broke.join(", ") })),
+      version.fixed.length > 0 &&
+        h("small.good.inked.clipped", t("Fixed: {names}", { names: version.fixed.join(", ") })),
+    ),
+    version.repeats > 0 && badge(version.status, `${version.passed}/${version.repeats}`),
+  ];
+  const list = liveList("version", row, () => null);
+  const turnTo = (to) => {
+    offset = to;
+    rememberQuery({ offset });
+    return refresh();
+  };
+  const [refresh] = await Promise.all([
+    live(
+      signal,
+      () => withQuery(path`/agents/${name}/versions`, { limit: PAGE_SIZE, offset }),
+      ({ items, total }) => {
+        list.update(items);
+        refill(pages, pager(offset, PAGE_SIZE, total, turnTo));
+      },
+    ),
+    live(signal, path`/agents/${name}/versions/${chosen}`, (version) => refill(detail, versionView(frame, version))),
+  ]);
+  return frame.around(h(".history", h(".stack", list.element, pages), detail));
+}

@@ -1,0 +1,124 @@
+// One dialog, with the arbiter's verdict and a person's.
+
+import { announceSaved } from "../agents/saving.js";
+import { go, path } from "../lib/address.js";
+import { api, refusal } from "../lib/api.js";
+import { backLink, button, iconButton } from "../lib/controls.js";
+import { fieldsOf } from "../lib/fields.js";
+import { ask, confirmRemoval } from "../lib/form.js";
+import { live, refill } from "../lib/live.js";
+import { assessment, badge, card, facts, fill, fold, h, moment, notice, t, transcript, turnView } from "../shared.js";
+import { keepAsReference } from "./references.js";
+import { sourceMark } from "./sources.js";
+
+async function makeSimulation(dialog) {
+  const { items } = await api.get("/agents");
+  const names = items.map(({ name }) => name);
+  if (!names.length) throw refusal("not_found", t("Create an agent first: a simulation belongs to one."));
+  const draft = { agent: names.includes(dialog.agent) ? dialog.agent : names[0] };
+  async function add() {
+    announceSaved(await api.post(`/dialogs/${dialog.id}/simulation`, draft));
+    go(path`#/agents/${draft.agent}/simulations`);
+  }
+  if (draft.agent === dialog.agent || names.length === 1) return add();
+  return ask(
+    t("Make a simulation"),
+    fieldsOf(draft).select(
+      "agent",
+      t("Agent"),
+      names.map((name) => [name, name]),
+    ),
+    t("Add"),
+    add,
+  );
+}
+
+function removeDialog({ id }) {
+  return confirmRemoval(t("Delete this dialog?"), t("This cannot be undone."), t("Delete"), async () => {
+    await api.delete(`/dialogs/${id}`);
+    go("#/audit");
+  });
+}
+
+function dialogHeader(dialog) {
+  const agent = dialog.agent && h("a", { href: path`#/agents/${dialog.agent}/simulations` }, dialog.agent);
+  const version = dialog.version && t("Version {version}", { version: String(dialog.version) });
+  const replay = dialog.replay && h("a", { href: `#/replays/${dialog.replay}` }, t("Replay report"));
+  const about = [agent, version, replay, moment(dialog.created)].filter(Boolean);
+  return [
+    h(
+      ".grows",
+      h(".row.title", h("h1", dialog.dialog_id), sourceMark(dialog.source), dialog.outcome && badge(dialog.outcome)),
+      h(
+        "p.muted",
+        about.map((part, index) => [index > 0 && " · ", part]),
+      ),
+    ),
+    h(
+      ".row",
+      button(t("Make a simulation"), () => makeSimulation(dialog), { symbol: "play" }),
+      button(t("Keep as a reference"), () => keepAsReference(dialog.agent ?? t("Reference"), [dialog.id]), {
+        symbol: "check",
+      }),
+      iconButton("trash", t("Delete"), () => removeDialog(dialog)),
+    ),
+  ];
+}
+
+function reviewPanel({ id, review, verdict }, draft, refresh) {
+  const address = `/dialogs/${id}/review`;
+  if (review) {
+    return card(
+      verdict && review.outcome !== verdict ? t("Overruled by a person") : t("Reviewed by a person"),
+      `${review.author} · ${moment(review.created)}`,
+      h("div", badge(review.outcome)),
+      review.note && h("p", review.note),
+      h(
+        "div",
+        button(t("Withdraw the review"), () => api.delete(address).then(refresh)),
+      ),
+    );
+  }
+  const decide = (outcome) => () => api.put(address, { ...draft, outcome }).then(refresh);
+  return card(
+    t("Your verdict"),
+    verdict && t("It takes the place of the arbiter's."),
+    fieldsOf(draft).area("note", t("Note"), { placeholder: t("Optional") }),
+    h(
+      ".row",
+      button(t("Passed"), decide("passed"), { symbol: "check", kind: "good toned grows" }),
+      button(t("Failed"), decide("failed"), { symbol: "cross", kind: "bad toned grows" }),
+    ),
+  );
+}
+
+export async function dialogPage({ signal }, id) {
+  const [header, chat, side] = [h("header.page-header"), h(".stack.spacious"), h(".stack.spacious")];
+  const draft = {};
+  const refresh = await live(signal, path`/dialogs/${id}`, (dialog) => {
+    const run = dialog.result?.outcome && dialog.result;
+    const flagged =
+      dialog.source === "replay"
+        ? (dialog.result?.turns.filter((turn) => turn.reasons.length || turn.error) ?? [])
+        : [];
+    const metadata = Object.entries(dialog.metadata);
+    refill(header, dialogHeader(dialog));
+    fill(
+      chat,
+      dialog.interrupted && notice("warn", t("This attempt was interrupted and counts for nothing.")),
+      h("section.card", transcript(dialog.messages, run?.evidence)),
+      flagged.length > 0 &&
+        h(
+          ".card",
+          flagged.map((turn) => turnView(turn)),
+        ),
+    );
+    refill(
+      side,
+      run && card(t("Assessment"), null, assessment(run)),
+      reviewPanel(dialog, draft, () => refresh()),
+      metadata.length > 0 && fold("details.card", h("b", t("Metadata")), () => facts(metadata)),
+    );
+  });
+  return h(".stack.spacious", backLink("#/audit", t("Audit")), header, h(".with-side", chat, side));
+}

@@ -1,0 +1,28 @@
+// Addresses of pages and of API calls.
+
+/** A template tag that encodes each value: path`/agents/${name}/run`. */
+export function path(strings, ...values) {
+  return String.raw(strings, ...values.map(encodeURIComponent));
+}
+
+export function withQuery(base, values) {
+  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
+  return query ? `${base}?${query}` : base;
+}
+
+export function currentAddress() {
+  const [route, ...query] = location.hash.slice(1).split("?");
+  const parts = route.split("/").filter(Boolean).map(decodeURIComponent);
+  return { parts, query: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+/** Keep a page's state in its address, so that it can be shared, without leaving the page. */
+export function rememberQuery(values) {
+  history.replaceState(null, "", withQuery(location.hash.split("?")[0], values));
+}
+
+/** Go to `address`, or load it afresh if it is the current one. */
+export function go(address) {
+  if (location.hash === address) dispatchEvent(new Event("hashchange"));
+  else location.hash = address;
+}

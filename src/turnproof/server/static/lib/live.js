@@ -1,0 +1,88 @@
+// Keeping a page current without a reload.
+
+import { fill, h } from "../shared.js";
+import { api } from "./api.js";
+import { toast } from "./controls.js";
+
+const BUSY_PAUSE = 700;
+const IDLE_PAUSE = 2500;
+const FOCUSABLE = "a, button, input, summary";
+
+/**
+ * Call `draw` with the answer to a GET, now and whenever it changes, until `signal` aborts.
+ * `path` may be a function. Resolves to a function that asks again at once.
+ */
+export async function live(signal, path, draw) {
+  let shown, timer;
+  let asked = 0;
+  let failing = false;
+
+  async function refresh() {
+    const mine = ++asked;
+    const answer = await api.get(typeof path === "function" ? path() : path);
+    const text = JSON.stringify(answer);
+    // A slow answer must not replace a newer one.
+    if (mine !== asked || text === shown) return;
+    shown = text;
+    await draw(answer);
+  }
+
+  async function poll() {
+    if (signal.aborted) return;
+    clearTimeout(timer);
+    try {
+      if (!document.hidden) await refresh();
+      failing = false;
+    } catch (error) {
+      if (!failing && !signal.aborted) toast(error.message, "bad");
+      failing = true;
+    }
+    schedule();
+  }
+
+  function schedule() {
+    clearTimeout(timer);
+    timer = setTimeout(poll, shown?.includes(':"running"') ? BUSY_PAUSE : IDLE_PAUSE);
+  }
+
+  await refresh();
+  schedule();
+  document.addEventListener("visibilitychange", poll, { signal });
+  return () => refresh().finally(schedule);
+}
+
+/** Like `fill`, but the keyboard's focus stays at the same place. */
+export function refill(element, ...children) {
+  const position = [...element.querySelectorAll(FOCUSABLE)].indexOf(document.activeElement);
+  fill(element, children);
+  element.querySelectorAll(FOCUSABLE)[position]?.focus({ preventScroll: true });
+}
+
+/** A list that redraws only the rows whose item changed. `key` names the field that tells items apart. */
+export function liveList(key, drawRow, drawEmpty) {
+  const element = h(".card.list");
+  let rows = new Map();
+
+  function update(items) {
+    const previous = rows;
+    rows = new Map();
+    for (const item of items) {
+      const row = previous.get(item[key]) ?? { node: h(".item") };
+      const text = JSON.stringify(item);
+      if (row.text !== text) refill(row.node, drawRow(item));
+      rows.set(item[key], { node: row.node, text });
+    }
+    const nodes = [...rows.values()].map((row) => row.node);
+    if (
+      nodes.length &&
+      nodes.length === element.children.length &&
+      nodes.every((node, i) => element.children[i] === node)
+    )
+      return;
+    const focused = document.activeElement;
+    fill(element, nodes.length ? nodes : drawEmpty());
+    if (element.contains(focused)) focused.focus({ preventScroll: true });
+  }
+
+  return { element, update };
+}

@@ -1,0 +1,25 @@
+import { isRecord, same } from "./json.js";
+
+const names = (list) => list.map((item) => item?.name);
+const isNamedList = (list) =>
+  Array.isArray(list) && names(list).every(Boolean) && new Set(names(list)).size === list.length;
+const byName = (list) => Object.fromEntries(list.map((item) => [item.name, item]));
+
+/**
+ * Two people's edits of `base` in one value. Tools and simulations are matched by name.
+ * Where both changed the same thing, `choose(path, mine, theirs)` gives the value.
+ */
+export function merge(base, mine, theirs, choose, path = []) {
+  if (same(mine, base) || same(mine, theirs)) return theirs;
+  if (same(theirs, base)) return mine;
+  const lists = [base ?? [], mine ?? [], theirs ?? []];
+  if (lists.every(isNamedList)) {
+    const merged = merge(...lists.map(byName), choose, path);
+    return [...new Set(names([...lists[2], ...lists[1]]))].map((name) => merged[name]).filter(Boolean);
+  }
+  if (!isRecord(mine) || !isRecord(theirs)) return choose(path, mine, theirs);
+  const keys = Object.keys({ ...theirs, ...mine });
+  return Object.fromEntries(
+    keys.map((key) => [key, merge(base?.[key], mine[key], theirs[key], choose, [...path, key])]),
+  );
+}

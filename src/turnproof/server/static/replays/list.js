@@ -1,0 +1,116 @@
+// References, and the replays that were made of them.
+
+import { uploadLog } from "../audit/references.js";
+import { rememberQuery, withQuery } from "../lib/address.js";
+import { api } from "../lib/api.js";
+import { button, iconButton, pageHeader, pager } from "../lib/controls.js";
+import { confirmRemoval } from "../lib/form.js";
+import { live, liveList, refill } from "../lib/live.js";
+import { emptyState, h, icon, moment, t } from "../shared.js";
+import { editReference, startReplay } from "./forms.js";
+import { replayBadge } from "./replay.js";
+
+const PAGE_SIZE = 20;
+
+function referenceRow(reference, refresh) {
+  const { id, name, on_save: agents } = reference;
+  const size = [t("{n} dialog|{n} dialogs", { n: reference.dialogs }), t("{n} turn|{n} turns", { n: reference.turns })];
+  const onSave = agents.length ? [t("on every save of {names}", { names: agents.join(", ") })] : [];
+  const remove = () =>
+    confirmRemoval(
+      t("Delete “{name}”?", { name }),
+      t("Its accepted answers and its replays are deleted with it."),
+      t("Delete"),
+      () => api.delete(`/references/${id}`),
+    );
+  return [
+    h(".grows", h("b.clipped", name), h("small.muted", [...size, ...onSave].join(" · "))),
+    button(t("Start a replay"), () => startReplay(reference), { symbol: "play" }),
+    h(
+      ".actions",
+      iconButton("edit", t("Edit"), () => editReference(reference).then(refresh)),
+      h(
+        "a.button.quiet",
+        { "href": `/api/references/${id}/export`, "download": true, "title": t("Export"), "aria-label": t("Export") },
+        icon("download"),
+      ),
+      iconButton("trash", t("Delete"), () => remove().then(refresh)),
+    ),
+  ];
+}
+
+function replayRow(replay) {
+  const { overall } = replay;
+  const result =
+    overall &&
+    t("Degraded turns: {degraded} of {total}. Not tested: {errors}.", {
+      degraded: overall.degraded_turns,
+      total: overall.num_turns,
+      errors: overall.error_turns,
+    });
+  return [
+    h(".cell", replayBadge(replay)),
+    h(
+      ".grows",
+      h(
+        "a.covers.clipped",
+        { href: `#/replays/${replay.id}` },
+        `${replay.reference_name} → ${replay.agent} v${replay.version}`,
+      ),
+      h("small.muted.clipped", replay.error ?? result),
+    ),
+    replay.on_save && h("span.tag", t("On save")),
+    h("small.cell.end.muted.wide-only", moment(replay.created)),
+  ];
+}
+
+export async function replaysPage({ signal, query }) {
+  let offset = Number(query.offset) || 0;
+  const refresh = () => Promise.all(watchers.map((ask) => ask()));
+  const references = liveList(
+    "id",
+    (reference) => referenceRow(reference, refresh),
+    () =>
+      emptyState(
+        "upload",
+        t("No references yet"),
+        t(
+          "A reference is a set of dialogs from a time when the agent worked well. Upload a log, or pick dialogs in Audit.",
+        ),
+      ),
+  );
+  const replays = liveList("id", replayRow, () =>
+    emptyState("replay", t("No replays yet"), t("Start one from a reference to see which answers have changed.")),
+  );
+  const pages = h("div");
+  const turnTo = (to) => {
+    offset = to;
+    rememberQuery({ offset });
+    return refresh();
+  };
+  const watchers = await Promise.all([
+    live(signal, "/references", ({ items }) => references.update(items)),
+    live(
+      signal,
+      () => withQuery("/replays", { limit: PAGE_SIZE, offset }),
+      ({ items, total }) => {
+        replays.update(items);
+        refill(pages, pager(offset, PAGE_SIZE, total, turnTo));
+      },
+    ),
+  ]);
+  return h(
+    ".stack.spacious",
+    pageHeader(
+      t("Replays"),
+      t("Play recorded dialogs to a version and see what changed."),
+      h("a.button", { href: "#/audit" }, t("Pick in Audit")),
+      button(t("Upload a log"), () => uploadLog(true).then(refresh), { symbol: "upload", kind: "primary" }),
+    ),
+    h("h2", t("References")),
+    references.element,
+    h("h2.apart", t("Recent replays")),
+    replays.element,
+    pages,
+  );
+}
