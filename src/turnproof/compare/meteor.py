@@ -1,0 +1,60 @@
+"""NLTK's METEOR, given Russian word forms and the synonyms that ship with Turnproof."""
+
+import re
+from functools import cache, lru_cache
+from types import SimpleNamespace
+from typing import Any
+
+from nltk.stem.porter import PorterStemmer
+from nltk.tokenize import NLTKWordTokenizer
+from nltk.translate.meteor_score import single_meteor_score
+
+from turnproof.compare.synonyms import RUSSIAN_WORD, synonyms
+
+# NLTK's own sentence splitter needs a download. It matters only in whether a full stop is a token.
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)\s+|(?<=[.!?][\"')])\s+"
+)
+_TOKENIZER = NLTKWordTokenizer()
+_PORTER = PorterStemmer()
+
+
+def meteor(expected: str, actual: str) -> float:
+    stemmer = SimpleNamespace(stem=stem)
+    return float(single_meteor_score(tokens(expected), tokens(actual), stemmer=stemmer, wordnet=_Thesaurus))
+
+
+def tokens(text: str) -> list[str]:
+    return [token for sentence in _SENTENCE_END.split(text) for token in _TOKENIZER.tokenize(sentence)]
+
+
+@lru_cache(maxsize=50_000)
+def stem(word: str) -> str:
+    """The dictionary form of a Russian word, and Porter's stem of any other."""
+    if RUSSIAN_WORD.fullmatch(word):
+        return str(_morphology().parse(word)[0].normal_form).replace("ё", "е")
+    return str(_PORTER.stem(word))
+
+
+@cache
+def _morphology() -> Any:
+    from pymorphy3 import MorphAnalyzer
+
+    return MorphAnalyzer()
+
+
+class _Thesaurus:
+    """As much of NLTK's WordNet interface as METEOR uses: synsets(word), their lemmas(), their name()."""
+
+    def __init__(self, word: str) -> None:
+        self._word = word
+
+    @classmethod
+    def synsets(cls, word: str) -> list["_Thesaurus"]:
+        return [cls(word)]
+
+    def lemmas(self) -> list["_Thesaurus"]:
+        return [_Thesaurus(synonym) for synonym in synonyms(self._word)]
+
+    def name(self) -> str:
+        return self._word
