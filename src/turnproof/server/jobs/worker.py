@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from dbos import DBOS, DBOSConfig
-from dbos.error import DBOSAwaitedWorkflowCancelledError
+from dbos import error as dbos_errors
 
 from turnproof.server.jobs.failures import Superseded
 from turnproof.server.jobs.queue import APPLICATION, QUEUE, SERIALIZER, Kind
@@ -67,7 +67,9 @@ def working(site: Site) -> Iterator[None]:
 
 def _is_news(record: logging.LogRecord) -> bool:
     """DBOS logs each cancelled workflow as an error."""
-    return not (record.exc_info and isinstance(record.exc_info[1], DBOSAwaitedWorkflowCancelledError))
+    return not (
+        record.exc_info and isinstance(record.exc_info[1], dbos_errors.DBOSAwaitedWorkflowCancelledError)
+    )
 
 
 def _register(kind: Kind, job: Callable[[int], Awaitable[None]]) -> None:
