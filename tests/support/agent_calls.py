@@ -1,5 +1,9 @@
 """Short ways to put one question to an agent."""
 
+from collections.abc import Iterator
+
+from pydantic import TypeAdapter
+
 from turnproof.agents import Limits, Request, connect, take_turn
 from turnproof.connection import Connection
 from turnproof.dialog import Message, Tool
@@ -42,3 +46,16 @@ async def converse(client, texts, conversation_id="c1"):
         history += reply.messages
         answers.append(reply.error or reply.text)
     return answers
+
+
+def assert_fits(params_type, body):
+    """Validation by an SDK's type leaves out unknown fields, so the body must come back unchanged."""
+
+    def whole(value):
+        # Lists that are typed as Iterable are checked only as they are read.
+        if isinstance(value, dict):
+            return {key: whole(item) for key, item in value.items()}
+        return [whole(item) for item in value] if isinstance(value, list | Iterator) else value
+
+    adapter = TypeAdapter(params_type)
+    assert whole(adapter.validate_python(body)) == body

@@ -9,8 +9,8 @@ from turnproof.dialog import Message, Tool, ToolCall
 
 Json = dict[str, Any]
 
-# DeepSeek and OpenRouter refuse to go on from a tool result unless these come back with the call.
-_REASONING_FIELDS = ("reasoning_content", "reasoning_details")
+# DeepSeek, OpenRouter and GigaChat want these back with a call, to go on from its result.
+_REASONING_FIELDS = ("reasoning_content", "reasoning_details", "functions_state_id")
 _TEXT_PARTS = ("text", "output_text", "refusal")
 
 
@@ -85,6 +85,12 @@ def json_object(text: str, key: str) -> Json:
     except ValueError:
         value = text
     return value if isinstance(value, dict) else {key: value}
+
+
+def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> Json:
+    """`extra` wins, but where both hold a mapping, the two are merged in turn."""
+    shared = (key for key in extra if isinstance(base.get(key), dict) and isinstance(extra[key], dict))
+    return {**base, **extra, **{key: merged(base[key], extra[key]) for key in shared}}
 
 
 def tool_schema(tool: Tool) -> Json:

@@ -69,7 +69,8 @@ class Client:
                 try:
                     return await self._attempt(request)
                 except Failure as caught:
-                    failure = caught
+                    # Its frames hold the body that was read, which may be megabytes.
+                    failure = caught.with_traceback(None)
                 again = self._may_retry(failure, attempt)
                 await self._end_if_hopeless(failure, started, last_attempt=not again)
                 wait = self._backoff(failure, attempt) if again or self._will_restart(failure) else 0
@@ -161,7 +162,8 @@ class Client:
     def _give_up(self, request: Request, failure: Failure, attempts: int) -> Reply:
         if failure.cause is Cause.EMPTY and request.messages and request.messages[-1].role == "tool":
             # An agent may act and have nothing to add: that is a turn of tool calls only.
-            return Reply()
+            # One that keeps history needs the empty message as the mark of what it has been sent.
+            return Reply((Message("assistant"),) if self.keeps_history else ())
         error = self._describe(failure) + (f" (after {attempts} attempts)" if attempts > 1 else "")
         logger.warning("%s: %s; giving up", request.conversation_id, error)
         return Reply(error=error)

@@ -8,7 +8,19 @@ from turnproof.dialog import Message, ToolCall, calls_with_results
 NO_RESULT = "No result was recorded for this call."
 
 
-def well_formed(messages: Sequence[Message], *, unique_ids: bool = False) -> list[Message]:
+def to_send(
+    messages: Sequence[Message], *, only_new: bool = False, unique_ids: bool = False
+) -> list[Message]:
+    """`only_new` is for an agent that keeps history. Empty answers, which servers refuse, are left out."""
+    shaped = _well_formed(messages, unique_ids=unique_ids and not only_new)
+    return [
+        m
+        for m in (_unseen(shaped) if only_new else shaped)
+        if m.content or m.tool_calls or m.role in ("user", "tool")
+    ]
+
+
+def _well_formed(messages: Sequence[Message], *, unique_ids: bool) -> list[Message]:
     """Every call has an id and is followed at once by its result; every result has a call.
 
     Ids are made distinct within a message, or with `unique_ids` within the whole history.
@@ -25,7 +37,7 @@ def well_formed(messages: Sequence[Message], *, unique_ids: bool = False) -> lis
             call = ToolCall(message.tool_call_id or "", message.name or "tool", "{}")
             message, answers = Message("assistant", tool_calls=(call,)), [message]
         else:
-            if message.role == "user" or (message.role != "tool" and message.content):
+            if message.role != "tool":
                 shaped.append(message)
             continue
         shaped += _with_ids(message, answers, position, used if unique_ids else set())
@@ -43,7 +55,7 @@ def _with_ids(message: Message, answers: list[Message], position: int, used: set
     return [replace(message, tool_calls=tuple(calls)), *results]
 
 
-def unseen(messages: Sequence[Message]) -> list[Message]:
+def _unseen(messages: Sequence[Message]) -> list[Message]:
     """What an agent that keeps history has not been sent: all since it last spoke."""
     start = max((i + 1 for i, message in enumerate(messages) if message.role == "assistant"), default=0)
     if any(message.role == "user" for message in messages[:start]):
@@ -53,7 +65,7 @@ def unseen(messages: Sequence[Message]) -> list[Message]:
 
 
 def new_user_text(messages: Sequence[Message]) -> str:
-    return "\n".join(message.content for message in unseen(messages) if message.role == "user")
+    return "\n".join(message.content for message in _unseen(messages) if message.role == "user")
 
 
 def system_text(messages: Sequence[Message]) -> str:

@@ -71,6 +71,12 @@ async def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
         yield Event(name, b"\n".join(data))
 
 
+async def read_json_events(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
+    async for event in read_events(response):
+        if event.data.strip() not in (b"", b"[DONE]"):
+            yield parse_json(event.data)
+
+
 async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     unfinished, size = bytearray(), 0
     while chunk := await response.content.readany():

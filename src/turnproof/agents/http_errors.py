@@ -29,7 +29,16 @@ _MODEL = re.compile(
     r"|\bmodel: field required|not_found_error.*\bmodel:|\bmodel:.{0,100}not_found_error"
 )
 _ABOUT_CONTENT = re.compile(r"moderation|flagged|content.?(policy|filter)|guardrail")
-_STATUS_OF_TYPE = {"invalid_request_error": 400, "rate_limit_error": 429, "rate_limit_exceeded": 429}
+_STATUS_OF_CODE = {
+    "invalid_request_error": 400,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+    # JSON-RPC: a bad request, bad parameters, an unknown method, an unsupported version of A2A.
+    "-32600": 400,
+    "-32602": 400,
+    "-32601": 404,
+    "-32009": 404,
+}
 _LONGEST_TEXT = 4000
 
 
@@ -68,7 +77,7 @@ def raise_if_error(body: Any) -> None:
 def failure_in_body(body: Mapping[str, Any]) -> Failure:
     error = body["error"] if isinstance(body.get("error"), dict) else body
     codes = [str(error.get(name)) for name in ("status", "code", "type")]
-    statuses = (int(c) if re.fullmatch(r"[45]\d\d", c) else _STATUS_OF_TYPE.get(c) for c in codes)
+    statuses = (int(c) if re.fullmatch(r"[45]\d\d", c) else _STATUS_OF_CODE.get(c) for c in codes)
     status = next(filter(None, statuses), 500)
     text = _error_text(body)
     cause, advice = _cause(status, text)

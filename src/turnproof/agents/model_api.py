@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from aiohttp import ClientResponse
 from yarl import URL
 
-from turnproof.agents.chat_format import Json
+from turnproof.agents.chat_format import Json, merged
 from turnproof.agents.http_errors import CHECK_URL
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import Transport, with_path
@@ -27,7 +27,7 @@ _MENTIONS = {
     "stream_options": r"stream_options|include_usage",
     "response_format": r"response_format|json_(schema|object)|text\.format|output_config|structured output",
     "max_tokens": r"max_(completion_|output_)?tokens",
-    "reasoning": r"encrypted.content|\binclude\b",
+    "include": r"encrypted.content|\binclude\b",
 }
 _TOO_LONG = re.compile(r"context.(length|window|size)|too long")
 
@@ -51,10 +51,16 @@ class ModelApi(ABC):
     path: ClassVar[str]
     default_url: ClassVar[str] = ""
     options: ClassVar[tuple[str, ...]] = ()
+    takes_seed: ClassVar[bool] = True
+    can_keep_history: ClassVar[bool] = True
 
     def __init__(self, connection: Connection, context: Context) -> None:
+        if connection.keeps_history and not self.can_keep_history:
+            raise InputError(f"{type(self).__name__} keeps no history, so keeps_history must be false.")
         self.connection = connection
         self.keeps_history = connection.keeps_history
+        #: The server's own id for each of our conversations, where it keeps the history.
+        self.their_ids: dict[str, object] = {}
         self.model = connection.model
         self.transport = Transport(
             connection, context, options=("body", *self.options), default_url=self.default_url
@@ -82,13 +88,15 @@ class ModelApi(ABC):
         required, choices = self.write(request)
         if self.model:
             required["model"] = self.model
+        if request.seed is not None and not self.takes_seed:
+            self._dropped.add("seed")
         chosen = {name: self._chosen.get(name, 0) for name in choices}
         while True:
             body = dict(required)
             for name, index in chosen.items():
                 body.update(choices[name][index])
             try:
-                reply = await self._post(body | self._extra_body, request)
+                reply = await self._post(merged(body, self._extra_body), request)
             except Failure as failure:
                 remaining = [name for name, index in chosen.items() if index + 1 < len(choices[name])]
                 if not (blamed := self._blamed(failure, remaining)):
@@ -133,5 +141,5 @@ def _candidate_urls(url: URL, path: str) -> list[URL]:
     full = with_path(url, path)
     if full == url or re.search(r"/v\d\w*/?$", url.path):
         return [full]
-    versioned = with_path(url, "/v1" + path)
-    return [versioned, full, url] if url.path == "/" else [full, url, versioned]
+    versioned = with_path(url, "/v1" + path.removeprefix("/v1"))
+    return list(dict.fromkeys([versioned, full, url] if url.path == "/" else [full, url, versioned]))

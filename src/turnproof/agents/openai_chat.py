@@ -6,12 +6,11 @@ from typing import ClassVar
 from aiohttp import ClientResponse
 
 from turnproof.agents.chat_format import Json, from_chat, json_text, text_of, to_chat, tool_to_chat, usage_of
-from turnproof.agents.history import unseen, well_formed
+from turnproof.agents.history import to_send
 from turnproof.agents.http_body import cut_short, is_stream, parse_json, read_events, read_json
 from turnproof.agents.http_errors import CHECK_URL, raise_if_error
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
-from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
-from turnproof.connection import Connection
+from turnproof.agents.protocol import Cause, Failure, Reply, Request
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = ("OPENAI_API_KEY", r"(\w+\.)?api\.openai\.com")
@@ -22,20 +21,19 @@ class OpenAIChat(ModelApi):
     default_url = OPENAI_URL
     options: ClassVar[tuple[str, ...]] = ("conversation_field",)
 
-    def __init__(self, connection: Connection, context: Context) -> None:
-        super().__init__(connection, context)
-        self._id_field = str(connection.options.get("conversation_field", "conversation_id"))
-        self._their_ids: dict[str, object] = {}
+    @property
+    def _id_field(self) -> str:
+        return str(self.connection.options.get("conversation_field", "conversation_id"))
 
     def set_up(self) -> None:
         self.transport.use_bearer(self.transport.key(*OPENAI_KEY))
 
     def write(self, request: Request) -> tuple[Json, Choices]:
-        history = well_formed(request.messages)
-        body: Json = {"messages": [to_chat(m) for m in (unseen(history) if self.keeps_history else history)]}
+        history = to_send(request.messages, only_new=self.keeps_history)
+        body: Json = {"messages": [to_chat(m) for m in history]}
         choices = optional(temperature=request.temperature, seed=request.seed)
         if self.keeps_history:
-            body[self._id_field] = self._their_ids.get(request.conversation_id, request.conversation_id)
+            body[self._id_field] = self.their_ids.get(request.conversation_id, request.conversation_id)
         if request.tools:
             body["tools"] = [tool_to_chat(tool) for tool in request.tools]
         if self.connection.stream:
@@ -60,7 +58,7 @@ class OpenAIChat(ModelApi):
             problem = f"the answer is not a chat completion: {json_text(body)}"
             raise Failure(problem, Cause.GARBLED, advice=CHECK_URL)
         if self.keeps_history and body.get(self._id_field):
-            self._their_ids[request.conversation_id] = body[self._id_field]
+            self.their_ids[request.conversation_id] = body[self._id_field]
         if not body["choices"]:
             return Reply()
         choice = body["choices"][0]
@@ -111,7 +109,7 @@ class _StreamedMessage:
         self._by_index: dict[int | None, Json] = {}
 
     def add(self, delta: Json) -> None:
-        for name in ("content", "refusal", "reasoning_content"):
+        for name in ("content", "refusal", "reasoning_content", "functions_state_id"):
             if delta.get(name):
                 self._texts[name].append(text_of(delta[name]))
         self._details += delta.get("reasoning_details") or ()

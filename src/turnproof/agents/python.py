@@ -14,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from turnproof.agents.chat_format import from_chat, to_chat, tool_to_chat, usage_of
-from turnproof.agents.history import unseen, well_formed
+from turnproof.agents.history import to_send
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.connection import Connection
 from turnproof.dialog import Message
@@ -40,8 +40,7 @@ class PythonCallable:
         self._declared = _declared_parameters(self._function)
 
     async def reply(self, request: Request) -> Reply:
-        history = well_formed(request.messages)
-        messages = [to_chat(m) for m in (unseen(history) if self.keeps_history else history)]
+        messages = [to_chat(m) for m in to_send(request.messages, only_new=self.keeps_history)]
         call = partial(self._function, messages, **self._keywords(request))
         try:
             result = await (call() if inspect.iscoroutinefunction(self._function) else _in_thread(call))

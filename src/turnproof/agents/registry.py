@@ -19,7 +19,7 @@ _RECOGNISED = {
     "azure": r"^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)(?!.*/(responses|messages)$)"
     r"|/openai/deployments/",
     "yandex": r"^[^/]+\.api\.cloud\.yandex\.net(/|$)(?!.*/responses$)",
-    "gigachat": r"^gigachat[^/]*\.sberbank\.ru(/|$)",
+    "gigachat": r"^(api\.giga\.chat|gigachat[^/]*\.sberbank\.ru)(/|$)",
     "responses": r"/responses$",
     "anthropic": r"^api\.anthropic\.com(/v1)?$|/v1/messages$",
     "a2a": r"/\.well-known/agent-card\.json$",
@@ -56,7 +56,7 @@ def resolve(connection: Connection) -> tuple[str, str]:
         if chosen not in (None, name):
             raise InputError(f"The endpoint names the protocol {name!r}, but {chosen!r} was asked for.")
         return name, address
-    if chosen:
+    if chosen and endpoint:
         return chosen, endpoint
     raise InputError(
         f"{public_url('//' + endpoint)[2:]!r} is not an endpoint. Give a URL that starts with http:// or "

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from turnproof.connection import HIDDEN
 from turnproof.errors import InputError
 
-SECRET_NAME = re.compile(r"auth|key|token|secret|passw|cookie|credential|^sig|^code$", re.IGNORECASE)
+SECRET_NAME = re.compile(r"auth(?!or\b)|key|token|secret|passw|cookie|credential|^sig|^code$", re.IGNORECASE)
 VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 # Local servers take placeholder keys such as "ollama" or "EMPTY", and an answer may use those words.

@@ -1,5 +1,6 @@
 """The HTTP side of every network protocol: addresses, headers, proxies, TLS and connection errors."""
 
+import os
 import re
 import ssl
 import urllib.request
@@ -34,7 +35,9 @@ def parse_url(address: str, secrets: Secrets) -> URL:
     except ValueError:
         valid = False
     if not valid:
-        raise InputError(f"{public_url(address)!r} is not a valid http:// or https:// URL.")
+        raise InputError(
+            f"{public_url(address.rpartition('@')[2])!r} is not a valid http:// or https:// URL."
+        )
     in_query = (value for name, value in url.query.items() if SECRET_NAME.search(name))
     for secret in filter(None, [url.password or url.user, *in_query]):
         secrets.add(secret)
@@ -42,9 +45,13 @@ def parse_url(address: str, secrets: Secrets) -> URL:
 
 
 def with_path(url: URL, path: str) -> URL:
-    """`url` with `path` at the end of its own, unless it is there already."""
+    """`url` with `path` at the end of its own, without repeating the part of it that is there already."""
     own = url.raw_path.rstrip("/")
-    return url if own.endswith(path) else url.with_path(own + path, encoded=True, keep_query=True)
+    if own.endswith(path):
+        return url
+    cuts = [index for index, character in enumerate(path) if character == "/"]
+    overlap = max(cut for cut in cuts if own.endswith(path[:cut]))
+    return url.with_path(own + path[overlap:], encoded=True, keep_query=True)
 
 
 class Transport:
@@ -74,8 +81,7 @@ class Transport:
             self.set_header("Authorization", f"Basic {b64encode(credentials).decode()}")
         for name, value in connection.headers.items():
             self._put_header(name, context.secrets.expand(value))
-        proxy = connection.options.get("proxy")
-        self._proxy = parse_url(str(proxy), context.secrets) if proxy else None
+        self._proxy = str(connection.options.get("proxy") or "")
         self._proxies: dict[tuple[str, str], URL | None] = {}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
@@ -125,7 +131,7 @@ class Transport:
         """A successful response. All else is a Failure, as is an answer whose shape the block trips on."""
         sent = {} if body is None else {"Content-Type": "application/json"}
         data = form if body is None else orjson.dumps(body, default=dict)
-        proxy = self._proxy or self._system_proxy(url)
+        proxy = self._proxy_for(url)
         try:
             async with self._session.request(
                 method,
@@ -136,7 +142,12 @@ class Transport:
                 allow_redirects=False,
             ) as response:
                 if response.status >= 300:
-                    raise failure_of_response(response.status, response.headers, await read_body(response))
+                    failure = failure_of_response(
+                        response.status, response.headers, await read_body(response)
+                    )
+                    if proxy:
+                        failure.args = (f"{failure} (asked{_through(proxy)})",)
+                    raise failure
                 yield response
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError) as error:
             raise _connection_failure(error, proxy) from error
@@ -144,19 +155,26 @@ class Transport:
             problem = f"the answer does not have the expected form ({type(error).__name__}: {error})"
             raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from error
 
-    def _system_proxy(self, url: URL) -> URL | None:
-        """aiohttp's own `trust_env` looks this up for every request, and sends ~/.netrc passwords too."""
+    def _proxy_for(self, url: URL) -> URL | None:
         place = url.scheme, url.raw_authority
         if place not in self._proxies:
-            proxies = urllib.request.getproxies()
-            address = proxies.get(url.scheme) or proxies.get("all")
-            if address and not urllib.request.proxy_bypass(url.raw_authority):
-                self._proxies[place] = parse_url(
-                    address if "://" in address else f"http://{address}", self._secrets
-                )
-            else:
-                self._proxies[place] = None
+            address = self._proxy or _system_proxy(url)
+            self._proxies[place] = parse_url(address, self._secrets) if address else None
         return self._proxies[place]
+
+
+def _system_proxy(url: URL) -> str | None:
+    """aiohttp's own `trust_env` looks this up for every request, and sends ~/.netrc passwords too."""
+    proxies = urllib.request.getproxies()
+    address = proxies.get(url.scheme) or proxies.get("all")
+    if not address or urllib.request.proxy_bypass(url.raw_authority):
+        return None
+    if address.lower().startswith("socks"):
+        raise InputError(
+            f"The environment names a SOCKS proxy, and only HTTP proxies work. Add {url.host} to NO_PROXY, "
+            "or give an HTTP proxy."
+        )
+    return address if "://" in address else f"http://{address}"
 
 
 def _trust(ca_file: Any) -> ssl.SSLContext | bool:
@@ -170,8 +188,12 @@ def _trust(ca_file: Any) -> ssl.SSLContext | bool:
     return context
 
 
+def _through(proxy: URL | None) -> str:
+    return f" through the proxy {proxy.host}:{proxy.port}" if proxy else ""
+
+
 def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
-    through = f" through the proxy {proxy.host}:{proxy.port}" if proxy else ""
+    through = _through(proxy)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return Failure(
             f"the TLS certificate is not trusted: {error.certificate_error}",
@@ -185,9 +207,14 @@ def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
         advice = "Check the proxy's address, user and password, or list the host in NO_PROXY."
         return Failure(f"cannot connect{through}: HTTP {error.status}", Cause.UNREACHABLE, advice=advice)
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        reason = error.os_error.strerror if isinstance(error, aiohttp.ClientConnectorError) else "timed out"
         advice = "Check that the service is running and that the URL is right."
-        return Failure(f"cannot connect{through}: {reason}", Cause.UNREACHABLE, advice=advice)
+        return Failure(f"cannot connect{through}: {_reason(error)}", Cause.UNREACHABLE, advice=advice)
     # The text of a response error holds the URL with its query.
     detail = error.message if isinstance(error, aiohttp.ClientResponseError) else error
     return Failure(f"the connection broke{through}: {detail}")
+
+
+def _reason(error: OSError) -> str:
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return f"the host {error.host} is not known"
+    return os.strerror(error.errno) if error.errno else "no response"

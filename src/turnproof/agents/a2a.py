@@ -1,0 +1,137 @@
+"""Agent2Agent 1.0, over its JSON-RPC or HTTP+JSON binding."""
+
+import asyncio
+import uuid
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from yarl import URL
+
+from turnproof.agents.chat_format import Json, json_text
+from turnproof.agents.history import new_user_text
+from turnproof.agents.http_body import read_json
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.transport import Transport, with_path
+from turnproof.connection import Connection
+from turnproof.dialog import Message
+
+CARD_PATH = "/.well-known/agent-card.json"
+_WAITS_FOR_USER = "TASK_STATE_INPUT_REQUIRED"
+# A rejected task is the agent's own refusal, which is an answer like any other.
+_ANSWERED = ("TASK_STATE_COMPLETED", "TASK_STATE_REJECTED", _WAITS_FOR_USER)
+
+
+@dataclass(frozen=True)
+class _Interface:
+    url: URL
+    json_rpc: bool = True
+    tenant: str = ""
+
+
+@dataclass(frozen=True)
+class _Conversation:
+    context_id: str | None
+    #: The task that waits for the user, with the artifacts that it has shown so far.
+    task_id: str | None = None
+    artifacts: tuple[Json, ...] = ()
+
+
+class A2A:
+    keeps_history = True
+
+    def __init__(self, connection: Connection, context: Context) -> None:
+        self._transport = Transport(connection, context)
+        self._transport.use_bearer(self._transport.key())
+        self._transport.set_header("A2A-Version", "1.0")
+        self._interface: _Interface | None = None
+        self._discovering = asyncio.Lock()
+        self._conversations: dict[str, _Conversation] = {}
+        self._takes_our_ids = True
+
+    async def reply(self, request: Request) -> Reply:
+        async with self._discovering:
+            self._interface = interface = self._interface or await self._discover()
+        # Our id is offered because some agents remember by context without ever naming it in a reply.
+        offering = self._takes_our_ids and request.conversation_id not in self._conversations
+        first = _Conversation(request.conversation_id if offering else None)
+        try:
+            return await self._send(
+                interface, request, self._conversations.get(request.conversation_id, first)
+            )
+        except Failure as failure:
+            if not offering or failure.status not in (400, 404):
+                raise
+        reply = await self._send(interface, request, _Conversation(None))
+        self._takes_our_ids = False
+        return reply
+
+    async def _discover(self) -> _Interface:
+        url = self._transport.url
+        try:
+            async with self._transport.send(with_path(url, CARD_PATH), method="GET") as response:
+                return _interface_in(await read_json(response), url)
+        except Failure as failure:
+            if failure.status not in (404, 405) or url.path.endswith(CARD_PATH):
+                raise
+        return _Interface(url)
+
+    async def _send(self, interface: _Interface, request: Request, conversation: _Conversation) -> Reply:
+        message = {
+            "messageId": str(uuid.uuid4()),
+            "role": "ROLE_USER",
+            "parts": [{"text": new_user_text(request.messages)}],
+            "contextId": conversation.context_id,
+            "taskId": conversation.task_id,
+        }
+        body: Json = {"message": {name: value for name, value in message.items() if value}}
+        if interface.tenant:
+            body["tenant"] = interface.tenant
+        if interface.json_rpc:
+            body = {"jsonrpc": "2.0", "id": message["messageId"], "method": "SendMessage", "params": body}
+        async with self._transport.send(interface.url, body) as response:
+            answer = await read_json(response)
+            texts, conversation = _read(answer["result"] if interface.json_rpc else answer, conversation)
+        self._conversations[request.conversation_id] = conversation
+        return Reply(tuple(Message("assistant", text) for text in texts if text))
+
+
+def _interface_in(card: Json, endpoint: URL) -> _Interface:
+    for offered in card.get("supportedInterfaces") or ():
+        binding, tenant = offered.get("protocolBinding"), offered.get("tenant") or ""
+        if binding in ("JSONRPC", "HTTP+JSON") and not offered.get("protocolVersion", "").startswith("0."):
+            # Only the card's path is taken: the key stays with the endpoint's host.
+            url = endpoint.with_path(URL(offered["url"]).raw_path, encoded=True, keep_query=True)
+            if binding == "HTTP+JSON":
+                url = with_path(url, (tenant and f"/{quote(tenant, safe='')}") + "/message:send")
+            return _Interface(url, binding == "JSONRPC", tenant)
+    raise Failure(
+        "the agent's card offers no A2A 1.0 interface over JSON-RPC or HTTP+JSON",
+        Cause.FATAL,
+        advice="Upgrade the agent's A2A library, or describe its requests with the protocol http.",
+    )
+
+
+def _read(result: Json, before: _Conversation) -> tuple[list[str], _Conversation]:
+    if "task" not in result:
+        message = result["message"]
+        return [_text(message)], _Conversation(message.get("contextId") or before.context_id)
+    task = result["task"]
+    state, status_text = task["status"]["state"], _text(task["status"].get("message") or {})
+    if state not in _ANSWERED:
+        raise Failure(f"the task is in {state}" + (status_text and f": {status_text}"))
+    artifacts = tuple(task.get("artifacts") or ())
+    texts = [_text(artifact) for artifact in artifacts if artifact not in before.artifacts]
+    if status_text not in texts:
+        texts.append(status_text)
+    if not any(texts):
+        texts = [_text(m) for m in (task.get("history") or ())[-1:] if m.get("role") == "ROLE_AGENT"]
+    context_id = task.get("contextId") or before.context_id
+    if state == _WAITS_FOR_USER:
+        return texts, _Conversation(context_id, task["id"], artifacts)
+    return texts, _Conversation(context_id)
+
+
+def _text(holder: Json) -> str:
+    """The parts of an artifact are often the pieces that it was streamed in, so nothing goes between them."""
+    parts = [json_text(p.get("text", p.get("data", ""))) for p in holder.get("parts") or ()]
+    return ("" if "artifactId" in holder else "\n").join(filter(None, parts))

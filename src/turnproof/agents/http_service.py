@@ -1,0 +1,146 @@
+"""Any HTTP service, described by a request template and paths into its answer. Rasa and Dify are presets."""
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+from turnproof.agents import answer_paths
+from turnproof.agents.chat_format import Json, merged, to_chat
+from turnproof.agents.history import new_user_text, system_text, to_send
+from turnproof.agents.protocol import Context, Reply, Request
+from turnproof.agents.template import fill, fill_encoded, fill_parameters, placeholders
+from turnproof.agents.transport import Transport, parse_url, with_path
+from turnproof.connection import Connection
+from turnproof.errors import InputError
+
+_IDS = {"conversation_id", "their_id"}
+_NAMES = {*_IDS, "message", "messages", "history", "system", "model", "temperature", "seed", "api_key"}
+
+
+class HttpService:
+    def __init__(self, connection: Connection, context: Context) -> None:
+        options = connection.options
+        self._transport = Transport(
+            connection, context, options=("method", "body", "form", "query", *answer_paths.OPTIONS)
+        )
+        self._paths = answer_paths.AnswerPaths(options)
+        url = self._transport.url
+        self._path = unquote(url.raw_path) if placeholders(url.path) else None
+        self._query = {**url.query, **_mapping(options, "query")}
+        self._form = _mapping(options, "form")
+        self._body = options.get("body")
+        self._headers = {
+            name: context.secrets.expand(value)
+            for name, value in connection.headers.items()
+            if placeholders(value)
+        }
+        self._method = str(options.get("method") or ("POST" if self._body or self._form else "GET")).upper()
+        self._used = placeholders([self._body, self._form, self._query, self._path, self._headers])
+        self._check(options)
+        key = self._transport.key()
+        if "api_key" not in self._used:
+            self._transport.use_bearer(key)
+        elif not key:
+            raise InputError("The request uses {{ api_key }}, so api_key_env must name the key's variable.")
+        self._fixed = {"api_key": key, "model": connection.model}
+        self._their_ids: dict[str, Any] = {}
+        sends_history = bool(self._used & {"messages", "history"})
+        self.keeps_history = connection.keeps_history or (bool(self._used & _IDS) and not sends_history)
+
+    def _check(self, options: Json) -> None:
+        if unknown := self._used - _NAMES:
+            raise InputError(
+                f"Unknown placeholder {min(unknown)!r}. Choose from: {', '.join(sorted(_NAMES))}."
+            )
+        if not self._used & {"message", "messages"}:
+            raise InputError(
+                'The request would not hold what the user says. Put "{{ message }}" or "{{ messages }}", '
+                "in quotes, in the option body, form or query."
+            )
+        if placeholders([self._path, self._headers]) - _IDS:
+            raise InputError("A path or a header can hold only {{ conversation_id }} or {{ their_id }}.")
+        if "their_id" in self._used and not options.get("their_id"):
+            raise InputError(
+                "The request uses {{ their_id }}, so the option their_id must give the path to it."
+            )
+        if self._method not in ("GET", "POST", "PUT", "PATCH"):
+            raise InputError("The option method must be GET, POST, PUT or PATCH.")
+        if isinstance(self._body, str) or (self._body and self._form):
+            raise InputError("Give either body or form, and as a mapping, not as JSON in a string.")
+
+    async def reply(self, request: Request) -> Reply:
+        values = self._values(request)
+        url = self._transport.url
+        if self._path:
+            url = url.with_path(fill_encoded(self._path, values), encoded=True)
+        async with self._transport.send(
+            url.with_query(fill_parameters(self._query, values)),
+            fill(self._body, values),
+            method=self._method,
+            form=fill_parameters(self._form, values) or None,
+            headers={name: fill_encoded(value, values) for name, value in self._headers.items()},
+        ) as response:
+            reply, their_id = await self._paths.read(response)
+        if their_id:
+            self._their_ids[request.conversation_id] = their_id
+        return reply
+
+    def _values(self, request: Request) -> Json:
+        history, new = to_send(request.messages), to_send(request.messages, only_new=True)
+        earlier = history[: len(history) - sum(message.role == "user" for message in new)]
+        return {
+            **self._fixed,
+            "message": new_user_text(request.messages),
+            "messages": [to_chat(message) for message in (new if self.keeps_history else history)],
+            "history": [to_chat(message) for message in earlier],
+            "system": system_text(history),
+            "conversation_id": request.conversation_id,
+            "their_id": self._their_ids.get(request.conversation_id, ""),
+            "temperature": request.temperature,
+            "seed": request.seed,
+        }
+
+
+def _mapping(options: Json, name: str) -> Json:
+    value = options.get(name) or {}
+    if not isinstance(value, dict):
+        raise InputError(f"The option {name} must be a mapping of parameters' names to their values.")
+    return value
+
+
+def _preset(connection: Connection, context: Context, path: str, options: Json) -> HttpService:
+    url = parse_url(context.address, context.secrets)
+    # A channel of the team's own has another name before the same last word.
+    if url.name != path.rpartition("/")[2]:
+        url = with_path(url, path)
+    connection = connection.model_copy(update={"options": merged(options, connection.options)})
+    return HttpService(connection, replace(context, address=str(url)))
+
+
+def rasa(connection: Connection, context: Context) -> HttpService:
+    options = {"body": {"sender": "{{ conversation_id }}", "message": "{{ message }}"}, "answer": "[*].text"}
+    return _preset(connection, context, "/webhooks/rest/webhook", options)
+
+
+def dify(connection: Connection, context: Context) -> HttpService:
+    options = {
+        "body": {
+            "inputs": {},
+            "query": "{{ message }}",
+            "user": "{{ conversation_id }}",
+            "conversation_id": "{{ their_id }}",
+            # Agent apps refuse the blocking mode.
+            "response_mode": "streaming",
+            "auto_generate_name": False,
+        },
+        # Moderation replaces an answer, and newer agents repeat theirs whole in a closing `message`.
+        "answer": [
+            f"event == '{name}' && answer" for name in ("message_replace", "message", "agent_message")
+        ],
+        "their_id": "conversation_id",
+        "error": "event == 'error'",
+        "done": "event == 'message_end'",
+        "input_tokens": "metadata.usage.prompt_tokens",
+        "output_tokens": "metadata.usage.completion_tokens",
+    }
+    return _preset(connection, context, "/v1/chat-messages", options)

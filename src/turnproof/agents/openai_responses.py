@@ -1,0 +1,127 @@
+"""OpenAI's Responses API."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from aiohttp import ClientResponse
+
+from turnproof.agents.chat_format import Json, function_of, json_text, text_of, usage_of
+from turnproof.agents.history import system_text, to_send
+from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
+from turnproof.agents.http_errors import failure_in_body
+from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
+from turnproof.agents.openai_chat import OPENAI_KEY, OPENAI_URL
+from turnproof.agents.protocol import Cause, Failure, Reply, Request
+from turnproof.dialog import Message, ToolCall
+
+
+class OpenAIResponses(ModelApi):
+    path = "/responses"
+    default_url = OPENAI_URL
+    takes_seed = False
+
+    def set_up(self) -> None:
+        self.transport.use_bearer(self.transport.key(*OPENAI_KEY))
+
+    def write(self, request: Request) -> tuple[Json, Choices]:
+        sent = to_send(request.messages, only_new=self.keeps_history, unique_ids=True)
+        body: Json = {"input": [item for m in sent for item in _items(m)], "store": self.keeps_history}
+        choices = optional(temperature=request.temperature)
+        # Instructions do not carry over from the previous response.
+        if instructions := system_text(request.messages):
+            body["instructions"] = instructions
+        if previous := self.their_ids.get(request.conversation_id):
+            body["previous_response_id"] = previous
+        if request.tools:
+            # Strict mode, the default here, would make every optional argument required.
+            body["tools"] = [{"type": "function", **function_of(t), "strict": False} for t in request.tools]
+            if not self.keeps_history:
+                choices |= optional(include=["reasoning.encrypted_content"])
+        if self.connection.stream:
+            body["stream"] = True
+        if request.max_tokens:
+            choices["max_tokens"] = [{"max_output_tokens": request.max_tokens}, {}]
+        if request.schema:
+            choices["response_format"] = [
+                {"text": {"format": {"type": "json_schema", **named_schema(request.schema)}}},
+                {"instructions": f"{instructions}\n\n{schema_note(request.schema)}".lstrip()},
+            ]
+        return body, choices
+
+    async def read(self, response: ClientResponse, request: Request) -> Reply:
+        body = await (_final_response(response) if is_stream(response) else read_json(response))
+        status = body.get("status") or "completed"
+        reason = (body.get("incomplete_details") or {}).get("reason")
+        if reason == "content_filter":
+            raise Failure("the server's content filter withheld the answer", Cause.REJECTED)
+        if status not in ("completed", "incomplete"):
+            raise Failure(f"the response's status is {status}")
+        messages = _messages(body["output"])
+        if self.keeps_history:
+            self.their_ids[request.conversation_id] = body["id"]
+        return Reply(messages, usage_of(body.get("usage")), cut_off=status == "incomplete")
+
+
+def _items(message: Message) -> Iterator[Json]:
+    if "_output" in message.metadata:
+        yield from message.metadata["_output"]
+    elif message.role == "tool":
+        yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
+    elif message.role != "system":
+        if message.content or message.role == "user":
+            yield {"role": message.role, "content": message.content}
+        for call in message.tool_calls:
+            yield {
+                "type": "function_call",
+                "call_id": call.id,
+                "name": call.name,
+                "arguments": call.arguments,
+            }
+
+
+def _messages(output: Sequence[Json]) -> tuple[Message, ...]:
+    """An agent that runs its own tools lists their results too, and goes on after them."""
+    messages: list[Message] = []
+    start = 0
+    for index, item in enumerate(output):
+        if item["type"] == "function_call_output":
+            if start < index:
+                messages.append(_assistant_message(output[start:index]))
+            messages.append(Message("tool", json_text(item["output"]), tool_call_id=item["call_id"]))
+            start = index + 1
+    return (*messages, _assistant_message(output[start:])) if output[start:] else tuple(messages)
+
+
+def _assistant_message(items: Sequence[Json]) -> Message:
+    said = [item for item in items if item["type"] == "message"]
+    said = [item for item in said if item.get("phase") != "commentary"] or said
+    calls = [item for item in items if item["type"] == "function_call"]
+    message = Message(
+        "assistant",
+        "\n\n".join(filter(None, (text_of(item["content"]) for item in said))),
+        tool_calls=tuple(ToolCall(call["call_id"], call["name"], call["arguments"]) for call in calls),
+    )
+    # Nothing is stored on the server, so reasoning can go back only if it came whole.
+    reasoning = [item for item in items if item["type"] == "reasoning"]
+    if (
+        calls
+        and reasoning
+        and all(item.get("encrypted_content") or item.get("content") for item in reasoning)
+    ):
+        return replace(message, metadata={"_output": items})
+    return message
+
+
+async def _final_response(response: ClientResponse) -> Json:
+    items = []
+    async for event in read_json_events(response):
+        match event.get("type"):
+            case "response.output_item.done":
+                items.append(event["item"])
+            case "response.completed" | "response.incomplete":
+                return {**event["response"], "output": event["response"].get("output") or items}
+            case "response.failed":
+                raise failure_in_body(event["response"])
+            case "error":
+                raise failure_in_body(event)
+    raise cut_short()
