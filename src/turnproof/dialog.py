@@ -51,8 +51,9 @@ class Message:
 
 
 def final_messages(reply: Sequence[Message]) -> list[Message]:
-    """The agent's messages after its last tool result, without the "let me check" before it."""
-    start = max((i + 1 for i, message in enumerate(reply) if message.role == "tool"), default=0)
+    """The agent's messages after its tool traffic, without the "let me check" before it."""
+    traffic = (i for i, m in enumerate(reply, 1) if m.role == "tool" or (m.tool_calls and i < len(reply)))
+    start = max(traffic, default=0)
     return [message for message in reply[start:] if message.role == "assistant" and message.scored]
 
 

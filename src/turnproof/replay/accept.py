@@ -1,9 +1,8 @@
 """Which answers of a report go into the reference, and in what form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace as changed
 
-from turnproof.dialog import Dialog, Message, ToolCall, Turn, final_messages, final_text
+from turnproof.dialog import Dialog, Message, ToolCall, Turn, final_messages
 from turnproof.errors import InputError
 from turnproof.logs.rewrite import Acceptance
 from turnproof.replay.results import Report, TurnResult
@@ -65,23 +64,3 @@ def _traffic(place: str, result: TurnResult) -> list[Message]:
             Message("tool", call["result"], tool_call_id=call_id, name=call["name"]),
         ]
     return messages
-
-
-def with_accepted(dialog: Dialog, acceptances: Sequence[Acceptance]) -> Dialog:
-    """The dialog with those of the acceptances that are its own."""
-    own = {acceptance.turn: acceptance for acceptance in acceptances if acceptance.dialog_id == dialog.id}
-    messages = list(dialog.messages)
-    for turn in reversed(dialog.turns):
-        if acceptance := own.get(turn.number):
-            start = turn.start + len(turn.prompt)
-            messages[start : start + len(turn.reply)] = _accepted(turn, acceptance)
-    return changed(dialog, messages=tuple(messages))
-
-
-def _accepted(turn: Turn, acceptance: Acceptance) -> list[Message]:
-    last = turn.reply[-1]
-    if not acceptance.replace:
-        return [*turn.reply[:-1], changed(last, also=(*last.also, final_text(acceptance.reply)))]
-    *before, answer = (changed(message, turn_id=last.turn_id) for message in acceptance.reply)
-    varies = tuple(pattern for message in turn.reply for pattern in message.varies)
-    return [*before, changed(answer, varies=varies, metadata=last.metadata)]

@@ -30,7 +30,8 @@ def opening(dialog: Dialog, playback: Playback) -> list[Message]:
     recorded = dialog.messages[: dialog.turns[0].start] if dialog.turns else dialog.messages
     if playback.system_prompt is None:
         return list(recorded)
-    prompt = [Message("system", playback.system_prompt)] if playback.system_prompt else []
+    turn_id = dialog.messages[0].turn_id if dialog.messages else None
+    prompt = [Message("system", playback.system_prompt, turn_id)] if playback.system_prompt else []
     return [*prompt, *dropwhile(lambda message: message.role == "system", recorded)]
 
 

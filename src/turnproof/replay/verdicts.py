@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from turnproof.agents import Client
@@ -12,8 +12,9 @@ from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score, score_pairs
 from turnproof.compare.tool_calls import compare_calls
-from turnproof.dialog import Dialog, Message, Turn, calls_with_results
+from turnproof.dialog import Dialog, Message, ToolCall, Turn, calls_with_results
 from turnproof.replay.player import tools_sent
+from turnproof.replay.recorded_tools import lacks_result
 from turnproof.replay.results import METRICS, Call, Reason, TurnResult, Verdict
 from turnproof.replay.settings import Gate, Playback
 
@@ -54,6 +55,9 @@ class Assessor:
     def at_once(self, case: Case) -> TurnResult | None:
         """The result where no model is needed: an error, an unchanged text, a turn of tool calls alone."""
         text = case.reply.text
+        if not case.reply.error and (call := self._stopped_at(case)):
+            cause = f"the reference has no result for its call of {call.name}, so the agent could not go on"
+            case = replace(case, reply=replace(case.reply, error=cause))
         if case.reply.error:
             return self._result(case, case.turn.answer, Score({}), [], "error")
         if _only_calls(case.turn):
@@ -83,6 +87,10 @@ class Assessor:
         )
         closest = [min([(pair, next(scores)) for pair in pairs], key=self._distance) for pairs in options]
         return await asyncio.gather(*(self._decide(c, *best) for c, best in zip(cases, closest, strict=True)))
+
+    def _stopped_at(self, case: Case) -> ToolCall | None:
+        tools = tools_sent(case.dialog, self.playback)
+        return lacks_result(case.turn, case.reply, tools, varies_in(case.turn, self.gate))
 
     def _distance(self, option: tuple[Pair, Score]) -> tuple[bool, float]:
         _, score = option

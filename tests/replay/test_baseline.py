@@ -1,0 +1,80 @@
+import pytest
+
+from tests.support.gate_simulation import AGENTS, share_of_regressions
+from tests.support.llm_server import Fault, LLMServer
+from tests.support.replays import ANSWERS, WORSE, shop_agent, turns_of, write_log
+from turnproof import InputError, compare_logs, exit_code, replay_log
+
+((QUESTION, BAD),) = WORSE.items()
+GOOD = ANSWERS[QUESTION]
+
+
+@pytest.fixture
+def after(tmp_path):
+    """Replays the old agent for the baseline, and then the new one."""
+
+    def run(old, new, **options):
+        gt = write_log(tmp_path / "gt.jsonl")
+        with LLMServer(shop_agent({QUESTION: old})) as server:
+            replay_log(gt, server.url, out=tmp_path / "old", retries=0)
+            server.handler = shop_agent({QUESTION: new})
+            report = replay_log(gt, server.url, baseline=tmp_path / "old/report.json", retries=0, **options)
+        return report, turns_of(report)["ru", 2]
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "change", "answers", "code"),
+    [
+        (GOOD, BAD, "newly_degraded", 5, 1),
+        (GOOD, [BAD, BAD, BAD, GOOD], "newly_degraded", 4, 0),
+        (GOOD, [BAD, BAD, BAD, Fault.SERVER_ERROR], "newly_degraded", 3, 3),
+        (Fault.SERVER_ERROR, BAD, "newly_degraded", 5, 1),
+        (BAD, BAD, "still_degraded", 3, 0),
+        (BAD, GOOD, "improved", None, 0),
+    ],
+)
+def test_one_turn_fails_only_when_it_was_sound_and_is_now_always_wrong(
+    after, old, new, change, answers, code
+):
+    report, turn = after(old, new)
+    assert (turn["change"], turn.get("answers"), exit_code(report)) == (change, answers, code)
+
+
+def test_two_runs_of_one_version_show_how_reproducible_it_is(after):
+    report, _ = after("Доставка — 300 рублей.", "Доставка — 300 рублей.")
+    assert report["baseline"]["reproducibility"] == {
+        "identical_turns_percent": 100,
+        "largest_metric_change": 0,
+        "tolerance": 0.01,
+    }
+
+
+def test_the_paired_test_sees_a_change_in_either_direction(tmp_path):
+    def log(name, price):
+        return write_log(tmp_path / name, {n: [("Цена?", f"Цена {price} рублей.")] for n in range(8)})
+
+    gt, bad = log("gt.jsonl", 300), log("bad.jsonl", 900)
+    compare_logs(gt, gt, out=tmp_path / "good")
+    worse = compare_logs(gt, bad, baseline=tmp_path / "good", out=tmp_path / "bad")
+    better = compare_logs(gt, gt, baseline=tmp_path / "bad")
+    assert (worse["conclusion"], worse["baseline"]["worse_dialogs_percent"]) == ("regression", 100)
+    assert (better["conclusion"], better["improved_dialogs_percent"]) == ("improvement", 100)
+    assert worse["baseline"]["p_value"] == better["baseline"]["p_value"] == 1 / 256
+
+
+def test_a_baseline_must_be_a_report_on_this_reference_with_this_gate(after, tmp_path):
+    with pytest.raises(InputError, match="--gate meaning"):
+        after(GOOD, GOOD, gate="similarity")
+    other = write_log(tmp_path / "other.jsonl", {"x": [("Hi", "Hello")]})
+    with pytest.raises(InputError, match="same reference"):
+        compare_logs(other, other, baseline=tmp_path / "old")
+    with pytest.raises(InputError, match=r"not the report\.json"):
+        compare_logs(other, other, baseline=other)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_the_gate_is_quiet_on_noise_and_catches_real_changes(agent):
+    share = share_of_regressions(agent, runs=200)
+    assert share <= 0.05 if agent == "unchanged" else share >= 0.9
