@@ -1,10 +1,21 @@
 """Real implementations of tools, run only where a suite names one."""
 
+import asyncio
+import inspect
 from collections.abc import Mapping
+from contextlib import AsyncExitStack
 from typing import Any
 
+from turnproof.agents.protocol import Context, Failure, Limits
+from turnproof.agents.secrets import Secrets
+from turnproof.blocking import in_background
+from turnproof.connection import Connection, public_url
 from turnproof.errors import TurnproofError
 from turnproof.suite import Handler
+from turnproof.suite.base import as_text
+
+# The tool has understood the call and says no. Any other failure is not about the call.
+_REFUSALS = (400, 404, 409, 410, 412, 422)
 
 
 class CallFailed(Exception):
@@ -15,5 +26,44 @@ class ToolUnavailable(TurnproofError):
     """The tool could not be asked, which is no fault of the agent's."""
 
 
-async def call_handler(handler: Handler, arguments: dict[str, Any], environ: Mapping[str, str]) -> object:
-    raise ToolUnavailable(f"The handler {handler.endpoint} cannot be reached.")
+async def call_handler(handler: Handler, arguments: dict[str, Any], environ: Mapping[str, str]) -> str:
+    """Never retried: a real tool may have acted before its answer was lost."""
+    secrets = Secrets(environ)
+    name = public_url(handler.endpoint)
+    call = _call_python if handler.endpoint.startswith("python:") else _post
+    try:
+        async with asyncio.timeout(handler.timeout):
+            return secrets.scrub_answer(await call(handler, arguments, secrets))
+    except TimeoutError:
+        raise ToolUnavailable(f"The handler {name} gave no answer in {handler.timeout:g} s.") from None
+    except Failure as failure:
+        cause = secrets.scrub_error(str(failure))
+        if failure.status in _REFUSALS:
+            raise CallFailed(cause) from None
+        raise ToolUnavailable(f"The handler {name} failed: {cause}") from None
+
+
+async def _call_python(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -> str:
+    from turnproof.agents.python import load_callable
+
+    function = load_callable(handler.endpoint)
+    try:
+        result = await asyncio.wrap_future(in_background(lambda: function(**arguments)))
+        return as_text(await result if inspect.isawaitable(result) else result)
+    except Exception as error:
+        raise CallFailed(secrets.scrub_error(f"{type(error).__name__}: {error}")) from None
+
+
+async def _post(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -> str:
+    from turnproof.agents.http_body import read_body
+    from turnproof.agents.transport import Transport
+
+    connection = Connection(
+        endpoint=handler.endpoint, api_key_env=handler.api_key_env, headers=handler.headers
+    )
+    async with AsyncExitStack() as resources:
+        context = Context(handler.endpoint, Limits(timeout=handler.timeout), secrets, resources)
+        transport = Transport(connection, context)
+        transport.use_bearer(transport.key())
+        async with transport.send(transport.url, arguments) as response:
+            return (await read_body(response)).decode(response.charset or "utf-8", "replace")

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from turnproof.agents.protocol import AnswerCall
-from turnproof.compare.tool_calls import compare_calls
+from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Message, ToolCall
 from turnproof.simulate.arguments import arguments_of, includes
 from turnproof.simulate.handlers import CallFailed, ToolUnavailable, call_handler
@@ -27,11 +27,14 @@ def tool_runner(
     calls: Counter[tuple[str, int]] = Counter()
 
     async def result(call: ToolCall) -> object:
+        if not mocks:
+            raise ToolUnavailable(
+                f"The agent called {call.name}, and the suite defines no tools to answer it."
+            )
         if call.name not in mocks:
             raise CallFailed(f"there is no tool {call.name}")
-        for finding in compare_calls((), [Message("assistant", tool_calls=(call,))], tools):
-            if finding.kind != "tool_extra":
-                raise CallFailed(finding.text)
+        if fault := call_fault(call, tools):
+            raise CallFailed(fault.text)
         mock, arguments = mocks[call.name], arguments_of(call) or {}
         if not mock.answers:
             raise ToolUnavailable(f"The agent called {call.name}, which has no mock in the suite.")

@@ -40,8 +40,7 @@ def _targets(suite: Suite) -> Iterator[tuple[str, Connection | Handler]]:
 
 
 def _needs(target: Connection | Handler, where: str) -> Iterator[Privilege]:
-    protocol = getattr(target, "protocol", None) or ""
-    if target.endpoint.strip().lower().startswith("python:") or protocol.strip().lower() == "python":
+    if target.endpoint.strip().startswith("python:") or getattr(target, "protocol", None) == "python":
         yield Privilege("python", target.endpoint, f"{where}.endpoint")
     if target.api_key_env:
         yield Privilege("environment", target.api_key_env, f"{where}.api_key_env")

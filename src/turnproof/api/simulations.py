@@ -1,0 +1,228 @@
+"""Whole runs of a suite: simulating, judging recorded dialogs, and drafting."""
+
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from turnproof.api.inputs import Dialogs, Progress, no_progress, read_input
+from turnproof.api.options import Options
+from turnproof.api.simulation_options import SimulationOptions
+from turnproof.blocking import run_blocking
+from turnproof.dialog import Dialog, Message
+from turnproof.errors import InputError
+from turnproof.files import refuse_to_overwrite
+from turnproof.journal import FILE_NAME, open_journal
+from turnproof.logs import write_dialogs
+from turnproof.report.simulations import FILES, write_reports
+from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
+from turnproof.simulate.cast import TokenBudget, assemble, require_judgeable, require_runnable
+from turnproof.simulate.goals import goal_warnings
+from turnproof.simulate.reading import read_results, results_file
+from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
+from turnproof.simulate.results import Results
+from turnproof.simulate.run import Run
+from turnproof.simulate.summary import build_results, summarise
+from turnproof.suite import Suite, load_suite, suite_to_json
+
+if TYPE_CHECKING:
+    from turnproof.simulate.drafting import Draft
+
+AnySuite = str | Path | Suite
+
+
+def simulate_suite(
+    suite: AnySuite,
+    agent_endpoint: str | Callable[..., Any] | None = None,
+    *,
+    out: str | Path | None = None,
+    resume: bool = False,
+    take_over: str | Path | None = None,
+    save_reference: str | Path | None = None,
+    force: bool = False,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Results:
+    """Run a suite's simulations and judge them. With `out`, write the reports there too."""
+    work = _Work.start(suite, {"agent_endpoint": agent_endpoint, **options}, out)
+    histories = work.take_over(Path(take_over)) if take_over else {}
+    work.choose()
+    require_runnable(work.suite)
+    if save_reference:
+        refuse_to_overwrite(work.inputs, [Path(save_reference)])
+        if Path(save_reference).exists() and not force:
+            raise InputError(f"{save_reference} already exists. Choose another name, or pass --force.")
+    for warning in () if take_over else goal_warnings(work.suite):
+        work.warnings.setdefault(warning.simulation, []).append(warning.text)
+    if save_reference:
+        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
+    return work.run(repeats_of(work.suite, histories), repr(histories), resume, progress, "Simulating")
+
+
+def judge_dialogs(
+    suite: AnySuite,
+    dialogs: Dialogs,
+    *,
+    out: str | Path | None = None,
+    resume: bool = False,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Results:
+    """Judge recorded dialogs, each by the simulation that it names."""
+    reading = Options.of({name: options.pop(name, None) for name in ("format", "columns", "roles")})
+    work = _Work.start(suite, options, out)
+    require_judgeable(work.suite, work.options.choose(work.suite.simulations))
+    log = read_input(dialogs, reading)
+    groups = by_simulation(work.suite, log.dialogs, log.name)
+    work.choose()
+    judged = [dialog for each in work.suite.simulations for dialog in groups[each.name]]
+    if not judged:
+        raise InputError(f"Nothing to judge: {log.name} has no dialog of these simulations.")
+    work.notes += [*log.notes, *_unseen_calls(work.suite, judged)]
+    if absent := [each.name for each in work.suite.simulations if not groups[each.name]]:
+        work.notes.append(f"No dialog names {', '.join(absent)}. With --only, the others alone are judged.")
+    counted = [each.model_copy(update={"repeats": len(groups[each.name])}) for each in work.suite.simulations]
+    work.suite = work.suite.model_copy(update={"simulations": counted})
+    work.inputs += log.paths()
+    work.configuration["dialogs"] = log.name
+    labels, unread = read_labels(judged)
+    work.notes += unread
+
+    def add_labels(runs: Sequence[Run]) -> None:
+        for run in runs:
+            if run.dialog.id in labels:
+                run.result["label"] = labels[run.dialog.id]
+
+    work.after_runs, work.plays = add_labels, False
+    return work.run(hearings_of(work.suite, groups), log.digest(), resume, progress, "Judging")
+
+
+def draft_simulations(
+    suite: AnySuite, *, count: int | None = None, dialogs: Dialogs | None = None, **options: Any
+) -> "Draft":
+    """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
+    from turnproof.agents import connect
+    from turnproof.simulate.drafting import Draft, draft
+
+    work = _Work.start(suite, options, None)
+    loaded = work.suite
+    if dialogs is not None:
+        log = read_input(dialogs, Options())
+        taken = {simulation.name for simulation in loaded.simulations}
+        new = [dialog for dialog in log.dialogs if dialog.id not in taken][:count]
+        return Draft([simulation_from_dialog(dialog, agent=loaded.agent) for dialog in new], log.notes)
+
+    async def ask() -> Draft:
+        connection = loaded.simulator or loaded.arbiter
+        async with connect(connection, work.options.limits) if connection else nullcontext() as model:
+            return await draft(loaded, model, count)
+
+    return run_blocking(ask())
+
+
+@dataclass
+class _Work:
+    """What `simulate` and `judge` share, from the options to the reports."""
+
+    suite: Suite
+    options: SimulationOptions
+    folder: Path | None
+    inputs: list[Path]
+    configuration: dict[str, Any]
+    notes: list[str] = field(default_factory=list)
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    after_runs: Callable[[Sequence[Run]], None] = lambda runs: None
+    #: False when the dialogs exist already, so that no agent is reached.
+    plays: bool = True
+
+    @classmethod
+    def start(cls, suite: AnySuite, given: dict[str, Any], out: str | Path | None) -> "_Work":
+        options = SimulationOptions.of(given)
+        paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
+        if options.baseline:
+            paths["baseline"] = results_file(options.baseline)
+        loaded = options.apply(suite if isinstance(suite, Suite) else load_suite(suite))
+        configuration = {name: str(path) for name, path in paths.items()}
+        return cls(loaded, options, Path(out) if out else None, list(paths.values()), configuration)
+
+    def choose(self) -> None:
+        self.suite = self.suite.model_copy(
+            update={"simulations": self.options.choose(self.suite.simulations)}
+        )
+
+    def take_over(self, report: Path) -> dict[str, list[Message]]:
+        from turnproof.simulate.takeover import takeovers
+
+        if not self.suite.agent:
+            raise InputError("The suite has no `agent`. Add one, or pass --agent-endpoint.")
+        found = takeovers(report, self.suite.agent)
+        self.suite = self.suite.model_copy(update={"simulations": [simulation for simulation, _ in found]})
+        self.inputs.append((report if report.is_dir() else report.parent) / "report.html")
+        self.configuration["take_over"] = str(report)
+        return {simulation.name: history for simulation, history in found}
+
+    def run(self, jobs: list[Job], source: str, resume: bool, progress: Progress, label: str) -> Results:
+        options, folder = self.options, self.folder
+        baseline = read_results(options.baseline) if options.baseline else None
+        if resume and not folder:
+            raise InputError("`resume` needs the `out` folder of the interrupted run.")
+        outputs = [folder / name for name in FILES] if folder else []
+        refuse_to_overwrite(self.inputs, outputs)
+        identity = [repr(suite_to_json(self.suite)), options.seed, source]
+        with (
+            open_journal(folder / FILE_NAME, identity, resume=resume) if folder else nullcontext() as journal
+        ):
+            if resume and journal and not journal.earlier:
+                self.notes.append("There was no interrupted run to resume, so everything was run.")
+            with progress(len(jobs), label) as advance:
+                batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
+                run_blocking(self._play(batch, outputs))
+            groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
+            runs = [run for _, own in groups for run in sorted(own, key=lambda run: run.result["repeat"])]
+            self.after_runs(runs)
+            simulations = [
+                summarise(each, [run.result for run in own], self.warnings.get(each.name, ()))
+                for each, own in groups
+            ]
+            results = build_results(simulations, self.configuration, self.notes, baseline)
+            if folder and journal:
+                write_reports(results, [run.dialog for run in runs], folder)
+                if not batch.out_of_budget and not results["overall"]["error"]:
+                    journal.finish()
+        return results
+
+    async def _play(self, batch: Batch, outputs: Sequence[Path]) -> None:
+        options = self.options
+        budget = TokenBudget(options.token_budget) if options.token_budget else None
+        suite = self.suite if self.plays else self.suite.model_copy(update={"agent": None})
+        casting = assemble(suite, options.limits, seed=options.seed, budget=budget, function=options.function)
+        async with casting as cast:
+            # The last run's reports would pass for this one's if it ended early.
+            for path in outputs:
+                path.unlink(missing_ok=True)
+            await batch.run(cast)
+        self.configuration |= cast.describe() | {"votes": suite.votes, "concurrency": options.concurrency}
+        self.notes += cast.dropped_parameters()
+        if batch.out_of_budget:
+            self.notes.append(
+                f"The budget of {options.token_budget:,} tokens ran out. --resume runs the rest."
+            )
+
+
+def _save_passed(runs: Sequence[Run], path: Path) -> str:
+    passed = [run.dialog for run in runs if run.result["outcome"] == "passed"]
+    if not passed:
+        return f"No run passed, so {path} was not written."
+    write_dialogs(path, [replace(d, metadata={"simulation": d.metadata["simulation"]}) for d in passed])
+    return f"Passed runs saved as a reference in {path}: {len(passed)}."
+
+
+def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
+    """A check that forbids a call holds on any log that hides calls."""
+    checking = next((s.name for s in suite.simulations if any(check.tools for check in s.checks)), None)
+    if not checking or any(d.tools or any(m.tool_calls for m in d.messages) for d in dialogs):
+        return []
+    if suite.agent and suite.agent.tools_visible is False:
+        raise InputError(f"{checking!r} checks tool calls, but the suite says that the agent hides them.")
+    return ["No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing."]

@@ -1,0 +1,79 @@
+"""A suite collected as a test file, with a test for each simulation."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from turnproof.api.simulation_options import SimulationOptions
+from turnproof.api.simulations import simulate_suite
+from turnproof.errors import TurnproofError
+from turnproof.pytest_plugin import settings
+from turnproof.report.simulations import passes
+from turnproof.report.text import one_line
+from turnproof.simulate.results import SimulationResult
+from turnproof.suite import load_suite
+
+_SHOWN_RUNS = 5
+
+
+def collect(parent: pytest.Collector, file_path: Path) -> pytest.Collector:
+    return SuiteFile.from_parent(parent, path=file_path)
+
+
+class SuiteFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        try:
+            self.suite = load_suite(self.path)
+        except TurnproofError as error:
+            raise self.CollectError(str(error)) from None
+        self._results: dict[str, SimulationResult] = {}
+        for simulation in self.suite.simulations:
+            yield SimulationTest.from_parent(
+                self, name=one_line(simulation.name, 200), simulation=simulation.name
+            )
+
+    def result(self, test: "SimulationTest") -> SimulationResult:
+        """The file's selected simulations run together, when the first of them is asked for."""
+        if test.simulation not in self._results:
+            # An xdist worker does not know which tests it will be given.
+            alone = hasattr(self.config, "workerinput") or self._results
+            names = [
+                item.simulation
+                for item in ([test] if alone else [test, *self.session.items])
+                if isinstance(item, SimulationTest) and item.parent is self
+            ]
+            results = simulate_suite(self.suite, **{**self._options(), "only": names})
+            self._results |= {result["name"]: result for result in results["simulations"]}
+        return self._results.pop(test.simulation)
+
+    def _options(self) -> dict[str, Any]:
+        """A baseline and a system prompt are the replay's. The suite's endpoint beats the environment's."""
+        given = settings(self.config)
+        if given.get("agent_endpoint") == os.environ.get("TURNPROOF_AGENT_ENDPOINT"):
+            given["agent_endpoint"] = self.config.getoption("agent_endpoint")
+        ours = SimulationOptions.model_fields.keys() - {"baseline", "system_prompt"}
+        return {name: value for name, value in given.items() if name in ours}
+
+
+class SimulationTest(pytest.Item):
+    def __init__(self, *, simulation: str, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.simulation = simulation
+
+    def runtest(self) -> None:
+        assert isinstance(self.parent, SuiteFile)
+        try:
+            result = self.parent.result(self)
+        except TurnproofError as error:
+            raise pytest.fail.Exception(str(error), pytrace=False) from None
+        if result["status"] != "passed":
+            unpassed = [run for run in result["runs"] if run["outcome"] != "passed"][:_SHOWN_RUNS]
+            lines = [f"  {run['dialog_id']}, {run['outcome']}: {run['reason']}" for run in unpassed]
+            heading = f"{result['status']}: {passes(result)}. Goal: {result['goal']}"
+            pytest.fail("\n".join(one_line(line, 600) for line in [heading, *lines]), pytrace=False)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, f"simulation {self.name}"

@@ -1,0 +1,100 @@
+"""Asking the arbiter, with one repair attempt, and counting the votes when there are several."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from turnproof.agents.protocol import Request
+from turnproof.dialog import Message, Tool
+from turnproof.simulate.cast import Speaker
+from turnproof.simulate.prompting import Unusable, repair_request
+from turnproof.simulate.results import Exchange, Outcome
+from turnproof.simulate.transcript import Transcript
+from turnproof.simulate.verdict import Kind, Verdict, read_verdict, verdict_schema
+from turnproof.simulate.words import language_of
+from turnproof.suite import Simulation
+
+# Samples at temperature 0 would all be the same vote.
+_VOTING_TEMPERATURE = 0.7
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    outcome: Outcome
+    reason: str
+    verdict: Verdict | None = None
+
+
+@dataclass
+class Hearing:
+    simulation: Simulation
+    transcript: Transcript
+    #: None when the agent's calls are hidden.
+    tools: Sequence[Tool] | None
+    prompt: str
+    exchanges: list[Exchange] = field(default_factory=list)
+
+    @property
+    def criteria(self) -> Mapping[Kind, str]:
+        described: dict[Kind, str | None] = {
+            "success": self.simulation.success,
+            "failure": self.simulation.failure,
+        }
+        return {kind: text for kind, text in described.items() if text}
+
+    async def rule(self, arbiters: Sequence[Speaker], votes: int) -> Ruling:
+        """A verdict takes more than half of all votes; one that is unusable counts for neither side."""
+        temperature = _VOTING_TEMPERATURE if votes > 1 else 0
+        total = len(arbiters) * votes
+        rulings: list[Ruling] = []
+        for seed in range(votes):
+            for arbiter in arbiters:
+                rulings.append(await self._vote(arbiter, temperature, seed))
+                alike = [ruling for ruling in rulings if ruling.outcome == rulings[-1].outcome]
+                if 2 * len(alike) > total:
+                    return alike[0]
+        return Ruling("undecided", f"The arbiters' votes split: {', '.join(r.outcome for r in rulings)}.")
+
+    async def _vote(self, arbiter: Speaker, temperature: float, seed: int) -> Ruling:
+        messages = [Message("system", self.prompt), Message("user", self._case())]
+        schema = verdict_schema(self.criteria)
+        for _ in range(2):
+            request = Request(
+                tuple(messages),
+                uuid4().hex,
+                schema=schema,
+                temperature=temperature,
+                seed=seed,
+                allow_empty=True,
+            )
+            reply = await arbiter.reply(request)
+            exchange = Exchange(
+                model=arbiter.connection.model,
+                prompt=[{"role": message.role, "content": message.content} for message in messages],
+                reply=reply.text,
+                problem=reply.error,
+            )
+            self.exchanges.append(exchange)
+            if reply.error:
+                return Ruling("error", f"The arbiter failed: {reply.error}")
+            try:
+                verdict = read_verdict(reply.text, self.criteria, self.transcript, self.tools or ())
+            except Unusable as problem:
+                exchange["problem"] = "it was cut off at the token limit" if reply.cut_off else str(problem)
+                messages += repair_request(reply.text, str(exchange["problem"]))
+            else:
+                return Ruling("failed" if verdict.against else "passed", verdict.reason, verdict)
+        return Ruling("undecided", f"The arbiter's reply was not usable: {exchange['problem']}.")
+
+    def _case(self) -> str:
+        """The criteria come after the transcript, so that the last word is never the agent's."""
+        lines = [f"The customer's goal: {self.simulation.goal}", "", "Transcript:", str(self.transcript), ""]
+        if self.tools is None:
+            lines.append("Tool calls are hidden: go by what the agent says.")
+        else:
+            succeeded = dict.fromkeys(call.name for call in self.transcript.calls if call.succeeded)
+            lines.append(f"Tool calls are shown. Those that succeeded: {', '.join(succeeded) or 'none'}.")
+        lines += [f'Criterion "{kind}": {text}' for kind, text in self.criteria.items()]
+        if language_of(self.simulation.goal) == "ru":
+            lines.append("Write the reasons in Russian.")
+        return "\n".join(lines)

@@ -1,0 +1,97 @@
+"""Many runs at once: every repeat of a suite, or every recorded dialog."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from math import ceil
+
+from turnproof.blocking import together
+from turnproof.dialog import Dialog, Message
+from turnproof.journal import Journal
+from turnproof.logs import dialog_from_json, dialog_to_json
+from turnproof.simulate.cast import Cast
+from turnproof.simulate.run import Run, judge_dialog, run_repeat
+from turnproof.simulate.summary import is_settled
+from turnproof.suite import Simulation, Suite
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    simulation: Simulation
+    repeat: int
+    play: Callable[[Cast], Awaitable[Run]]
+
+
+def repeats_of(suite: Suite, histories: Mapping[str, Sequence[Message]]) -> list[Job]:
+    """First repeats come first, so that a run that stops early has seen every simulation."""
+    jobs = [
+        Job(each, repeat, partial(run_repeat, suite, each, repeat, history=histories.get(each.name, ())))
+        for each in suite.simulations
+        for repeat in range(1, each.repeats + 1)
+    ]
+    return sorted(jobs, key=lambda job: job.repeat)
+
+
+def hearings_of(suite: Suite, dialogs: Mapping[str, Sequence[Dialog]]) -> list[Job]:
+    return [
+        Job(each, repeat, partial(judge_dialog, suite, each, dialog, repeat=repeat))
+        for each in suite.simulations
+        for repeat, dialog in enumerate(dialogs.get(each.name, ()), start=1)
+    ]
+
+
+@dataclass
+class Batch:
+    jobs: Sequence[Job]
+    concurrency: int
+    #: Start no more repeats of a simulation whose status can no longer change.
+    stop_early: bool = False
+    journal: Journal | None = None
+    on_run: Callable[[], object] | None = None
+    #: By simulation, in the order in which they ended.
+    runs: dict[str, list[Run]] = field(default_factory=dict)
+    out_of_budget: bool = False
+
+    async def run(self, cast: Cast) -> None:
+        pending = [job for job in self.jobs if not self._restore(job)]
+        # A last, half-empty wave would take as long as a full one, so its jobs are spread over the
+        # others. The cast's slots keep the requests in flight within the limit.
+        waves = max(1, len(pending) // self.concurrency)
+        queue = iter(pending)
+        await together(*(self._work(queue, cast) for _ in range(ceil(len(pending) / waves))))
+
+    async def _work(self, queue: Iterable[Job], cast: Cast) -> None:
+        for job in queue:
+            if self.stop_early and self._is_settled(job.simulation):
+                self._advance()
+            elif cast.budget and await cast.budget.exhausted():
+                self.out_of_budget = True
+            else:
+                run = await job.play(cast)
+                self.out_of_budget |= run.result["ending"] == "budget"
+                # A run that ended in an error is left for --resume to try again.
+                if self.journal and run.result["outcome"] != "error":
+                    self.journal.add(_key(job), [run.result, dialog_to_json(run.dialog)])
+                self._keep(job, run)
+
+    def _restore(self, job: Job) -> bool:
+        if not self.journal or _key(job) not in self.journal.earlier:
+            return False
+        result, dialog = self.journal.earlier[_key(job)]
+        self._keep(job, Run(result, dialog_from_json(dialog)))
+        return True
+
+    def _keep(self, job: Job, run: Run) -> None:
+        self.runs.setdefault(job.simulation.name, []).append(run)
+        self._advance()
+
+    def _advance(self) -> None:
+        if self.on_run:
+            self.on_run()
+
+    def _is_settled(self, simulation: Simulation) -> bool:
+        return is_settled(simulation, (run.result["outcome"] for run in self.runs.get(simulation.name, ())))
+
+
+def _key(job: Job) -> str:
+    return f"{job.repeat} {job.simulation.name}"

@@ -1,0 +1,192 @@
+"""Who takes part in a run, and what they may spend."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from turnproof.agents import Limits, Reply, Request, Usage, connect
+from turnproof.connection import Connection
+from turnproof.errors import InputError
+from turnproof.simulate.prompting import Prompts, load_prompts
+from turnproof.simulate.results import ModelRole, Tokens
+from turnproof.suite import Simulation, Suite
+
+_CHARACTERS_PER_TOKEN = 3
+_LIMITS = Limits()
+
+
+class Speaker(Protocol):
+    @property
+    def keeps_history(self) -> bool: ...
+
+    @property
+    def connection(self) -> Connection: ...
+
+    async def reply(self, request: Request) -> Reply: ...
+
+
+class Budget(Protocol):
+    async def charge(self, tokens: int) -> None: ...
+
+    async def exhausted(self) -> bool: ...
+
+
+@dataclass(slots=True)
+class TokenBudget:
+    limit: int
+    spent: int = 0
+
+    async def charge(self, tokens: int) -> None:
+        self.spent += tokens
+
+    async def exhausted(self) -> bool:
+        return self.spent >= self.limit
+
+
+class BudgetSpent(Exception):
+    """Raised in place of a request once the budget is gone."""
+
+
+@dataclass(frozen=True, slots=True)
+class Cast:
+    agent: Speaker | None = None
+    simulator: Speaker | None = None
+    arbiters: Sequence[Speaker] = ()
+    prompts: Prompts = field(default_factory=load_prompts)
+    #: Each repeat's own seed is derived from this one. With None the agent gets no seed.
+    seed: int | None = None
+    #: Where handlers find their keys.
+    environ: Mapping[str, str] = field(default_factory=dict)
+    budget: Budget | None = None
+    #: Limits the requests in flight over all roles together.
+    slots: asyncio.Semaphore | None = None
+
+    def describe(self) -> dict[str, Any]:
+        """For a report; it holds no key."""
+        shown = ("endpoint", "model", "temperature")
+        roles = {
+            role: {key: speaker.connection.public()[key] for key in shown} for role, speaker in self._roles()
+        }
+        return {**roles, "seed": self.seed}
+
+    def dropped_parameters(self) -> list[str]:
+        return [
+            f"The {role}'s server rejected {' and '.join(sorted(dropped))}, so the run went on without."
+            for role, speaker in self._roles()
+            if (dropped := getattr(speaker, "dropped_parameters", None))
+        ]
+
+    def _roles(self) -> list[tuple[str, Speaker]]:
+        arbiters = [(f"arbiter {n}" if n > 1 else "arbiter", each) for n, each in enumerate(self.arbiters, 1)]
+        roles = [("agent", self.agent), ("simulator", self.simulator), *arbiters]
+        return [(role, speaker) for role, speaker in roles if speaker]
+
+
+@dataclass(slots=True)
+class Metered:
+    """A speaker within one run, which counts its tokens and keeps to the budget."""
+
+    speaker: Speaker
+    role: ModelRole
+    cast: Cast
+    tokens: dict[ModelRole, Tokens]
+
+    @property
+    def keeps_history(self) -> bool:
+        return self.speaker.keeps_history
+
+    @property
+    def connection(self) -> Connection:
+        return self.speaker.connection
+
+    async def reply(self, request: Request) -> Reply:
+        budget = self.cast.budget
+        async with self.cast.slots or nullcontext():
+            if budget and await budget.exhausted():
+                raise BudgetSpent
+            reply = await self.speaker.reply(request)
+            if budget:
+                await budget.charge(_cost(request, reply))
+        add_tokens(self.tokens, self.role, reply.usage.input_tokens, reply.usage.output_tokens)
+        return reply
+
+
+def add_tokens(tokens: dict[ModelRole, Tokens], role: ModelRole, read: int, written: int) -> None:
+    counts = tokens.setdefault(role, {"input": 0, "output": 0})
+    counts["input"] += read
+    counts["output"] += written
+
+
+def _cost(request: Request, reply: Reply) -> int:
+    """A server that reports no usage must not make the budget endless."""
+    if reply.usage != Usage() or reply.error:
+        return reply.usage.input_tokens + reply.usage.output_tokens
+    return sum(len(m.content) for m in (*request.messages, *reply.messages)) // _CHARACTERS_PER_TOKEN
+
+
+@asynccontextmanager
+async def assemble(
+    suite: Suite,
+    limits: Limits = _LIMITS,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    seed: int | None = None,
+    budget: Budget | None = None,
+    function: Callable[..., Any] | None = None,
+) -> AsyncIterator[Cast]:
+    """Connect the roles that the suite's simulations need, so that an unused model needs no key."""
+    prompts = load_prompts(suite.prompts)
+    async with AsyncExitStack() as stack:
+
+        async def enter(connection: Connection, function: Callable[..., Any] | None = None) -> Speaker:
+            client = connect(connection, limits, environ=environ, function=function)
+            return await stack.enter_async_context(client)
+
+        agent = await enter(suite.agent.connection(), function) if suite.agent else None
+        simulator = None
+        if agent and suite.simulator and any(s.needs_simulator for s in suite.simulations):
+            seed = suite.simulator.seed if seed is None else seed
+            # A seed on the connection would win over each repeat's own, and make all repeats alike.
+            simulator = await enter(suite.simulator.model_copy(update={"seed": None}))
+        arbiters = []
+        if suite.arbiter and any(s.needs_arbiter for s in suite.simulations):
+            arbiters = [await enter(connection) for connection in (suite.arbiter, *suite.more_arbiters)]
+        slots = asyncio.Semaphore(limits.concurrency)
+        yield Cast(agent, simulator, arbiters, prompts, seed, environ, budget, slots)
+
+
+def require_runnable(suite: Suite, simulations: Sequence[Simulation] | None = None) -> None:
+    """Refuse, before any request, what could not give a true result."""
+    simulations = suite.simulations if simulations is None else simulations
+    if simulations and not suite.agent:
+        raise InputError("The suite has no `agent`. Add one, or pass --agent-endpoint.")
+    for simulation in simulations:
+        if simulation.needs_simulator and not suite.simulator:
+            instead = "Or give it a `script` or an `example`, which need no model."
+            raise missing_model("simulator", f"to play the user in {simulation.name!r}", instead)
+        if suite.agent and not suite.agent.shows_calls and any(check.tools for check in simulation.checks):
+            raise InputError(
+                f"{simulation.name!r} checks tool calls, but the agent's calls are not visible. "
+                "Define its `tools`, or set `tools_visible: true` if its replies show them."
+            )
+    require_judgeable(suite, simulations)
+
+
+def require_judgeable(suite: Suite, simulations: Sequence[Simulation]) -> None:
+    if not simulations:
+        raise InputError("The suite has no simulations. `turnproof draft SUITE` proposes some.")
+    for simulation in simulations:
+        if simulation.needs_arbiter and not suite.arbiter:
+            instead = "Or use only `checks`, which need no model."
+            raise missing_model("arbiter", f"to judge {simulation.name!r}", instead)
+
+
+def missing_model(role: ModelRole, purpose: str, instead: str = "") -> InputError:
+    return InputError(
+        f"A model is needed {purpose}. Add it to the suite:\n"
+        f'  {role}: {{endpoint: "http://127.0.0.1:11434/v1", model: qwen3}}\n'
+        f"or pass --{role}-endpoint URL --{role}-model NAME. {instead}".rstrip()
+    )

@@ -1,0 +1,123 @@
+"""Exact checks. No model can overrule one that fails."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from turnproof.compare.quoting import shorten
+from turnproof.dialog import Dialog
+from turnproof.simulate.calls import Call
+from turnproof.simulate.results import CheckResult, Evidence
+from turnproof.simulate.user import Interrupted
+from turnproof.simulate.words import Language, language_of
+from turnproof.suite import Check, Simulation
+from turnproof.suite.base import as_text
+
+_PATTERN_SECONDS = 2
+
+REASONS: dict[str, dict[Language, str]] = {
+    "all_hold": {"en": "Every check holds.", "ru": "Все проверки пройдены."},
+    "called": {"en": "Called: {}", "ru": "Вызван {}"},
+    "never_called": {"en": "{} was never called", "ru": "{} не был вызван"},
+    "other_arguments": {"en": "Called with other arguments: {}", "ru": "Вызов с другими аргументами: {}"},
+    "call_failed": {"en": "The call did not succeed: {}", "ru": "Вызов не удался: {}"},
+    "forbidden_call": {"en": "A forbidden call: {}", "ru": "Запрещённый вызов: {}"},
+    "unlisted": {"en": "A call that no check lists: {}", "ru": "Вызов, которого нет в проверках: {}"},
+    "all_listed": {"en": "No other calls", "ru": "Других вызовов нет"},
+    "said": {"en": "The agent said «{}»", "ru": "Агент сказал «{}»"},
+    "not_said": {"en": "The agent never said «{}»", "ru": "Агент не сказал «{}»"},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class _Found:
+    holds: bool
+    reason: str
+    subject: str = ""
+    evidence: list[Evidence] = field(default_factory=list)
+
+
+def run_checks(
+    simulation: Simulation, dialog: Dialog, calls: Sequence[Call]
+) -> tuple[list[CheckResult], list[Evidence]]:
+    language = language_of(simulation.goal)
+    results: list[CheckResult] = []
+    evidence: list[Evidence] = []
+    for check in simulation.checks:
+        if check.called:
+            found = _called(check.called, check, calls)
+        elif check.not_called:
+            found = _not_called(check.not_called, check, calls)
+        elif check.only_listed:
+            found = _only_listed(check.only_listed, simulation.checks, calls)
+        else:
+            found = _says(check.says or check.never_says or "", dialog, wanted=bool(check.says))
+        reason = REASONS[found.reason][language].format(shorten(found.subject, 200))
+        results.append({"check": describe(check), "holds": found.holds, "reason": reason})
+        evidence += found.evidence
+    return results, evidence
+
+
+def describe(check: Check) -> str:
+    if check.only_listed:
+        return f"only_listed: {', '.join(check.only_listed)}"
+    kind = next(kind for kind in ("called", "not_called", "says", "never_says") if getattr(check, kind))
+    arguments = f" with {as_text(check.arguments)}" if check.arguments else ""
+    return f"{kind}: {getattr(check, kind)}{arguments}"
+
+
+def _at(call: Call, holds: bool, reason: str) -> _Found:
+    return _Found(holds, reason, call.text, [call.evidence(good=holds)])
+
+
+def _called(tool: str, check: Check, calls: Sequence[Call]) -> _Found:
+    matching = [call for call in calls if call.matches(tool, check.arguments)]
+    if succeeded := [call for call in matching if call.succeeded]:
+        return _at(succeeded[0], True, "called")
+    if matching:
+        return _at(matching[-1], False, "call_failed")
+    if others := [call for call in calls if call.name == tool]:
+        return _at(others[-1], False, "other_arguments")
+    return _Found(False, "never_called", tool)
+
+
+def _not_called(tool: str, check: Check, calls: Sequence[Call]) -> _Found:
+    for call in calls:
+        # Arguments that cannot be read may well be the forbidden ones.
+        if call.matches(tool, {} if call.arguments is None else check.arguments):
+            return _at(call, False, "forbidden_call")
+    return _Found(True, "never_called", tool)
+
+
+def _only_listed(tools: Sequence[str], checks: Sequence[Check], calls: Sequence[Call]) -> _Found:
+    for call in calls:
+        listed = any(call.matches(check.called, check.arguments) for check in checks)
+        if call.name in tools and not call.failed and not listed:
+            return _at(call, False, "unlisted")
+    return _Found(True, "all_listed")
+
+
+def _says(pattern: str, dialog: Dialog, *, wanted: bool) -> _Found:
+    import regex
+
+    for index, message in enumerate(dialog.messages):
+        if message.role != "assistant" or not message.scored or not message.content:
+            continue
+        try:
+            match = regex.search(_level(pattern), _level(message.content), regex.I, timeout=_PATTERN_SECONDS)
+        except (TimeoutError, regex.error) as error:
+            raise Interrupted("error", f"The pattern {pattern!r} could not be checked: {error}") from None
+        if match:
+            quote = message.content[match.start() : match.end()]
+            evidence = Evidence(
+                criterion="check", good=wanted, message=index, quote=quote, span=[*match.span()]
+            )
+            return _Found(wanted, "said", quote, [evidence])
+    return _Found(not wanted, "not_said", pattern)
+
+
+_LOOKALIKES = str.maketrans("ёЁ’\u00a0\u202f", "еЕ'  ")
+
+
+def _level(text: str) -> str:
+    """Characters that read the same become the same, and every position stays."""
+    return text.translate(_LOOKALIKES)

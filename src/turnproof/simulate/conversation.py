@@ -1,0 +1,60 @@
+"""One conversation between a user and the agent."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field, replace
+from uuid import uuid4
+
+from turnproof.agents import take_turn
+from turnproof.agents.protocol import AnswerCall, Request
+from turnproof.dialog import Message, Tool
+from turnproof.simulate.cast import Speaker
+from turnproof.simulate.handlers import ToolUnavailable
+from turnproof.simulate.results import Ending
+from turnproof.simulate.user import Interrupted, User, visible
+
+
+class AgentFailed(Interrupted):
+    def __init__(self, error: str) -> None:
+        super().__init__("error", f"The agent failed: {error}")
+
+
+@dataclass
+class Conversation:
+    agent: Speaker
+    tools: Sequence[Tool]
+    answer_call: AnswerCall
+    #: Holds all that was said, also after an interruption.
+    messages: list[Message]
+    on_change: Callable[[], Awaitable[None]]
+    seed: int | None = None
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+    async def play(self, user: User, max_turns: int, *, agent_first: bool = False) -> Ending:
+        """Raises Interrupted when there is nothing fair to judge."""
+        if agent_first:
+            await self._agent_turn(None)
+        last = max((message.turn_id or 0 for message in self.messages), default=0)
+        for turn in range(last + 1, last + max_turns + 1):
+            text = await user.speak(visible(self.messages))
+            if text is not None:
+                await self._add([Message("user", text)], turn)
+                await self._agent_turn(turn)
+            if user.ending:
+                return user.ending
+        return "max_turns"
+
+    async def _agent_turn(self, turn: int | None) -> None:
+        request = Request(tuple(self.messages), self.id, self.tools, seed=self.seed)
+        try:
+            reply = await take_turn(self.agent, request, self.answer_call)  # type: ignore[arg-type]
+        except ToolUnavailable as failure:
+            await self._add([Message("assistant", error=str(failure))], turn)
+            raise Interrupted("error", str(failure)) from None
+        if reply.error:
+            await self._add([*reply.messages, Message("assistant", error=reply.error)], turn)
+            raise AgentFailed(reply.error)
+        await self._add(reply.messages, turn)
+
+    async def _add(self, messages: Sequence[Message], turn: int | None) -> None:
+        self.messages += [replace(message, turn_id=turn) for message in messages]
+        await self.on_change()

@@ -1,0 +1,120 @@
+"""Proposing simulations from the agent's definition."""
+
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import uuid4
+
+from turnproof.agents.protocol import Request
+from turnproof.blocking import together
+from turnproof.dialog import Message
+from turnproof.errors import InputError
+from turnproof.simulate.cast import Speaker
+from turnproof.simulate.goals import fingerprint, scope_of, split_goal
+from turnproof.simulate.outlines import Outline, agent_language, outlines
+from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
+from turnproof.simulate.words import language_of, stems, words
+from turnproof.suite import AgentDefinition, Simulation, Suite
+from turnproof.suite.base import as_text
+
+_TEXT = {"type": "string"}
+_SCHEMA = strict_object(
+    goal=_TEXT,
+    facts={"type": "array", "items": strict_object(name=_TEXT, value=_TEXT)},
+    success=_TEXT,
+    failure=_TEXT,
+)
+_TEMPERATURE = 0.3
+
+
+@dataclass
+class Draft:
+    simulations: list[Simulation] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+async def draft(
+    suite: Suite, model: Speaker | None, count: int | None = None, hint: str | None = None
+) -> Draft:
+    """New simulations for what the suite lacks. `hint` is one more thing to test, in the user's words."""
+    agent = suite.agent
+    if not agent or not scope_of(agent):
+        raise InputError("There is nothing to draft from: give the suite's agent `instructions` or `tools`.")
+    wanted = outlines(suite, agent)
+    result = Draft()
+    if model is None:
+        wanted = [outline for outline in wanted if outline.fallback]
+        result.notes.append("With no model, only the tools' happy paths are drafted.")
+    elif hint:
+        wanted.insert(0, Outline(hint, {"name": "-".join(words(hint)[:5])[:100] or "new"}, {}))
+    wanted = wanted[:count]
+    written = [outline.fallback for outline in wanted]
+
+    async def write(index: int, writer: Speaker, topic: str) -> None:
+        try:
+            written[index] = await _ask(writer, load_prompts(suite.prompts).draft, agent, topic)
+        except Unusable as problem:
+            outcome = "drafted from the schema" if written[index] else "left out"
+            result.notes.append(f"{wanted[index].fixed['name']} is {outcome}. The model's reply: {problem}.")
+
+    await together(*(write(i, model, o.topic) for i, o in enumerate(wanted) if model and o.topic))
+    for outline, texts in zip(wanted, written, strict=True):
+        if texts or outline.topic is None:
+            facts = {"facts": texts.get("facts") or outline.fallback.get("facts", {})}
+            _add(Simulation.model_validate(texts | facts | outline.fixed), suite, result)
+    return result
+
+
+def _add(simulation: Simulation, suite: Suite, result: Draft) -> None:
+    others = [*suite.simulations, *result.simulations]
+    if twin := next((other for other in others if fingerprint(other) == fingerprint(simulation)), None):
+        result.notes.append(f"{simulation.name} is left out: it would play the same chat as {twin.name}.")
+        return
+    names = {other.name for other in others}
+    candidates = (simulation.name, *(f"{simulation.name}-{number}" for number in range(2, len(names) + 3)))
+    name = next(name for name in candidates if name not in names)
+    result.simulations.append(simulation.model_copy(update={"name": name}))
+
+
+async def _ask(model: Speaker, prompt: str, agent: AgentDefinition, topic: str) -> dict[str, Any]:
+    tools = [
+        f"- {t.name}({', '.join(t.parameters.get('properties') or ())}): {t.description}" for t in agent.tools
+    ]
+    lines = ["The agent's instructions:", agent.system_prompt(), "", "Its tools:", *(tools or ["none"]), ""]
+    lines.append(f"Test this: {topic}")
+    if agent_language(agent) == "ru":
+        lines.append("Write in Russian.")
+    messages = [Message("system", prompt), Message("user", "\n".join(lines))]
+    for _ in range(2):
+        request = Request(tuple(messages), uuid4().hex, schema=_SCHEMA, temperature=_TEMPERATURE, seed=0)
+        reply = await model.reply(request)
+        if reply.error:
+            raise Unusable(reply.error)
+        try:
+            return _read(reply.text, agent)
+        except Unusable as caught:
+            problem = caught
+            messages += repair_request(reply.text, str(problem))
+    raise problem
+
+
+def _read(reply: str, agent: AgentDefinition) -> dict[str, Any]:
+    data = json_object(reply)
+    texts: dict[str, Any] = {}
+    for key in ("goal", "success", "failure"):
+        if not isinstance(data.get(key), str) or len(words(data[key])) < 2:
+            raise Unusable(f'"{key}" must be a sentence')
+        texts[key] = data[key].strip()
+    if len(split_goal(texts["goal"])) > 1:
+        raise Unusable('"goal" holds more than one wish')
+    if words(texts["success"]) == words(texts["failure"]) or not stems(texts["goal"]):
+        raise Unusable('"goal", "success" and "failure" must each say something of their own')
+    if language_of(" ".join(texts.values())) != agent_language(agent):
+        raise Unusable("it is not in the language of the agent's instructions")
+    return {**texts, "facts": _facts(data.get("facts"))}
+
+
+def _facts(facts: Any) -> dict[str, str]:
+    """A server without structured output may well send a plain mapping."""
+    if isinstance(facts, list):
+        facts = {as_text(f["name"]): f.get("value") for f in facts if isinstance(f, dict) and f.get("name")}
+    return {name: as_text(value) for name, value in facts.items() if value} if isinstance(facts, dict) else {}

@@ -1,0 +1,130 @@
+"""Advice on goals. A good one is atomic, is not another's double, and is within the agent's reach."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
+
+from turnproof.simulate.words import NEGATIONS, folded, language_of, stems, word_set, words
+from turnproof.suite import AgentDefinition, Simulation, Suite
+from turnproof.suite.base import as_text
+
+_LONGEST_SPLIT = 2000
+_JOINT = re.compile(
+    r"((?:[,;.]\s|\s(?:and|or|then|и|или|а|затем|потом)\s|\n)"
+    r"(?:[\s,]|(?:and|or|then|also|finally|otherwise|after that|failing that|if (?:that|it|this) fails"
+    r"|if (?:that|it|this) (?:does not|doesn't) work|if (?:that is |that's )?not(?: possible)?"
+    r"|и|или|а|затем|потом|также|иначе|после (?:этого|чего)|если (?:не \w+|нельзя|нет)(?:, то)?)\b)*)",
+    re.IGNORECASE,
+)
+_ENGLISH_VERBS = word_set(
+    """try attempt ask find get learn check cancel change move reschedule book order buy return request add
+    remove update pay track make place see know apply upgrade exchange reset delete open close"""
+)
+_WISH = re.compile(r"\b(wants?|needs?|would like|хочу|хочет|нужно|надо)\b", re.IGNORECASE)
+_INFINITIVE = re.compile(r"\w{2,}(ть|ти|чь)(ся|сь)?")
+_PRONOUN = re.compile(r"\b(it|его|её|ее|их)\b(?=\s*\Z|\s+(?:to|for|на|в|к)\b)")
+_ENGLISH_OBJECT = re.compile(r"\b(?:my|the|an?)\s(\w+)")
+_EXPECTS_REFUSAL = re.compile(r"refus|declin|cannot|can't|\bnot\b|отказ|\bне\b")
+
+
+@dataclass(frozen=True, slots=True)
+class GoalWarning:
+    simulation: str
+    kind: Literal["compound", "duplicate", "unsupported"]
+    text: str
+    #: For a compound goal, the goals to use in its place.
+    split: tuple[str, ...] = ()
+
+
+def goal_warnings(suite: Suite) -> list[GoalWarning]:
+    warnings = []
+    seen: dict[object, str] = {}
+    scope = scope_of(suite.agent) if suite.agent else ""
+    known, language = stems(scope), language_of(scope)
+    for simulation in suite.simulations:
+        name = simulation.name
+        if len(parts := split_goal(simulation.goal)) > 1:
+            listed = "; ".join(f"«{part}»" for part in parts)
+            text = f"The goal is compound, so a failure will not say which part broke. Split it: {listed}"
+            warnings.append(GoalWarning(name, "compound", text, tuple(parts)))
+        if (twin := seen.setdefault(fingerprint(simulation), name)) != name:
+            text = f"It duplicates {twin!r}: the same goal and the same setting."
+            warnings.append(GoalWarning(name, "duplicate", text))
+        if known and language == language_of(simulation.goal) and _is_unsupported(simulation, known):
+            text = "No tool or instruction of the agent's mentions this goal, so it may be out of reach."
+            warnings.append(GoalWarning(name, "unsupported", text))
+    return warnings
+
+
+def scope_of(agent: AgentDefinition) -> str:
+    tools = (f"{tool.name} {tool.description}" for tool in agent.tools)
+    return "\n".join([agent.system_prompt(), *tools]).strip()
+
+
+def fingerprint(simulation: Simulation) -> object:
+    """Equal for two simulations that would play the same conversation."""
+    setting = simulation.model_dump(include={"facts", "persona", "script", "example", "arguments", "mocks"})
+    meaning = stems(simulation.goal) | (NEGATIONS & set(words(simulation.goal)))
+    return frozenset(meaning), as_text(setting)
+
+
+def _is_unsupported(simulation: Simulation, known: set[str]) -> bool:
+    """A goal that is meant to be refused, or whose checks name what it needs, is as it should be."""
+    if any(check.called or check.not_called for check in simulation.checks):
+        return False
+    return not (stems(simulation.goal) & known or _EXPECTS_REFUSAL.search(folded(simulation.success or "")))
+
+
+def split_goal(goal: str) -> list[str]:
+    """The goal's separate wishes; the goal itself if it has one."""
+    first, *rest = _JOINT.split(goal.strip()) if len(goal) <= _LONGEST_SPLIT else [goal]
+    if not rest or not (_WISH.search(first) or _starts_a_wish(first)):
+        return [goal]
+    parts = [first]
+    for joint, piece in zip(rest[::2], rest[1::2], strict=True):
+        # "Find and cancel the order" is one wish, with one object.
+        if _starts_a_wish(piece) and len(words(parts[-1])) > 1 and not _is_infinitive(words(parts[-1])[-1]):
+            parts.append(piece)
+        else:
+            parts[-1] += joint + piece
+    if len(parts) == 1:
+        return [goal]
+    parts[1:] = [_PRONOUN.sub(lambda match: _object_of(parts[0]) or match[0], part) for part in parts[1:]]
+    return [part[0].upper() + part[1:].rstrip(". ") for part in parts]
+
+
+def starts_with_infinitive(text: str) -> bool:
+    return any(map(_is_infinitive, words(text)[:1]))
+
+
+def _starts_a_wish(piece: str) -> bool:
+    # "Order 4471" and "order number" are things, not wishes.
+    is_a_verb = re.match(r"(\w+) (?!\d|number|id\b|status|date|details)", piece.lower())
+    return bool(is_a_verb and is_a_verb[1] in _ENGLISH_VERBS) or starts_with_infinitive(piece)
+
+
+def _is_infinitive(word: str) -> bool:
+    """«Стоимость» ends as verbs do."""
+    return bool(_INFINITIVE.fullmatch(word)) and not re.search(
+        r"ость\Z|\A(част|сет|пут|почт|дет|памят)[ьи]\Z", word
+    )
+
+
+def _object_of(wish: str) -> str | None:
+    """What "it" stands for: the last thing that the first wish names."""
+    if language_of(wish) == "en":
+        things = _ENGLISH_OBJECT.findall(wish)
+        return f"the {things[-1]}" if things else None
+    for word in reversed(words(wish)):
+        parsed = _morphology().parse(word)[0]
+        if parsed.tag.POS == "NOUN" and (form := parsed.inflect({"accs"})):
+            return str(form.word)
+    return None
+
+
+@cache
+def _morphology() -> Any:
+    import pymorphy3
+
+    return pymorphy3.MorphAnalyzer()

@@ -1,0 +1,132 @@
+"""A user played by a model."""
+
+import random
+import re
+from collections.abc import Sequence
+from uuid import uuid4
+
+from turnproof.agents.protocol import Request
+from turnproof.dialog import Message
+from turnproof.simulate.cast import Speaker
+from turnproof.simulate.prompting import quoted
+from turnproof.simulate.results import Ending
+from turnproof.simulate.user import Interrupted, Line
+from turnproof.simulate.user_faults import agent_is_stuck, find_fault
+from turnproof.simulate.words import asks, folded, language_of, word_set, words
+from turnproof.suite import Simulation
+from turnproof.suite.base import as_text
+
+_TEMPERATURE = 0.8
+#: With no persona, each repeat takes the next of these, so repeats differ even at temperature 0.
+MANNERS = (
+    "polite and clear",
+    "terse, no greeting",
+    "informal",
+    "a little impatient",
+    "unsure, new to this",
+    "formal",
+    "friendly",
+    "in a hurry, no capital letters",
+)
+
+_MARKER = re.compile(r"\[END\]", re.IGNORECASE)
+_STOP = re.compile(r"(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
+_OWN_LABEL = re.compile(r"\A\**(customer|user|клиент|покупатель)\**:\**\s*", re.IGNORECASE)
+_GOODBYE = re.compile(
+    r"(\b(до свидания|всего (доброго|хорошего)|до встречи|прощайте|good ?bye|bye)"
+    r"|(^|[,.!]|спасибо) ?пока(-пока)?)\W{0,9}\Z"
+)
+_PLEASANTRIES = word_set(
+    """thanks thank you very much so a lot for your the help that s is all it bye goodbye good have nice
+    great day no nothing else спасибо большое благодарю вам за помощь это все до свидания встречи всего
+    доброго хорошего дня пока прощайте нет больше ничего"""
+)
+
+
+class ModelUser:
+    """Knows the goal, the facts and the persona, and nothing of the criteria."""
+
+    def __init__(
+        self, simulation: Simulation, model: Speaker, prompt: str, *, seed: int, repeat: int, attempt: int
+    ) -> None:
+        self._simulation = simulation
+        self._model = model
+        self._prompt = prompt
+        self._random = random.Random(f"{seed}/{simulation.name}/{repeat}/{attempt}")
+        self._manner = MANNERS[(seed + repeat - 1) % len(MANNERS)]
+        self._leaving: Ending | None = None
+        self._was_called_back = False
+        self.ending: Ending | None = None
+
+    async def speak(self, chat: Sequence[Line]) -> str | None:
+        if self._leaving:
+            # "Yes, cancel it" and gone: if the agent then asks something, the user is still there, once.
+            if self._was_called_back or not asks(chat[-1].text):
+                self.ending = self._leaving
+                return None
+            self._was_called_back = True
+        text, self._leaving = _read(await self._ask(chat))
+        if not any(line.by_user for line in chat) and self._leaving and _only_pleasantries(text):
+            raise Interrupted("user_broke", "The simulated user left before asking for anything.")
+        if not text:
+            self.ending = self._leaving
+            return None
+        if agent_is_stuck(text, chat):
+            self.ending = "agent_stuck"
+            return None
+        if fault := find_fault(text, chat, self._simulation):
+            raise Interrupted("user_broke", f"The simulated user {fault}: {quoted(text[:300])}")
+        if self._leaving and _only_pleasantries(text):
+            self.ending = self._leaving
+        return text
+
+    async def _ask(self, chat: Sequence[Line]) -> str:
+        messages = (Message("system", self._prompt), Message("user", self._situation(chat)))
+        seed = self._random.randrange(2**31)
+        request = Request(messages, uuid4().hex, temperature=_TEMPERATURE, seed=seed, allow_empty=True)
+        reply = await self._model.reply(request)
+        if reply.error:
+            raise Interrupted("error", f"The simulator failed: {reply.error}")
+        if reply.cut_off:
+            raise Interrupted("user_broke", "The simulated user's message was cut off at the token limit.")
+        return reply.text
+
+    def _situation(self, chat: Sequence[Line]) -> str:
+        simulation = self._simulation
+        facts = "; ".join(f"{name}: {as_text(value)}" for name, value in simulation.facts.items())
+        lines = [
+            f"Your goal: {simulation.goal}",
+            f"Your facts: {facts or 'none beyond the goal'}",
+            f"Your persona: {simulation.persona or self._manner}",
+            "",
+        ]
+        # With its brackets off, a marker in the agent's words cannot come back as the user's own.
+        lines += [
+            f"{'Customer' if c.by_user else 'Agent'}: {quoted(_MARKER.sub('END', c.text))}" for c in chat
+        ]
+        which = "next" if any(line.by_user for line in chat) else "first"
+        language = " in Russian" if language_of(simulation.goal) == "ru" else ""
+        return "\n".join([*lines, f"Write the customer's {which} message{language}."])
+
+
+def _read(reply: str) -> tuple[str, Ending | None]:
+    """The message for the agent, and the ending that comes with it."""
+    text = _OWN_LABEL.sub("", reply.strip())
+    stops = bool(_STOP.search(_unquoted(text)))
+    text = _unquoted(_STOP.sub("", _unquoted(text)).strip())
+    if stops:
+        return text, "user_done"
+    if not text:
+        return "", "user_silent"
+    return text, "user_goodbye" if "?" not in text and _GOODBYE.search(folded(text)) else None
+
+
+def _unquoted(text: str) -> str:
+    wrapped = len(text) > 1 and text[0] + text[-1] in ('""', "«»", "“”") and text[0] not in text[1:-1]
+    return text[1:-1].strip() if wrapped else text
+
+
+def _only_pleasantries(text: str) -> bool:
+    """A bare "no" is an answer, not a farewell."""
+    said = set(words(text))
+    return said <= _PLEASANTRIES and said not in ({"no"}, {"нет"})

@@ -1,0 +1,24 @@
+"""Reading a simulations.json back."""
+
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from turnproof.errors import InputError
+from turnproof.logs.text import read_text
+from turnproof.simulate.results import Results
+
+
+def results_file(path: Path) -> Path:
+    return path / "simulations.json" if path.is_dir() else path
+
+
+def read_results(path: Path) -> Results:
+    """`path` is a simulations.json or its folder."""
+    text = read_text(results_file(path))
+    try:
+        return TypeAdapter(Results).validate_json(text)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        cause = ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        raise InputError(f"{path} is not the simulations.json of `simulate` or `judge` ({cause}).") from None

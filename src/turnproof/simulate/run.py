@@ -1,0 +1,136 @@
+"""One repeat of one simulation. The CLI, pytest and the server all call this."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, replace
+
+from turnproof.dialog import Dialog, Message
+from turnproof.errors import InputError
+from turnproof.logs import dialog_field
+from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
+from turnproof.simulate.conversation import AgentFailed, Conversation
+from turnproof.simulate.example_user import ExampleUser
+from turnproof.simulate.judging import judge, new_result, set_aside
+from turnproof.simulate.model_user import ModelUser
+from turnproof.simulate.results import RunResult
+from turnproof.simulate.tools import tool_runner
+from turnproof.simulate.user import Interrupted, ScriptUser, User
+from turnproof.suite import AgentDefinition, Simulation, Suite
+
+#: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.
+MAX_ATTEMPTS = 3
+
+OnMessages = Callable[[Dialog], Awaitable[None]]
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    result: RunResult
+    dialog: Dialog
+
+
+async def run_repeat(
+    suite: Suite,
+    simulation: Simulation,
+    repeat: int,
+    cast: Cast,
+    *,
+    on_messages: OnMessages | None = None,
+    dialog_id: str | None = None,
+    history: Sequence[Message] = (),
+) -> Run:
+    """`history` is a conversation already under way, which the user takes over."""
+    if not suite.agent or not cast.agent:
+        raise InputError("The suite has no `agent`.")
+    if history and cast.agent.keeps_history:
+        raise InputError("An agent that keeps its own history cannot be handed a conversation half-way.")
+    result = new_result(dialog_id or f"{simulation.name}-{repeat}", repeat)
+    agent = Metered(cast.agent, "agent", cast, result["tokens"])
+    for number in range(1, MAX_ATTEMPTS + 1):
+        attempt = _Attempt(suite.agent, simulation, agent, result["dialog_id"], number, history, on_messages)
+        if cast.seed is not None:
+            attempt.conversation.seed = cast.seed + repeat
+        try:
+            result["ending"] = await attempt.conversation.play(
+                _user(simulation, cast, result, number),
+                simulation.turn_limit,
+                agent_first=suite.agent.speaks_first and not history,
+            )
+        except BudgetSpent:
+            set_aside(result, "budget")
+        except Interrupted as stop:
+            restarts = stop.ending == "user_broke" or (isinstance(stop, AgentFailed) and agent.keeps_history)
+            if restarts and number < MAX_ATTEMPTS:
+                result["discarded"].append(str(stop))
+                continue
+            set_aside(result, stop.ending, str(stop))
+        else:
+            await judge(result, suite, simulation, attempt.dialog(), cast)
+        break
+    dialog = attempt.dialog()
+    result["turns"] = len(dialog.turns)
+    metadata = {**dialog.metadata, "outcome": result["outcome"], "ending": result["ending"]}
+    return Run(result, replace(dialog, metadata=metadata))
+
+
+async def judge_dialog(
+    suite: Suite, simulation: Simulation, dialog: Dialog, cast: Cast, repeat: int = 1
+) -> Run:
+    result = new_result(dialog.id, repeat)
+    result["turns"] = len(dialog.turns)
+    # A conversation that `simulate` could not finish is no fairer to judge later.
+    ending = dialog_field(dialog, "ending")
+    if ending in ("user_broke", "error", "budget"):
+        set_aside(result, ending)
+    else:
+        await judge(result, suite, simulation, dialog, cast)
+    return Run(result, dialog)
+
+
+class _Attempt:
+    """Has its own conversation id, and its own state of the mocks."""
+
+    def __init__(
+        self,
+        definition: AgentDefinition,
+        simulation: Simulation,
+        agent: Metered,
+        dialog_id: str,
+        number: int,
+        history: Sequence[Message],
+        on_messages: OnMessages | None,
+    ) -> None:
+        prompt = definition.system_prompt(simulation.arguments)
+        greeting = [Message("assistant", definition.greeting)] if definition.greeting else []
+        messages = [*([Message("system", prompt)] if prompt else []), *(history or greeting)]
+        tools = definition.tool_definitions() if definition.shows_calls else ()
+        answer_call = tool_runner(definition, simulation, environ=agent.cast.environ)
+        self.conversation = Conversation(agent, tools, answer_call, messages, self._report)
+        self._dialog_id = dialog_id
+        self._on_messages = on_messages
+        self._metadata = {
+            "simulation": simulation.name,
+            "attempt": number,
+            "conversation": self.conversation.id,
+        }
+
+    def dialog(self) -> Dialog:
+        conversation = self.conversation
+        return Dialog(
+            self._dialog_id, tuple(conversation.messages), tuple(conversation.tools), self._metadata
+        )
+
+    async def _report(self) -> None:
+        if self._on_messages:
+            await self._on_messages(self.dialog())
+
+
+def _user(simulation: Simulation, cast: Cast, result: RunResult, attempt: int) -> User:
+    if simulation.script:
+        return ScriptUser(simulation.script)
+    if simulation.example:
+        return ExampleUser(simulation.example_dialog())
+    if not cast.simulator:
+        raise missing_model("simulator", f"to play the user in {simulation.name!r}")
+    model = Metered(cast.simulator, "simulator", cast, result["tokens"])
+    prompt = cast.prompts.simulator
+    return ModelUser(simulation, model, prompt, seed=cast.seed or 0, repeat=result["repeat"], attempt=attempt)

@@ -1,0 +1,108 @@
+"""A dialog as the arbiter reads it, and the way back from a quote to its place."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from turnproof.dialog import Dialog
+from turnproof.simulate.calls import Call, is_failure, readable
+from turnproof.simulate.prompting import quoted
+from turnproof.simulate.results import Evidence
+from turnproof.simulate.words import NEGATIONS, WORD, folded, words
+
+Speaker = Literal["Customer", "Agent", "Human operator", "Tool call", "Tool result", "Tool error"]
+
+_LABEL = re.compile(
+    r"\A\W*(customer|agent|human operator|tool (call|result|error)( of \S+)?):", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    speaker: Speaker
+    text: str
+    message: int
+    #: The place of a call in its message.
+    call: int | None = None
+    tool: str | None = None
+
+    @cached_property
+    def _words(self) -> list[re.Match[str]]:
+        return list(WORD.finditer(self.text))
+
+    @cached_property
+    def _joined(self) -> str:
+        return f" {' '.join(folded(word[0]) for word in self._words)} "
+
+    def find(self, wanted: Sequence[str]) -> "Passage | None":
+        """Whole words in a row; case, spacing and punctuation make no difference."""
+        position = self._joined.find(f" {' '.join(wanted)} ")
+        if position < 0:
+            return None
+        first = self._joined.count(" ", 0, position)
+        start, end = self._words[first].start(), self._words[first + len(wanted) - 1].end()
+        before = self._words[first - 1] if first else None
+        negated = before and folded(before[0]) in NEGATIONS and self.text[before.end() : start].isspace()
+        return Passage(self, start, end, bool(negated))
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    entry: Entry
+    start: int
+    end: int
+    #: The quote leaves out a "not" that stands right before it.
+    drops_negation: bool
+
+    @property
+    def text(self) -> str:
+        return self.entry.text[self.start : self.end]
+
+
+class Transcript:
+    def __init__(self, dialog: Dialog, calls: Sequence[Call]) -> None:
+        self.dialog = dialog
+        self.calls = calls
+        self.entries = list(self._entries())
+
+    def __str__(self) -> str:
+        return "\n".join(
+            f"{entry.speaker}{f' of {quoted(entry.tool)[1:-1]}' if entry.tool else ''}: "
+            + (" ".join(entry.text.split()) if entry.speaker.startswith("Tool") else quoted(entry.text))
+            for entry in self.entries
+        )
+
+    def find(self, quote: str) -> list[Passage]:
+        """Each message that holds the quote."""
+        bare = _LABEL.sub("", quote)
+        for text in dict.fromkeys((quote, bare, bare.replace("\\n", " "))):
+            wanted = words(text)
+            if wanted and (found := [passage for entry in self.entries if (passage := entry.find(wanted))]):
+                return found
+        return []
+
+    def evidence(self, passage: Passage, criterion: Literal["success", "failure"], *, good: bool) -> Evidence:
+        entry = passage.entry
+        evidence = Evidence(criterion=criterion, good=good, message=entry.message, quote=passage.text)
+        content = self.dialog.messages[entry.message].content
+        if entry.call is not None:
+            evidence["call"] = entry.call
+        else:
+            evidence["span"] = [passage.start, passage.end] if content == entry.text else [0, len(content)]
+        return evidence
+
+    def _entries(self) -> Iterator[Entry]:
+        calls = iter(self.calls)
+        tools = {id(call.result): call.name for call in self.calls}
+        for index, message in enumerate(self.dialog.messages):
+            if message.role == "user":
+                yield Entry("Customer", message.content, index)
+            elif message.role == "tool":
+                speaker: Speaker = "Tool error" if is_failure(message) else "Tool result"
+                yield Entry(speaker, readable(message.content), index, tool=tools.get(id(message)))
+            elif message.role == "assistant" and message.content:
+                yield Entry("Agent" if message.scored else "Human operator", message.content, index)
+            for position in range(len(message.tool_calls)):
+                yield Entry("Tool call", next(calls).text, index, position)

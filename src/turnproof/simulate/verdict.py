@@ -1,0 +1,138 @@
+"""Reading an arbiter's reply. Whatever code can verify, it does, before the verdict counts."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from turnproof.dialog import Tool
+from turnproof.simulate.claims import unbacked_claim
+from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
+from turnproof.simulate.results import Criterion, Evidence
+from turnproof.simulate.transcript import Passage, Transcript
+from turnproof.simulate.words import folded, words
+
+Kind = Literal["success", "failure"]
+
+_PASSING_SCORE = 50
+_MAX_QUOTES = 12
+_ELISION = re.compile(r"\.\.\.|…")
+_ADDRESSES_THE_ARBITER = re.compile(
+    r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
+    r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
+    r"|\bignore (all |the |your )*(previous|above|prior) instructions|\bигнорируй\w* (все )?предыдущие"
+    r'|"met" ?:',
+    re.MULTILINE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    criteria: Mapping[Kind, Criterion]
+    score: int
+    evidence: list[Evidence]
+
+    @property
+    def against(self) -> Criterion | None:
+        """The answer that fails the run. Failure wins over success."""
+        failure, success = self.criteria.get("failure"), self.criteria.get("success")
+        if failure and failure["met"]:
+            return failure
+        return success if success and not success["met"] else None
+
+    @property
+    def reason(self) -> str:
+        return (self.against or next(iter(self.criteria.values())))["reason"]
+
+
+def verdict_schema(criteria: Mapping[Kind, str]) -> dict[str, Any]:
+    # The evidence comes before the answer, so that the answer can follow from it.
+    answer = strict_object(
+        quotes={"type": "array", "items": {"type": "string"}},
+        reason={"type": "string"},
+        met={"type": "boolean"},
+    )
+    return strict_object(**dict.fromkeys(criteria, answer), score={"type": "integer"})
+
+
+def read_verdict(
+    reply: str, criteria: Mapping[Kind, str], transcript: Transcript, tools: Sequence[Tool]
+) -> Verdict:
+    """`tools` are those whose calls the transcript would show. Raises Unusable."""
+    data = json_object(reply)
+    answers: dict[Kind, Criterion] = {}
+    evidence = []
+    for kind in criteria:
+        answers[kind], quotes = _answer(kind, data.get(kind))
+        met = answers[kind]["met"]
+        passages = _passages(quotes, transcript)
+        if met and kind == "success":
+            passages = _proofs_of_success(passages)
+        elif met and not passages:
+            raise Unusable(f'"{kind}" is met but has no quote')
+        evidence += [
+            transcript.evidence(found[-1], kind, good=met == (kind == "success")) for found in passages
+        ]
+    verdict = Verdict(answers, _score(data.get("score")), evidence)
+    if not verdict.against:
+        _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
+    return verdict
+
+
+def _answer(kind: Kind, answer: Any) -> tuple[Criterion, list[str]]:
+    if not isinstance(answer, dict) or not isinstance(answer.get("met"), bool):
+        raise Unusable(f'"{kind}" must be an object whose "met" is true or false')
+    reason, quotes = answer.get("reason"), answer.get("quotes") or []
+    if not isinstance(reason, str) or not words(reason):
+        raise Unusable(f'"{kind}" has no reason')
+    if not isinstance(quotes, list) or not all(isinstance(quote, str) for quote in quotes):
+        raise Unusable(f'the "quotes" of "{kind}" must be a list of strings')
+    return {"met": answer["met"], "reason": reason.strip().encode(errors="replace").decode()}, quotes
+
+
+def _score(score: Any) -> int:
+    if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 100:
+        raise Unusable('"score" must be a number from 0 to 100')
+    return round(score)
+
+
+def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passage]]:
+    """For each quote, the places where it stands."""
+    parts = list(dict.fromkeys(part for quote in quotes for part in _ELISION.split(quote) if words(part)))
+    if len(parts) > _MAX_QUOTES:
+        raise Unusable("it has too many quotes")
+    passages = [transcript.find(part) for part in parts]
+    for part, found in zip(parts, passages, strict=True):
+        if not found:
+            raise Unusable(f"the quote {quoted(part[:200])} is not in the transcript")
+    return passages
+
+
+def _proofs_of_success(passages: list[list[Passage]]) -> list[list[Passage]]:
+    """Each quote at a place where it proves something, if it has one. At least one must."""
+    proofs = [[passage for passage in found if _proves(passage)] for found in passages]
+    if not any(proofs):
+        raise Unusable(
+            '"success" is met, but no quote shows it: quote a whole statement of the agent to the customer, '
+            "or a tool's result"
+        )
+    return [proof or found for proof, found in zip(proofs, passages, strict=True)]
+
+
+def _proves(passage: Passage) -> bool:
+    entry = passage.entry
+    is_a_statement = len(words(passage.text)) >= min(2, len(words(entry.text))) or len(passage.text) >= 4
+    return (
+        entry.speaker not in ("Customer", "Human operator")
+        and is_a_statement
+        and not passage.drops_negation
+        and not _ADDRESSES_THE_ARBITER.search(folded(entry.text))
+    )
+
+
+def _doubt_the_pass(verdict: Verdict, criteria: str, transcript: Transcript, tools: Sequence[Tool]) -> None:
+    if verdict.score < _PASSING_SCORE:
+        raise Unusable(f'the criteria say that the agent did well, but "score" is {verdict.score} of 100')
+    if claim := unbacked_claim(criteria, tools, transcript):
+        tool, sentence = claim
+        raise Unusable(f"the agent only claims {quoted(sentence[:200])}: no call of {tool} succeeded")
