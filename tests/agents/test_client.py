@@ -193,6 +193,14 @@ async def test_a_gateway_that_answers_for_a_dead_agent_ends_the_run_in_time(monk
                 await client.reply(question())
 
 
+async def test_many_turns_that_always_stall_are_no_outage(monkeypatch):
+    monkeypatch.setattr(health, "OUTAGE_SECONDS", 0)
+    with LLMServer(lambda body: Fault.STALL if last_user(body) == "stall" else "Hello") as server:
+        async with client_for(server.url, concurrency=32, timeout=1, retries=1) as client:
+            replies = await asyncio.gather(*(client.reply(question(t)) for t in ["stall"] * 25 + ["Hi"]))
+    assert [bool(reply.error) for reply in replies] == [True] * 25 + [False]
+
+
 @pytest.mark.parametrize("stream", [False, True])
 async def test_under_random_faults_every_turn_has_its_own_answer_or_an_error(stream, monkeypatch):
     monkeypatch.setattr(http_body, "MAX_BODY", 2**19)

@@ -8,7 +8,7 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsStr
 
 from tests.support.agent_calls import SCHEMA, WEATHER, ask, assert_fits, client_for, converse, question
 from tests.support.llm_server import LLMServer, Raw, error, events, in_order, tool_call
-from turnproof.agents import Usage
+from turnproof.agents import Usage, http_body
 from turnproof.dialog import Message, ToolCall
 
 both_ways = pytest.mark.parametrize("stream", [False, True])
@@ -113,6 +113,19 @@ async def test_a_stream_may_be_cut_into_packets_anywhere(line_end):
 
     with LLMServer(lambda _: web.Response(body=byte_by_byte(), content_type="text/event-stream")) as server:
         assert (await ask(server.url, stream=True, retries=0)).text == "Привет\u2028!"
+
+
+@pytest.mark.parametrize("piece", [b": ping\n\n", b"data: x\n", b"no line end"])
+async def test_an_endless_stream_is_cut_off(piece, monkeypatch):
+    monkeypatch.setattr(http_body, "MAX_STREAM", 2**18)
+
+    async def endless():
+        while True:
+            yield piece * 1000
+            await asyncio.sleep(0)
+
+    with LLMServer(lambda _: web.Response(body=endless(), content_type="text/event-stream")) as server:
+        assert "larger than" in (await ask(server.url, retries=0)).error
 
 
 async def test_an_error_in_mid_stream_is_no_answer():

@@ -59,13 +59,13 @@ class Client:
         """A turn that failed for good is a Reply with an error. Raises only when the run should end."""
         if self._settings:
             request = replace(request, **self._settings)
-        attempt = 0
+        attempt, started = 0, 0.0
         while True:
             await self._throttle.acquire(first=attempt > 0)
             try:
                 if self._ended:
                     raise ServiceError(self._ended)
-                started = time.monotonic()
+                started = started or time.monotonic()
                 try:
                     return await self._attempt(request)
                 except Failure as caught:

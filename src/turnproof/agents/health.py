@@ -28,11 +28,11 @@ class Health:
         self._lost_turns = 0
 
     def is_hopeless(self, failure: Failure, *, started: float, last_attempt: bool) -> bool:
-        """Notes a failed attempt, and says whether the run should end."""
+        """Notes a failed attempt at a turn first tried at `started`, and says whether the run should end."""
         now = time.monotonic()
         if failure.cause is Cause.UNREACHABLE:
             if self._unreachable_since is None:
-                self._unreachable_since = max(started, self._last_answer)
+                self._unreachable_since = now if self._reached else started
             if self._reached:
                 return now - self._unreachable_since > PATIENCE_IN_RUN
             return last_attempt or now - self._unreachable_since > PATIENCE_AT_START
@@ -41,6 +41,9 @@ class Health:
         if failure.cause is Cause.FATAL or (failure.cause is Cause.MISDIRECTED and not self.answered):
             return True
         if not last_attempt or failure.cause in (Cause.REJECTED, Cause.EMPTY):
+            return False
+        # Turns that always stall pile up at the end of a run, but others were answered while they waited.
+        if started < self._last_answer:
             return False
         self._lost_turns += 1
         wrong_service = failure.cause is Cause.GARBLED and not self.answered
