@@ -2,10 +2,14 @@ import json
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from turnproof.agents import Request, connect, take_turn
 from turnproof.connection import Connection
+from turnproof.demo.agent import RELEASES, answer
 from turnproof.demo.understanding import hear
+from turnproof.demo.wording import recognise
 from turnproof.dialog import Message, Tool
 from turnproof.errors import InputError
 
@@ -52,7 +56,7 @@ async def test_cancels_however_the_customer_puts_it(texts):
 
 
 @pytest.mark.parametrize(
-    "answer",
+    "response",
     [
         "No",
         "Нет, не отменяйте",
@@ -64,8 +68,8 @@ async def test_cancels_however_the_customer_puts_it(texts):
         "Can I cancel it later?",
     ],
 )
-async def test_never_cancels_without_a_yes(answer):
-    assert changes((await chat("Cancel order 4471", answer))[1]) == []
+async def test_never_cancels_without_a_yes(response):
+    assert changes((await chat("Cancel order 4471", response))[1]) == []
 
 
 @pytest.mark.parametrize(
@@ -167,3 +171,32 @@ async def test_a_short_reply_does_not_switch_the_language():
 async def test_an_unknown_release_is_refused():
     with pytest.raises(InputError, match="demo:v1 or demo:v2"):
         await chat("Hello", endpoint="demo:v3")
+
+
+_PIECES = [
+    "cancel",
+    "отмените",
+    "move",
+    "на",
+    "29.02",
+    "99/99",
+    "0th",
+    "7105",
+    "{day}",
+    "yes",
+    "may",
+    "٣",
+    "\n",
+]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(_PIECES) | st.text(max_size=8)).map(" ".join), min_size=1, max_size=4)
+)
+def test_any_messages_get_an_answer(texts):
+    history = []
+    for text in texts:
+        history.append(Message("user", text))
+        history += answer(Request(history, "chat"), RELEASES["v1"])
+        assert history[-1].role == "assistant"
+        assert recognise(history[-1].content)[0]

@@ -5,6 +5,8 @@ from turnproof.demo import STARTER, demo_dialogs, demo_suite
 from turnproof.demo.wording import recognise
 from turnproof.logs import read_dialogs
 
+STALE = "run scripts/refresh_examples.py"
+
 
 def test_the_reference_has_a_dozen_dialogs_in_both_languages():
     dialogs = demo_dialogs()
@@ -13,15 +15,21 @@ def test_the_reference_has_a_dozen_dialogs_in_both_languages():
     assert {dialog.id[:2] for dialog in dialogs} == {"ru", "en"}
 
 
-@pytest.mark.parametrize(
-    ("log", "endpoint"), [("gt_dialogs.jsonl", "demo:v1"), ("test_dialogs.jsonl", "demo:v2")]
-)
-def test_the_logs_are_what_the_agent_says_today(log, endpoint, tmp_path):
-    def said(dialogs):
-        return [(dialog.id, m.role, m.content, m.tool_calls) for dialog in dialogs for m in dialog.messages]
+def said(dialogs):
+    messages = ((dialog.id, message) for dialog in dialogs for message in dialog.messages)
+    return [(name, m.content, m.tool_calls) for name, m in messages if m.role in ("user", "assistant")]
 
-    recorded = record(STARTER / "scripts.jsonl", tmp_path / "new.jsonl", endpoint)
-    assert said(recorded) == said(read_dialogs(STARTER / log)), "run scripts/refresh_examples.py"
+
+@pytest.mark.parametrize("options", [{}, {"agent": STARTER / "suite.yaml"}], ids=["order book", "mocks"])
+def test_the_reference_is_what_v1_says_today(options, tmp_path):
+    recorded = record(STARTER / "scripts.jsonl", tmp_path / "new.jsonl", "demo:v1", **options)
+    assert said(recorded) == said(demo_dialogs()), STALE
+
+
+def test_the_new_answers_are_what_v2_says_today(tmp_path):
+    replay_log(demo_dialogs(), "demo:v2", out=tmp_path)
+    today, kept = (read_dialogs(folder / "test_dialogs.jsonl") for folder in (tmp_path, STARTER))
+    assert said(today) == said(kept), STALE
 
 
 @pytest.mark.parametrize(

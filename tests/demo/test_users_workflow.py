@@ -41,7 +41,7 @@ def test_passes_actionlint(runner):
 
 
 @pytest.mark.parametrize(
-    ("release", "code", "headline"), [("v1", 0, "No regression"), ("v2", 1, "Regression")]
+    ("release", "code", "headline"), [("v1", 0, ": no regression"), ("v2", 1, ": regression")]
 )
 def test_tests_the_suites_agent_and_leaves_reports(runner, release, code, headline):
     suite = runner.root / "suite.yaml"

@@ -15,7 +15,7 @@ _TOPICS = {
     r"|\bне (?:надо |нужно |хочу |буду )?(?:его |ничего )?отменя|отменять не |\bоставь|\bоставля",
     "cancel": _CANCEL,
     "reschedule": r"reschedul|postpone|\bmove\b|(?:change|another|different|new) (?:\w+ ){0,3}(?:date|day)\b"
-    r"|перен[ео]с|перенест|(?:друг\w+|поменя\w+|измени\w+) (?:дат|день)",
+    r"|перен[ео]с|перенест|(?:друг|поменя|измени)\w{0,3} (?:дат|день)",
     "refund": r"refund|money|деньг|денег|возврат\w* средств",
     "returns": r"\breturn|send it back|вернуть|возврат",
     "shipping": r"(?:how much|cost|price|free).{0,30}(?:shipping|delivery)"
