@@ -1,13 +1,12 @@
 """Google ADK eval sets: `eval_cases` of invocations, and the older lists of `query` and `reference`."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Dialog, Message
-from turnproof.logs.building import build_dialog, unique_id
+from turnproof.logs.building import build_dialog
 from turnproof.logs.items import read_items
 from turnproof.logs.source import Format, Source
 from turnproof.logs.tools import read_call, read_tools
@@ -100,9 +99,8 @@ def _cases(source: Source) -> Iterator[Json]:
 
 
 def _read(source: Source) -> Iterator[Dialog]:
-    taken: Counter[str] = Counter()
     for number, case in enumerate(_cases(source), start=1):
-        name = unique_id(as_text(first(case, "eval_id", "name")).strip() or str(number), taken)
+        name = as_text(first(case, "eval_id", "name")).strip() or str(number)
         if first(case, "conversation", "data"):
             yield _dialog(name, case, source)
         else:

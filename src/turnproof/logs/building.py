@@ -1,6 +1,5 @@
 """From messages to a checked dialog."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -15,12 +14,6 @@ def check_length(dialog_id: str, count: int) -> None:
         raise Malformed(
             f"dialog {shown(dialog_id)} has more than the limit of {MAX_DIALOG_MESSAGES:,} messages"
         )
-
-
-def unique_id(name: str, taken: Counter[str]) -> str:
-    """Data sets merged from several sources repeat their ids."""
-    taken[name] += 1
-    return name if taken[name] == 1 else f"{name}#{taken[name]}"
 
 
 def build_dialog(

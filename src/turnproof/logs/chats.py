@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from turnproof.dialog import Dialog, Message
-from turnproof.logs.building import build_dialog, unique_id
+from turnproof.dialog import Dialog
+from turnproof.logs.building import build_dialog
 from turnproof.logs.items import is_item, read_items
 from turnproof.logs.payloads import (
     HISTORY_FIELDS,
@@ -19,13 +19,15 @@ from turnproof.logs.payloads import (
 )
 from turnproof.logs.sessions import Sessions
 from turnproof.logs.source import Source
-from turnproof.logs.table.headers import DIALOG_ID_NAMES, header_name
+from turnproof.logs.table.headers import HEADERS, header_name
 from turnproof.logs.threads import Thread
+from turnproof.logs.times import Clock
 from turnproof.logs.values import Json, Malformed, as_id, as_object, as_text, first, shown, unquoted
 
 _SESSION_FIELDS = ("dialog_id", "conversation_id", "session_id", "thread_id", "chat_id")
 _RESPONSE_FIELDS = ("response", "output", "completion", "preferred_output", "chosen")
 _TIME_FIELDS = ("timestamp", "created_at", "created")
+_ROW_FIELDS = {*HEADERS["dialog_id"][0], *HEADERS["dialog_id"][1], "turn id"} - {"id"}
 _CARRIED_OVER = frozenset(
     {*HISTORY_FIELDS, *SYSTEM_FIELDS, *TOOL_FIELDS, *_RESPONSE_FIELDS, *_SESSION_FIELDS}
     | {"id", "request", "body", "params", "choices"}
@@ -50,11 +52,12 @@ def _is_bare_item(record: Any) -> bool:
     """A message of a file that is one conversation; with a dialog's id it would be a table's row."""
     if not is_item(record) or "messages" in record:
         return False
-    return not any(header_name(name) in (*DIALOG_ID_NAMES, "turn id") for name in record)
+    return not any(header_name(name) in _ROW_FIELDS for name in record)
 
 
 def _records(source: Source) -> Iterator[Any]:
     if source.sample and _is_bare_item(source.sample[0]):
+        source.remarks.append("No field names a dialog, so the file is read as one (see --columns).")
         yield list(source.records())
         return
     for record in source.records():
@@ -109,11 +112,11 @@ def _response(record: Json) -> Any:
     return record if is_response_too else _body(first(record, *_RESPONSE_FIELDS))
 
 
-def _own_id(record: Json, response: Any, number: int, taken: Counter[str]) -> str:
+def _own_id(record: Json, response: Any, number: int) -> str:
     """A Responses call goes by its response's id, which the next call names."""
     is_stored = isinstance(response, dict) and "output" in response
     value = (response.get("id") if is_stored else None) or first(record, "id", "custom_id")
-    return unique_id(str(number) if value in (None, "") else as_id(value, "id"), taken)
+    return str(number) if value in (None, "") else as_id(value, "id")
 
 
 def read_chats(source: Source) -> Iterator[Dialog]:
@@ -126,33 +129,35 @@ def read_records(values: Iterable[Any], source: Source) -> Iterator[Dialog]:
         ({"messages": value} if isinstance(value, list) else as_object(value, "each line"), source.line)
         for value in values
     ]
-    sessions = Sessions(source)
     session_sizes: Counter[str | None] = Counter()
     for record, source.line in records:
         session_sizes[_session(record)] += 1
-    taken: Counter[str] = Counter()
+    calls = []
     for number, (record, source.line) in enumerate(records, start=1):
         session, response = _session(record), _response(record)
-        own_id = _own_id(record, response, number, taken)
+        own_id = _own_id(record, response, number)
         with source.counting_apart() as left_out:
             request, reply = _request(record, source), read_response(response, source)
         history = with_system(request.messages, request.system or reply.system)
         tools = list({tool.name: tool for tool in (*reply.tools, *request.tools)}.values())
         is_call = response is not None and record.keys().isdisjoint(("chosen", "preferred_output"))
         if is_call or (session and session_sizes[session] > 1):
-            thread = Thread(_dated(history, record, response), reply.messages, tools)
+            last = replace(history[-1], timestamp=history[-1].timestamp or _time(record) or None)
+            thread = Thread([*history[:-1], last], reply.messages, tools)
             thread.left_out = left_out
-            follows = request_of(record).get("previous_response_id")
-            conversation = sessions.add(thread, own_id, session, follows)
-            conversation.metadata = _metadata(record) | conversation.metadata
+            calls.append((thread, own_id, session, record, source.line))
         else:
             source.left_out += left_out
             yield build_dialog(session or own_id, [*history, *reply.messages], tools, _metadata(record))
+    sessions = Sessions(source)
+    ranks = Clock().ranks([_time(call[3]) for call in calls]) or range(len(calls))
+    for index in sorted(range(len(calls)), key=ranks.__getitem__):
+        thread, own_id, session, record, source.line = calls[index]
+        conversation = sessions.add(thread, own_id, session, request_of(record).get("previous_response_id"))
+        conversation.metadata = _metadata(record) | conversation.metadata
     yield from sessions.dialogs()
 
 
-def _dated(history: list[Message], record: Json, response: Any) -> list[Message]:
-    time = first(record, *_TIME_FIELDS) or (
-        first(response, *_TIME_FIELDS) if isinstance(response, dict) else None
-    )
-    return [*history[:-1], replace(history[-1], timestamp=history[-1].timestamp or as_text(time) or None)]
+def _time(record: Json) -> str:
+    holders = (holder for holder in (record, _response(record)) if isinstance(holder, dict))
+    return as_text(next(filter(None, (first(holder, *_TIME_FIELDS) for holder in holders)), None))

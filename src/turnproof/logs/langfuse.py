@@ -7,7 +7,7 @@ from turnproof.dialog import Dialog
 from turnproof.logs.source import Format, Source
 from turnproof.logs.spans import Span, span_time
 from turnproof.logs.traces import read_traces
-from turnproof.logs.values import Json, as_list, as_object, as_text, first, unquoted
+from turnproof.logs.values import Json, as_id, as_list, as_object, as_text, first, unquoted
 
 _OPERATIONS = {"GENERATION": "llm", "SPAN": None, "EVENT": "event"}
 
@@ -19,7 +19,7 @@ def _object(value: Any) -> Json:
 
 def _trace(record: Json, source: Source) -> Span:
     """The trace itself stands as the span above all its observations."""
-    trace_id = as_text(record["id"])
+    trace_id = as_id(record.get("id"), "the trace's id")
     return Span(
         id=f"trace {trace_id}",
         parent=None,

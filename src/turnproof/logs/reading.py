@@ -1,6 +1,10 @@
 """Reading a log in any format."""
 
-from dataclasses import dataclass
+import gc
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -55,6 +59,32 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
     raise InputError(f"{source.name}, line 1: the log's format is not recognised. Known formats: {known}.")
 
 
+def _with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
+    """Data sets merged from several sources repeat their ids."""
+    taken: Counter[str] = Counter()
+    unique = []
+    for dialog in dialogs:
+        name = dialog.id
+        while taken[name]:
+            taken[dialog.id] += 1
+            name = f"{dialog.id}#{taken[dialog.id]}"
+        taken[name] = 1
+        unique.append(dialog if name == dialog.id else replace(dialog, id=name))
+    return unique
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A log makes no garbage cycles, and the collector would scan its messages again and again."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def parse_log(
     data: bytes,
     name: str,
@@ -66,7 +96,7 @@ def parse_log(
 ) -> Log:
     """Read a log from memory. `name` is only for messages; `max_bytes` also limits the unpacked size."""
     source = Source(data, name, columns, roles, max_bytes)
-    with source.reading():
+    with source.reading(), _collector_paused():
         if not source.is_workbook and (not source.text or source.text.isspace()):
             raise Malformed("the file is empty")
         if source.is_json and not format and not source.sample:
@@ -80,7 +110,7 @@ def parse_log(
             raise Malformed(f"not laid out as the {chosen} format expects ({error!r})") from error
     if not dialogs:
         raise InputError(" ".join([f"{name}: no dialogs found, read as {chosen}.", *source.notes]))
-    return Log(source.roles.score_stand_ins(dialogs), chosen, source.notes)
+    return Log(source.roles.score_stand_ins(_with_unique_ids(dialogs)), chosen, source.notes)
 
 
 def read_log(

@@ -11,6 +11,7 @@ from turnproof.logs.values import Malformed, parse_json, too_deep
 _BLANK = " \t\r\n\ufeff"
 _SPACE = re.compile(f"[{_BLANK}]*")
 _OPENING = re.compile(rf'[{_BLANK}]*(?:\{{|\[\s*(?:[\[\]{{"]|$))')
+_SECOND_LINE = re.compile(r'[^\n]*\n(?:\{"\w|[\[{]\r?\n)')
 _FIRST_LINE = re.compile(rf"[{_BLANK}]*([^\r\n]*)\s*?(?:[\r\n]([\[{{])|\Z)?")
 
 
@@ -22,7 +23,8 @@ class Record(NamedTuple):
 
 
 def is_json(text: str) -> bool:
-    return _OPENING.match(text) is not None
+    """Also when only the second line is JSON, so that the error is about the first."""
+    return bool(_OPENING.match(text) or _SECOND_LINE.match(text))
 
 
 def is_array(text: str) -> bool:

@@ -19,7 +19,7 @@ class Conversation:
 
 
 def _state(steps: Sequence[Step], answer: str) -> int:
-    return hash((*(step.asked for step in steps), answer))
+    return hash((len(steps), *(step.asked for step in steps[-100:]), answer))
 
 
 class Sessions:
@@ -28,24 +28,28 @@ class Sessions:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._conversations: list[Conversation] = []
-        self._by_id: dict[str, Conversation] = {}
+        self._by_session: dict[str, Conversation] = {}
+        self._by_request: dict[str, Conversation] = {}
         self._by_state: dict[int, list[Conversation]] = {}
 
     def add(
         self, thread: Thread, own_id: str, session: str | None, follows: str | None = None
     ) -> Conversation:
         """`follows` is the `own_id` of the request whose history the server kept for this one."""
-        conversation = self._by_id.get(session or follows or "") or (
-            None if session else self._continued(thread)
-        )
+        if session:
+            conversation = self._by_session.get(session)
+        else:
+            conversation = self._by_request.get(follows or "") or self._continued(thread)
         if conversation:
             conversation.thread.extend(thread, same_turn_possible=False)
             check_length(conversation.id, len(conversation.thread.steps))
         else:
             conversation = Conversation(session or own_id, thread, self._source.line)
             self._conversations.append(conversation)
-        self._by_id[session or own_id] = self._by_id[own_id] = conversation
-        if not session:
+        self._by_request[own_id] = conversation
+        if session:
+            self._by_session[session] = conversation
+        else:
             whole = conversation.thread
             self._by_state.setdefault(_state(whole.steps, whole.last.answer), []).append(conversation)
         return conversation

@@ -13,7 +13,7 @@ from turnproof.errors import InputError
 from turnproof.logs.limits import MAX_FILE_BYTES
 from turnproof.logs.records import Record, is_json, read_records
 from turnproof.logs.roles import Roles
-from turnproof.logs.text import decode, unpack
+from turnproof.logs.text import text_and_encoding, unpack
 from turnproof.logs.values import Json, Malformed
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -49,7 +49,12 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return decode(self.data, self.name, self.max_bytes)
+        text, encoding = text_and_encoding(self.data, self.name)
+        if encoding.startswith("cp"):
+            self.remarks.append(
+                f"Read as Windows-{encoding[2:]}. If letters look wrong, save the file as UTF-8."
+            )
+        return text
 
     @cached_property
     def is_json(self) -> bool:

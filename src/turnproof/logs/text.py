@@ -10,7 +10,7 @@ from charset_normalizer import from_bytes
 from turnproof.errors import InputError
 from turnproof.logs.limits import MAX_FILE_BYTES
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1251", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1251", "cp1252", "utf_16_le", "utf_16_be"]
 
 
 def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
@@ -46,12 +46,20 @@ def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
         raise InputError(f"{name}: the gzip file is damaged: {error}") from None
 
 
-def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
-    data = unpack(data, name, max_bytes)
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
+    # The library's own first choice can be a code page for valid UTF-8 that is rich in emoji or symbols.
+    match = min(
+        from_bytes(data, cp_isolation=_ENCODINGS, threshold=2.0, preemptive_behaviour=False),
+        key=lambda each: (each.encoding != "utf_8", each.chaos, _ENCODINGS.index(each.encoding)),
+        default=None,
+    )
     if match is None:
         raise InputError(f"{name}: is not text in a known encoding. Save it as UTF-8.")
-    return str(match)
+    return str(match), match.encoding
+
+
+def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
+    return text_and_encoding(unpack(data, name, max_bytes), name)[0]
 
 
 def read_text(path: str | Path) -> str:

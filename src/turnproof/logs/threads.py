@@ -173,10 +173,11 @@ class Thread:
     def _may_be_last_step(self, later: "Thread") -> bool:
         if self.last.asked != later.last.asked:
             return False
-        is_asked_again = (
-            1 < len(self.steps) == len(later.steps) and self._shared_start(later) == len(self.steps) - 1
-        )
-        return later.resumes or not self.last.answer or is_asked_again
+        if later.resumes or not self.last.answer:
+            return True
+        # The same history again is a regenerated answer, unless a sliding window would look the same.
+        asked = [step.asked for step in self.steps]
+        return len(set(asked)) > 1 and asked == [step.asked for step in later.steps]
 
     def _shared_start(self, later: "Thread") -> int:
         """Examples pinned at the start of each request, or the turns before one that the user edited."""

@@ -30,7 +30,7 @@ def read_table(source: Source) -> list[Dialog]:
             source.remarks.append(
                 "No column names the dialog, so each row is one (see --columns dialog_id=COLUMN)."
             )
-        return read_lines(_pairs(_records(grid, found, source), source), source)
+        return read_lines(_pairs(_records(grid, found, source), "dialog_id" in found, source), source)
     _tell_human_from_customer(grid, found["role"], source)
     return read_lines(_messages(_records(grid, found, source), source), source)
 
@@ -85,10 +85,8 @@ def _messages(records: Iterator[Json], source: Source) -> Iterator[Json]:
             yield {"content": "", **record}
 
 
-def _pairs(records: Iterator[Json], source: Source) -> Iterator[Json]:
-    has_ids = False
+def _pairs(records: Iterator[Json], has_ids: bool, source: Source) -> Iterator[Json]:
     for number, record in enumerate(records, start=1):
-        has_ids |= "dialog_id" in record
         shared = {"dialog_id": record.pop("dialog_id", None if has_ids else number)}
         shared |= {name: record.pop(name, None) for name in ("turn_id", "timestamp")}
         role = record.pop("role", "assistant")

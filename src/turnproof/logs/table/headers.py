@@ -30,7 +30,7 @@ def _numbers_of(english: str, russian: str) -> tuple[str, ...]:
     )
 
 
-DIALOG_ID_NAMES = (
+_DIALOG_IDS = (
     *_numbers_of(
         "dialog, dialogue, conversation, conv, chat, session, thread, ticket, case",
         "диалога, чата, сессии, обращения, беседы, разговора, тикета, заявки",
@@ -41,7 +41,7 @@ DIALOG_ID_NAMES = (
 #: For each field, its usual headers, and then those that count only when no usual one is there.
 HEADERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "dialog_id": (
-        DIALOG_ID_NAMES,
+        _DIALOG_IDS,
         _names(
             "dialog, dialogue, conversation, chat, session, thread, ticket, диалог, чат, сессия, "
             "обращение, тикет, заявка, беседа, id, ид"

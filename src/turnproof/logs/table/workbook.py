@@ -75,7 +75,7 @@ def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
         _check_size(source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name)
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
             if not sheet.height:
                 continue
             rows = [[_cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
