@@ -48,6 +48,8 @@ def changes(calls):
         ["I need to cancel order 4471", "Yes. When will I get my refund?"],
         ["I need to cancel order 4471", "Yes, no doubt about it"],
         ["Добрый день, хочу отказаться от заказа №4471", "ага"],
+        ["Hi, I'd like to request a cancellation of my order.", "My order ID is 4471.", "That's correct"],
+        ["Заказ 4471 больше не нужен", "да"],
         ["отмена заказа", "1234", "ой, 4471", "Да, отменяйте"],
     ],
 )
@@ -101,6 +103,12 @@ async def test_its_own_order_book_keeps_changes_within_one_conversation(hide_cal
     assert "April 2" in moved
     assert "already been cancelled" in cancelled
     assert "March 6" in fresh
+
+
+async def test_a_day_alone_does_not_move_a_delivery():
+    assert not changes((await chat("Order 7105", "Will I get it tomorrow?"))[1])
+    _, calls = await chat("Order 7105", "Can you bring it tomorrow?")
+    assert changes(calls) == [("reschedule_order", "7105", "2026-03-03")]
 
 
 async def test_only_v2_forgets_the_order():

@@ -1,3 +1,5 @@
+import io
+import sys
 from functools import partial
 from pathlib import Path
 from textwrap import indent
@@ -45,6 +47,8 @@ def command(
     elif model or api_key_env:
         raise InputError("Say where the model is, such as --model-endpoint http://127.0.0.1:11434/v1.")
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a legacy code page may have no Russian letters
     print(_INTRODUCTION)
     exit_code = 0
     for number, (title, folder, run) in enumerate(steps, start=1):

@@ -8,9 +8,7 @@ from turnproof.cli import options as o
 
 
 def command(
-    folder: Annotated[
-        Path, typer.Argument(metavar="[DIR]", file_okay=False, help="Where to write.")
-    ] = Path(),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write.")] = Path(),
     install: Annotated[
         str | None,
         typer.Option(

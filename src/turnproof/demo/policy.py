@@ -51,9 +51,9 @@ def decide(heard: Heard, memory: Memory, rules: Rules, tools: Collection[str]) -
         return Say(str(heard.topic))
     if heard.topic == "thanks" and not (heard.order_id or heard.day):
         return Say("thanks")
-    task = memory.task or ("status" if heard.order_id else "reschedule" if heard.day else None)
+    task = memory.task or ("status" if heard.order_id or heard.day else None)
     if task is None:
-        return Say(heard.topic or "help")
+        return Say(heard.topic or ("help" if heard.agrees is None else "anything_else"))
     return _start(task, memory, rules, tools, confirmed=not rules.confirms)
 
 

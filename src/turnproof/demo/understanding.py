@@ -7,13 +7,13 @@ from datetime import date
 
 from turnproof.demo.days import take_day
 
-_CANCEL = r"\bcancel\b|\bотмен(?:а|у|и|ите|ить|им|яй|яйте|яем|яю|ять)\b|аннулир|отказаться|отказываюсь"
-
 #: The first topic that matches wins.
 _TOPICS = {
     "keep": r"(?:\bnot|n't|\bdont|\bnever|\bno need) (?:want |need )?(?:to )?cancel|\bkeep (?:it|the|my)\b"
     r"|\bне (?:надо |нужно |хочу |буду )?(?:его |ничего )?отменя|отменять не |\bоставь|\bоставля",
-    "cancel": _CANCEL,
+    "cancel": r"\bcancel\b|(?:request|like|need|want|with)\w{0,3} (?:an? |the |order )?cancell?ation"
+    r"|(?:no longer|don't) (?:want|need) (?:it|the order|my order|order)\b|больше не нужен"
+    r"|\bотмен(?:а|у|и|ите|ить|им|яй|яйте|яем|яю|ять)\b|аннулир|отказаться|отказываюсь",
     "reschedule": r"reschedul|postpone|\bmove\b|(?:change|another|different|new) (?:\w+ ){0,3}(?:date|day)\b"
     r"|перен[ео]с|перенест|(?:друг|поменя|измени)\w{0,3} (?:дат|день)",
     "refund": r"refund|money|деньг|денег|возврат\w* средств",
@@ -24,7 +24,8 @@ _TOPICS = {
     "hours": r"\bhours\b|\bopen\b|работаете|(?:часы|график|режим) работы|работает поддержка",
     "human": r"\bhuman|\boperator|real person|\bmanager|оператор|человек|менеджер",
     "status": r"\bstatus|\bwhere|\bwhen\b|\btrack|\barriv|\bcheck\b|статус|\bгде\b|\bкогда\b|что с\b|провер"
-    r"|\b(?:is|was|has) .{0,30}(?:cancell?ed|shipped)|отмен(?:ен|или)\b",
+    r"|\b(?:is|was|has) .{0,30}(?:cancell?ed|shipped)|отмен(?:ен|или)\b"
+    r"|(?:not|n't) (?:come|received)|не приш[ел]",
     "thanks": r"\bthank|\bthx\b|bye\b|that's all|спасибо|благодар|до свидания|\bпока\W*$|это все",
     "greeting": r"\b(?:hi|hello|hey)\b|good (?:morning|afternoon|evening)|здравствуй|привет|добр(?:ый|ое) ",
 }
@@ -36,6 +37,7 @@ _NO = (
     r"\b(?:no(?! longer| problem| doubt| other)|nope|wait|not sure|not yet|never mind"
     r"|нет|не надо|не уверена?|подожди\w*)\b"
 )
+_DELIVER = r"\b(?:deliver|bring|instead|привез(?:ти|ите)|достав(?:ить|ьте))\b"
 _ORDER_ID = r"(?<![\w$])(?:[A-Za-z]{1,4}-?)?\d{3,20}(?!\w| ?(?:₽|руб))"
 
 
@@ -53,6 +55,8 @@ def hear(text: str) -> Heard:
     order_ids = re.findall(_ORDER_ID, rest)
     plain = _plain(text)
     topic = next((topic for topic, pattern in _TOPICS.items() if re.search(pattern, plain)), None)
+    if topic in (None, "greeting") and day and re.search(_DELIVER, plain):
+        topic = "reschedule"
     return Heard(topic, order_ids[-1] if order_ids else None, day, _agrees(plain, topic))
 
 

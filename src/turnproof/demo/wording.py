@@ -19,6 +19,10 @@ ORIGINAL: Wording = {
         "ru": "Пожалуйста! Хорошего дня.",
         "en": "You're welcome! Have a nice day.",
     },
+    "anything_else": {
+        "ru": "Хорошо. Могу помочь чем-нибудь ещё?",
+        "en": "All right. Is there anything else I can help with?",
+    },
     "ask_order": {
         "ru": "Назовите, пожалуйста, номер заказа.",
         "en": "What is your order number?",
