@@ -124,6 +124,11 @@ def test_columns_and_roles_are_mapped(header, columns):
     assert "Left out messages from 'Log': 1" in log.notes
 
 
+def test_columns_leave_a_native_log_alone():
+    log = read({"dialog_id": 1, "role": "user", "content": "q"}, columns="content=Words")
+    assert (log.format, exchanges(log.dialogs[0])) == ("native", [("q", "")])
+
+
 def test_flat_json_records_are_a_table():
     log = read(
         {"session_id": 1, "sender": "customer", "text": "q", "channel": "web"},
@@ -158,6 +163,7 @@ def test_an_ambiguous_date_is_kept_and_named():
     assert exchanges(log.dialogs[0]) == [("q", "a")]
     assert log.dialogs[0].messages[0].timestamp == "01/02/2024 10:00"
     assert "is ambiguous" in log.notes[0]
+    assert log.notes[1] == "Dialogs whose rows were put in order by turn_id or time: 1"
 
 
 def test_other_sheets_are_named():

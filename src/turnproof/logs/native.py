@@ -54,8 +54,13 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
             check_length(dialog_id, len(draft.rows))
     clock = Clock(row.message.timestamp for draft in drafts.values() for row in draft.rows)
     shuffled = any(is_shuffled(draft.rows) for draft in drafts.values())
+    reordered = 0
     for draft in drafts.values():
-        draft.rows = in_order(draft.rows, clock, shuffled)
+        rows = in_order(draft.rows, clock, shuffled)
+        reordered += rows != draft.rows
+        draft.rows = rows
+    if reordered:
+        source.remarks.append(f"Dialogs whose rows were put in order by turn_id or time: {reordered}")
     return drafts
 
 

@@ -52,7 +52,10 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
             raise InputError(f"--format: unknown format {shown(wanted)}. Choose from {known}.")
         return name
     if source.columns:
-        return "table"
+        # `compare` reads a table and a native log with the same options.
+        if not _formats()["native"].load().recognises(source):
+            return "table"
+        source.remarks.append("A native log has no columns, so --columns was not applied.")
     for name, point in _formats().items():
         if point.load().recognises(source):
             return name
