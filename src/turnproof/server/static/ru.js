@@ -71,7 +71,6 @@ export const APP_RUSSIAN = {
   "Describe your agent once. Every save then runs its simulations and shows what broke.":
     "Опишите агента один раз. Дальше каждое сохранение запустит его симуляции и покажет, что сломалось.",
   "New agent": "Новый агент",
-  "Failing: {names}": "Провалены: {names}",
   "{n} simulation|{n} simulations": "{n} симуляция|{n} симуляции|{n} симуляций",
   "{passed} of {repeats} passed": "Успешно {passed} из {repeats}",
   "No simulations": "Нет симуляций",
@@ -341,4 +340,22 @@ export const APP_RUSSIAN = {
   "Revoke “{name}”?": "Отозвать «{name}»?",
   "You are signed in with this token and will be signed out.": "Вы вошли с этим токеном, поэтому сеанс завершится.",
   "Whoever uses it loses access at once.": "Все, кто им пользуется, сразу потеряют доступ.",
+
+  "Open Settings": "Открыть Настройки",
+  "Notes on drafting": "Замечания к черновикам",
+  "No simulator model is set in Settings. Until there is one, only a simulation with a script and exact checks can run.":
+    "В Настройках не задана модель-симулятор. Пока её нет, работают только симуляции со сценарием и точными проверками.",
+  "No simulator or arbiter model is set. Choose them in Settings, then run again.":
+    "Не заданы модели симулятора и арбитра. Выберите их в Настройках и запустите снова.",
+  "No simulator model is set. Choose one in Settings, then run again.":
+    "Не задана модель симулятора. Выберите её в Настройках и запустите снова.",
+  "No arbiter model is set. Choose one in Settings, then run again.":
+    "Не задана модель арбитра. Выберите её в Настройках и запустите снова.",
+  "Describe success, or add an exact check under further options.":
+    "Опишите успех или добавьте точную проверку в разделе «Дополнительно».",
+  "No tool or instruction mentions this goal, so it may be out of the agent's reach.":
+    "Эта цель не упоминается ни в инструментах, ни в инструкциях: возможно, агенту она недоступна.",
+  "Another simulation has the same goal and the same setting.":
+    "Уже есть симуляция с той же целью и теми же условиями.",
+  "The agent has no instructions or tools to draft from.": "У агента нет ни инструкций, ни инструментов.",
 };

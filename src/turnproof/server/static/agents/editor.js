@@ -35,24 +35,21 @@ function sections({ base, suite }) {
   ];
   const ownModel = (role) =>
     h("fieldset.stack", h("legend", roleName(role)), connectionFields(suite, role, base.keys[role], base.name));
+  const connection = card(
+    t("Connection"),
+    t("Your deployed agent, or the model that should follow the instructions below."),
+    !base.name &&
+      fields.text("name", t("Agent name"), {
+        required: true,
+        autofocus: true,
+        placeholder: "shop-support",
+        pattern: "[^\\/]*",
+      }),
+    connectionFields(suite, "agent", base.keys.agent, base.name),
+  );
+  // A new agent starts from its connection; after that, it is the prompt that changes.
   return [
-    card(
-      t("Connection"),
-      t("Your deployed agent, or the model that should follow the instructions below."),
-      !base.name &&
-        fields.text("name", t("Agent name"), {
-          required: true,
-          autofocus: true,
-          placeholder: "shop-support",
-          pattern: "[^\\/]*",
-        }),
-      connectionFields(suite, "agent", base.keys.agent, base.name),
-    ),
-    card(
-      t("Arguments"),
-      t("Values for the instructions. A simulation can override them."),
-      fields.pairs("arguments", null, t("Add an argument")),
-    ),
+    !base.name && connection,
     h(
       "section.card",
       fields.area("instructions", t("Instructions"), {
@@ -63,7 +60,13 @@ function sections({ base, suite }) {
         }),
       }),
     ),
+    card(
+      t("Arguments"),
+      t("Values for the instructions. A simulation can override them."),
+      fields.pairs("arguments", null, t("Add an argument")),
+    ),
     card(t("Tools"), t("In a simulation, each call is answered by the tool's mock."), toolList(suite.agent)),
+    base.name && connection,
     h(
       "section.card",
       further(

@@ -1,9 +1,12 @@
 import { go, path } from "../lib/address.js";
 import { button, pageHeader } from "../lib/controls.js";
 import { live, liveList } from "../lib/live.js";
-import { emptyState, h, moment, nameOf, t, toneOf } from "../shared.js";
+import { emptyState, h, icon, moment, nameOf, t, toneOf } from "../shared.js";
 import { agentBadge, passesText } from "./frame.js";
 import { importSuite } from "./import.js";
+
+const MOST_MARKS = 8;
+const MARKS = { passed: "check", failed: "cross", running: "replay" };
 
 function trend(versions) {
   const describe = (each) =>
@@ -21,7 +24,13 @@ function trend(versions) {
 }
 
 function agentRow(agent) {
-  const failing = agent.simulations.filter(({ status }) => status === "failed").map(({ name }) => name);
+  const failingFirst = agent.simulations.toSorted((a, b) => (a.status === "passed") - (b.status === "passed"));
+  const marks = failingFirst
+    .slice(0, MOST_MARKS)
+    .map(({ name, status }) =>
+      h("span.tag", { class: toneOf(status), title: nameOf(status) }, icon(MARKS[status] ?? "alert"), name),
+    );
+  if (failingFirst.length > MOST_MARKS) marks.push(h("span.tag", `+${failingFirst.length - MOST_MARKS}`));
   return [
     h(
       ".grows",
@@ -30,7 +39,7 @@ function agentRow(agent) {
         "small.muted.clipped",
         `${t("Version {version}", { version: String(agent.version) })} · ${moment(agent.updated)}`,
       ),
-      failing.length > 0 && h("small.bad.inked.clipped", t("Failing: {names}", { names: failing.join(", ") })),
+      marks.length > 0 && h(".row.marks", marks),
     ),
     trend(agent.trend),
     h(

@@ -6,6 +6,7 @@ import { button } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { checked, form, modal, modalFooter, submitButton } from "../lib/form.js";
 import { copy } from "../lib/json.js";
+import { serverText } from "../lib/messages.js";
 import { debounced, fill, h, notice, t } from "../shared.js";
 import { saveAgent } from "./saving.js";
 
@@ -96,7 +97,10 @@ function simulationForm(frame, original, replaced) {
   async function save(added) {
     const simulations = withSimulations(agent.suite.simulations ?? [], replaced, added);
     const saved = await saveAgent(agent, { ...agent.suite, simulations }).catch((error) => {
-      for (const problem of error.errors ?? []) if (problem.path[0] === "simulations") problem.path.splice(0, 2);
+      for (const problem of error.errors ?? []) {
+        if (problem.path[0] === "simulations") problem.path.splice(0, 2);
+        if (!problem.path.length && !simulation.success && !simulation.checks?.length) problem.path = ["success"];
+      }
       throw error;
     });
     if (!saved) return;
@@ -123,7 +127,7 @@ function simulationForm(frame, original, replaced) {
     fill(
       advice,
       warnings.map(({ kind, message }) =>
-        notice("warn", kind === "compound" && split.length > 1 ? compound() : message),
+        notice("warn", kind === "compound" && split.length > 1 ? compound() : serverText(message)),
       ),
     );
   }
@@ -143,21 +147,30 @@ export function editSimulation(frame, name) {
   modal(t("Edit the simulation"), simulationForm(frame, simulation, name));
 }
 
-function suggestions({ simulations, uncovered, notes }, choose) {
-  const options = simulations.map(({ goal }) => h("option", goal));
+function suggestions({ simulations, uncovered, notes, by_model: byModel }, choose) {
+  const options = simulations.map(({ goal, name }) => h("option", `${goal} (${name})`));
   const onchange = (event) => choose(simulations[event.target.selectedIndex]);
-  const gaps = [...uncovered.tools, ...uncovered.rules];
+  const listed = (title, lines) =>
+    lines.length > 0 &&
+    further(
+      title,
+      h(
+        "ul.muted",
+        lines.map((line) => h("li", line)),
+      ),
+    );
   return [
-    options.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), h("select", { onchange }, options)),
-    !options.length && notice("info", t("There is nothing new to draft, so this one is yours to write.")),
-    gaps.length + notes.length > 0 &&
-      further(
-        t("What no simulation covers yet"),
-        h(
-          "ul.muted",
-          [...gaps, ...notes].map((gap) => h("li", gap)),
+    !byModel &&
+      notice(
+        "info",
+        t(
+          "No simulator model is set in Settings. Until there is one, only a simulation with a script and exact checks can run.",
         ),
       ),
+    options.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), h("select", { onchange }, options)),
+    !options.length && notice("info", t("There is nothing new to draft, so this one is yours to write.")),
+    listed(t("What no simulation covers yet"), [...uncovered.tools, ...uncovered.rules]),
+    byModel && listed(t("Notes on drafting"), notes),
   ];
 }
 
@@ -179,7 +192,7 @@ export function addSimulation(frame) {
     },
     (error) => {
       if (!waiting.isConnected) return;
-      fill(extras, notice("warn", t("Drafting failed: {cause}", { cause: error.message })));
+      fill(extras, notice("warn", t("Drafting failed: {cause}", { cause: serverText(error.message) })));
       start();
     },
   );

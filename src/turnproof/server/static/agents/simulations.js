@@ -3,6 +3,7 @@ import { api } from "../lib/api.js";
 import { button, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { liveList, refill } from "../lib/live.js";
+import { serverText } from "../lib/messages.js";
 import { emptyState, h, intervalText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { saveAgent } from "./saving.js";
@@ -35,7 +36,7 @@ function simulationRow(simulation, agentName, actions) {
     h(
       ".grows.stack.tight",
       h("a.covers", { href: dialogsAddress(agentName, simulation.version, name) }, simulation.goal),
-      h("small.muted.clamped", [name, scoreText(simulation.score), reason].filter(Boolean).join(" · ")),
+      h("small.muted.clamped", [name, scoreText(simulation.score), serverText(reason)].filter(Boolean).join(" · ")),
       warnings.map((message) => notice("warn", message)),
     ),
     h(
@@ -92,7 +93,7 @@ export async function simulationsPage({ signal }, name) {
     const about = (index) =>
       agent.warnings
         .filter(({ path }) => (path[0] === "simulations" ? path[1] : undefined) === index)
-        .map(({ message }) => message);
+        .map(({ message }) => serverText(message));
     const any = agent.simulations.length > 0;
     const spent = agent.tokens > 0 && t("{n} token|{n} tokens", { n: agent.tokens });
     const all =
@@ -101,7 +102,9 @@ export async function simulationsPage({ signal }, name) {
         : button(t("Run all again"), () => actions.command("run"), { symbol: "replay" });
     refill(
       toolbar,
-      about(undefined).map((message) => notice("warn", message)),
+      about(undefined).map((message) =>
+        notice("warn", message, " ", h("a", { href: "#/settings" }, t("Open Settings"))),
+      ),
       h(
         ".row",
         h("span.muted.grows", any && [passesText(agent), spent].filter(Boolean).join(" · ")),

@@ -8,6 +8,7 @@ import { fieldsOf } from "../lib/fields.js";
 import { ask, confirmRemoval } from "../lib/form.js";
 import { live, refill } from "../lib/live.js";
 import { assessment, badge, card, facts, fill, fold, h, moment, notice, t, transcript, turnView } from "../shared.js";
+import { auditAddress } from "./list.js";
 import { keepAsReference } from "./references.js";
 import { sourceMark } from "./sources.js";
 
@@ -36,7 +37,7 @@ async function makeSimulation(dialog) {
 function removeDialog({ id }) {
   return confirmRemoval(t("Delete this dialog?"), t("This cannot be undone."), t("Delete"), async () => {
     await api.delete(`/dialogs/${id}`);
-    go("#/audit");
+    go(auditAddress());
   });
 }
 
@@ -120,5 +121,5 @@ export async function dialogPage({ signal }, id) {
       metadata.length > 0 && fold("details.card", h("b", t("Metadata")), () => facts(metadata)),
     );
   });
-  return h(".stack.spacious", backLink("#/audit", t("Audit")), header, h(".with-side", chat, side));
+  return h(".stack.spacious", backLink(auditAddress(), t("Audit")), header, h(".with-side", chat, side));
 }

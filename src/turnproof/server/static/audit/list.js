@@ -11,6 +11,11 @@ import { sourceMark, sourceNames } from "./sources.js";
 const PAGE_SIZE = 50;
 const OUTCOMES = ["passed", "failed", "undecided", "void", "error"];
 
+let lastFilter = {};
+
+/** The list as the reader left it. */
+export const auditAddress = () => withQuery("#/audit", lastFilter);
+
 function dialogRow(dialog, picked, onPick) {
   const oninput = (event) => onPick(dialog.id, event.target.checked);
   const version = dialog.version && `v${dialog.version}`;
@@ -98,10 +103,11 @@ function filterBar(filter, agents, change) {
 }
 
 /** The days of the filter are the reader's days, as the list shows them, and not the server's. */
-function requestFor({ since, until, ...rest }) {
+function requestFor({ agent, source, outcome, simulation, version, q, offset, since, until }) {
+  const exact = { agent, source, outcome, simulation, version, q, offset };
   const instant = (day, time) => day && new Date(`${day}T${time}`).toJSON();
   return withQuery("/dialogs", {
-    ...rest,
+    ...exact,
     limit: PAGE_SIZE,
     since: instant(since, "00:00"),
     until: instant(until, "23:59:59.999"),
@@ -123,6 +129,7 @@ function agreementLine({ reviewed, agreed, share, interval, false_passes: passes
 }
 
 export async function auditPage({ signal, query: filter }) {
+  lastFilter = filter;
   const picked = new Set();
   const [agreement, pages, picking] = [h("div"), h("div"), h("footer.savebar.card", { hidden: true })];
 

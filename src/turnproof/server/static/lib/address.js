@@ -12,7 +12,9 @@ export function withQuery(base, values) {
 
 export function currentAddress() {
   const [route, ...query] = location.hash.slice(1).split("?");
-  const parts = route.split("/").filter(Boolean).map(decodeURIComponent);
+  // Unlike decodeURIComponent, this takes an address that was cut short inside a letter.
+  const decode = (part) => new URLSearchParams(`part=${part.replace(/[+&]/g, encodeURIComponent)}`).get("part");
+  const parts = route.split("/").filter(Boolean).map(decode);
   return { parts, query: Object.fromEntries(new URLSearchParams(query.join("?"))) };
 }
 

@@ -3,6 +3,7 @@
 import { h, notice, t } from "../shared.js";
 import { session } from "./api.js";
 import { button, whileBusy } from "./controls.js";
+import { serverText } from "./messages.js";
 
 let errorCount = 0;
 
@@ -28,12 +29,10 @@ function fieldAt(scope, path) {
 function showErrors(scope, error) {
   if (!error.code) reportError(error);
   for (const { path, message } of error.errors?.length ? error.errors : [{ path: [], message: error.message }]) {
-    const field = fieldAt(scope, path);
-    if (field) markField(field, message);
-    else
-      scope.prepend(
-        h(".error", { role: "alert" }, notice("bad", path.length ? `${path.join(" › ")}: ${message}` : message)),
-      );
+    const [field, text] = [fieldAt(scope, path), serverText(message)];
+    const place = path.length ? `${path.join(" › ")}: ` : "";
+    if (field) markField(field, text);
+    else scope.prepend(h(".error", { role: "alert" }, notice("bad", place + text)));
   }
 }
 

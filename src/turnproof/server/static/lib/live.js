@@ -24,7 +24,12 @@ export async function live(signal, path, draw) {
     // A slow answer must not replace a newer one.
     if (mine !== asked || text === shown) return;
     shown = text;
-    await draw(answer);
+    try {
+      await draw(answer);
+    } catch (error) {
+      shown = undefined; // so that the next poll tries again
+      throw error;
+    }
   }
 
   async function poll() {

@@ -1,0 +1,106 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.app import exchange
+from tests.support.pages import browser, field, follow, open_page, press, row, shop_suite, visit
+
+__all__ = ["browser", "open_page", "visit"]
+pytestmark = pytest.mark.browser
+
+
+def test_filters_live_in_the_address(visit, one_app, name):
+    dialogs = [exchange(f"Вопрос {n}", "Ответ", f"d{n}") for n in range(50)]
+    late = exchange("Где моя ёлка?", "В пути", timestamp="2024-03-01T22:30:00Z")
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1"}})
+    one_app.call("POST", "dialogs", {"agent": name, "dialogs": [late, *dialogs]})
+    page = visit("audit", query="?from=newsletter", timezone_id="Europe/Moscow")
+    field(page, "Agent").select_option(name)
+    expect(page.get_by_text("1–50 of 51")).to_be_visible()
+    press(page, "Older")
+    expect(page.locator(".item")).to_have_count(1)
+    page.get_by_role("searchbox").fill("ЕЛКА")
+    expect(page.get_by_text("of 51")).to_be_hidden()
+    page.reload()
+    expect(page.get_by_role("searchbox")).to_have_value("ЕЛКА")
+    follow(page, "Где моя ёлка?")
+    page.locator("a.back").click()
+    field(page, "to").fill("2024-03-01")
+    expect(page.get_by_text("Nothing matches these filters")).to_be_visible()
+    field(page, "to").fill("2024-03-02")  # it was half past one in Moscow
+    expect(page.locator(".item")).to_have_count(1)
+
+
+def test_a_person_overrules_a_verdict(visit, one_app, name):
+    one_app.call("PUT", f"agents/{name}", shop_suite())
+    one_app.settled(name)
+    page = visit("agents", name, "simulations")
+    follow(page, "Run 1: Passed")
+    field(page, "Note").fill("No refund was offered")
+    press(page, "Failed")
+    expect(page.locator("section", has_text="Overruled by a person")).to_contain_text("No refund was offered")
+    assert one_app.get(f"agents/{name}")["status"] == "failed"
+    follow(page, "Audit")
+    field(page, "Agent").select_option(name)
+    expect(page.locator(".page-header")).to_contain_text("agrees with people in 0% of reviews · 0 of 1")
+    follow(page, "Cancel order 4471")
+    press(page, "Withdraw the review")
+    expect(page.locator(".page-header .badge")).to_have_text("Passed")
+
+
+def test_one_click_makes_a_reference_or_a_simulation(visit, one_app, name):
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1"}})
+    posted = one_app.call(
+        "POST", "dialogs", {"agent": name, "dialogs": [exchange("Где заказ 5820?", "В пути")]}
+    )
+    page = visit("audit", posted["ids"][0])
+    press(page, "Keep as a reference")
+    expect(page.get_by_text(f"Added to the reference “{name}”")).to_be_visible()
+    press(page, "Make a simulation")
+    expect(page.locator("h1")).to_have_text(name)
+    expect(page.locator(".item")).to_have_count(1)
+
+    follow(page, "Audit")
+    field(page, "Source").select_option("API")
+    field(row(page, name).filter(has_text="API"), "Pick this dialog").check()
+    press(page, "Add to a reference")
+    field(page, "Reference name").fill(f"picked {name}")
+    page.keyboard.press("Enter")
+    expect(row(page, f"picked {name}")).to_contain_text("1 dialog · 1 turn")
+
+
+def upload(page, filename, text):
+    field(page, "Log file").set_input_files(
+        {"name": filename, "mimeType": "text/plain", "buffer": text.encode()}
+    )
+    press(page, "Upload")
+
+
+def test_upload_replay_and_accept_from_the_keyboard(visit, one_app, llm, name):
+    llm.handler = lambda body: "It costs 900 roubles."
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    page = visit("replays")
+    press(page, "Upload a log")
+    upload(page, "broken.jsonl", '{"dialog_id": 1, "role": "user", "content": "Hi"}\n{oops\n')
+    expect(page.get_by_role("alert")).to_contain_text("broken.jsonl")
+    dialogs = [exchange("How much?", "It costs 100 roubles.", f"d{n}") for n in range(3)]
+    upload(page, f"{name}.jsonl", "\n".join(map(json.dumps, dialogs)))
+    press(row(page, name), "Start a replay")
+    page.get_by_label("Replay it on every save").check()
+    press(page, "Start")
+    expect(page.locator(".conclusion h1")).to_have_text("Regression", timeout=120_000)
+
+    for key in "jajkjr":
+        page.keyboard.press(key)
+    expect(page.get_by_text("Accepted")).to_have_count(2)
+    page.reload()
+    expect(page.get_by_text("Accepted")).to_have_count(2)
+    reference = next(each for each in one_app.get("references")["items"] if each["name"] == name)
+    assert reference["on_save"] == [name]
+    lines = map(json.loads, one_app.api.get(f"/api/references/{reference['id']}/export").text.splitlines())
+    assert [(line["content"], line.get("also")) for line in lines if line["role"] == "assistant"] == [
+        ("It costs 100 roubles.", ["It costs 900 roubles."]),
+        ("It costs 100 roubles.", None),
+        ("It costs 900 roubles.", None),
+    ]
