@@ -30,7 +30,7 @@ MANNERS = (
 )
 
 _MARKER = re.compile(r"\[END\]", re.IGNORECASE)
-_STOP = re.compile(r"(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
+_STOP = re.compile(r"[*`]{0,3}(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
 _OWN_LABEL = re.compile(r"\A\**(customer|user|клиент|покупатель)\**:\**\s*", re.IGNORECASE)
 _GOODBYE = re.compile(
     r"(\b(до свидания|всего (доброго|хорошего)|до встречи|прощайте|good ?bye|bye)"

@@ -1,6 +1,9 @@
 """The shape of simulations.json. Every other report is drawn from it."""
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired
+
+# Pydantic, which reads a baseline, needs this one before Python 3.12.
+from typing_extensions import TypedDict
 
 FORMAT = 1
 

@@ -66,6 +66,9 @@ async def run_repeat(
         else:
             await judge(result, suite, simulation, attempt.dialog(), cast)
         break
+    if not attempt.conversation.messages:
+        # A log holds a message a line, so a dialog with none would vanish from it.
+        attempt.conversation.messages.append(Message("assistant", error=result["reason"]))
     dialog = attempt.dialog()
     result["turns"] = len(dialog.turns)
     metadata = {**dialog.metadata, "outcome": result["outcome"], "ending": result["ending"]}

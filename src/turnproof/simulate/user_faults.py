@@ -18,7 +18,7 @@ _AS_THE_AGENT = re.compile(
     r"|\b(how|what) (else )?(can|may) i (help|assist|do for)|\banything else (that )?i can\b"
     r"|\bi('d| would|'m| am|'ll| will| can)( be)?( happy to| glad to| here to)? (help|assist) you\b"
     r"|\b(provide|give me|tell me|confirm|share|have|is|need)( me with)?"
-    r" your (order|booking|reservation|account)\b"
+    r" your (order|booking|reservation|account) (number|id|details)\b"
     r"|\byour (order|booking|reservation)( \S+)? (has been|is|was|will be)\b"
     r"|\bthank you for (contacting|reaching out|calling)\b"
     r"|\bчем (еще )?(я )?(еще )?могу (вам )?(еще )?(помочь|быть полез)|\bспасибо за (ваше )?обращение"

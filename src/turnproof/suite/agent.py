@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from typing import Any, Self, TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
@@ -147,8 +146,13 @@ def overridden(connection: C, **options: Any) -> C:
     """The connection with those options that are not None. Its key and headers stay with their server."""
     changes = {name: value for name, value in options.items() if value is not None}
     endpoint = changes.get("endpoint", connection.endpoint)
-    if connection.endpoint and urlsplit(endpoint)[:2] != urlsplit(connection.endpoint)[:2]:
+    if connection.endpoint and _server(endpoint) != _server(connection.endpoint):
         changes = {"api_key_env": None, "headers": {}, **changes}
         if not endpoint.startswith(("http://", "https://")):
             changes = {"protocol": None, "options": {}, **changes}
     return connection.model_copy(update=changes)
+
+
+def _server(endpoint: str) -> list[str]:
+    """All that stands before a URL's path."""
+    return endpoint.strip().split("/")[:3]

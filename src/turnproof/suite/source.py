@@ -13,9 +13,10 @@ MAX_VALUES = 500_000
 MAX_DEPTH = 60
 
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
-# Narrower than YAML's numbers: 007, +7900, 12:30, 0x1F, 12e3 and 20-digit accounts are somebody's text.
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+][0-9]{1,2})?")
+# Narrower than YAML's numbers: 007, +7900, 12:30, 0x1F and 12e3 are somebody's text.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+][0-9]{1,3})?")
 _NUMBER_SIGN = re.compile(r" +#[0-9]")
+_COLON = re.compile(r"\s*:")
 _QUOTE_IT = "put the text in quotes"
 
 
@@ -90,8 +91,8 @@ class Source:
             self._refuse(line + 1, f"not valid YAML: {problem}{self._syntax_hint(line)}")
 
     def _syntax_hint(self, index: int) -> str:
-        line = "".join(self.text.split("\n")[index : index + 1])
-        if set(line[: len(line) - len(line.lstrip())]) - {" "}:
+        line = "\n".join(self.text.split("\n")[max(0, index - 1) : index + 1])
+        if re.search(r"^ *[\t\u00a0]", line, re.MULTILINE):
             return "; indent with ordinary spaces, not tabs or no-break spaces"
         if "\\" in line:
             return "; put text with a backslash in single quotes"
@@ -134,7 +135,7 @@ class Source:
                 self._refuse(line, f"'{{{{' starts a mapping in YAML; {_QUOTE_IT}")
             if key.value in own:
                 self._refuse(line, f"the key {key.value!r} appears twice")
-            if node.flow_style and ":" not in self.text[key.end_mark.index : item.end_mark.index + 1]:
+            if node.flow_style and not _COLON.match(self.text, key.end_mark.index):
                 self._refuse(line, f"{key.value!r} has no value; if a comma belongs to a text, {_QUOTE_IT}")
             if key.value[:1].isspace() and not key.style:
                 self._refuse(line, "indent with ordinary spaces, not no-break spaces")

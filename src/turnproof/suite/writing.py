@@ -1,7 +1,6 @@
 """Writing a suite so that reading it back gives the same suite."""
 
 import io
-import json
 import re
 from typing import Any
 
@@ -52,8 +51,6 @@ def _styled(value: Any) -> Any:
         return {_styled(key): _styled(item) for key, item in value.items()}
     if isinstance(value, list):
         return [_styled(item) for item in value]
-    if isinstance(value, int) and abs(value) >= 10**18:
-        value = json.dumps(value)
     if not isinstance(value, str) or (value.isprintable() and _PLAIN.fullmatch(value)):
         return value
     fits_a_block = "\n" in value and value.replace("\n", "").isprintable() and not value[0].isspace()
