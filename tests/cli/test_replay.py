@@ -99,6 +99,17 @@ def test_an_input_is_never_overwritten(turnproof, out):
     assert "--out" in printed
 
 
+def test_a_folder_that_cannot_be_made_is_bad_input(turnproof, gt):
+    code, printed = turnproof("replay", "--gt", gt, "--agent-endpoint", "demo:v1", "--out", gt / "reports")
+    assert (code, "Not a directory" in printed) == (2, True)
+
+
+def test_a_crash_does_not_read_as_a_regression(turnproof, gt, monkeypatch):
+    monkeypatch.setattr("turnproof.api.runs.build_report", None)
+    code, printed = turnproof("compare", gt, gt)
+    assert (code, "Traceback" in printed) == (3, True)
+
+
 def test_unchanged_answers_load_no_model(gt, tmp_path):
     with LLMServer(shop_agent()) as server:
         arguments = ["replay", "--gt", gt, "--agent-endpoint", server.url]

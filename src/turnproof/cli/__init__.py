@@ -1,12 +1,13 @@
 """The `turnproof` command. Each module here holds one command, and imports the core only when it runs."""
 
 import sys
+import traceback
 from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from turnproof.errors import TurnproofError
+from turnproof.errors import InputError, TurnproofError
 from turnproof.version import __version__
 
 COMMANDS = {
@@ -16,6 +17,8 @@ COMMANDS = {
     "Simulations": ("simulate", "judge", "draft"),
     "Web app": ("serve", "worker"),
 }
+
+_BAD_PATH = (FileExistsError, FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 
 def _show_version(wanted: bool) -> None:
@@ -53,8 +56,16 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="turnproof")
     except TurnproofError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(error.exit_code)
+        _fail(str(error), error.exit_code)
+    except _BAD_PATH as error:
+        _fail(f"{error.filename}: {error.strerror}.", InputError.exit_code)
     except OSError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(TurnproofError.exit_code)
+        _fail(str(error), TurnproofError.exit_code)
+    except Exception:
+        # Python's own exit code for a crash is 1, which would read as a regression.
+        _fail(f"Turnproof has a bug.\n{traceback.format_exc()}", TurnproofError.exit_code)
+
+
+def _fail(message: str, exit_code: int) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(exit_code)
