@@ -67,4 +67,5 @@ def running_postgres():
         try:
             yield cluster
         finally:
-            cluster.stop()
+            if (cluster.folder / "data" / "postmaster.pid").exists():
+                cluster.stop()

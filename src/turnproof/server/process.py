@@ -1,5 +1,6 @@
 """Starting and stopping a server or a worker."""
 
+import logging
 import os
 import signal
 import socket
@@ -82,6 +83,9 @@ def _open(options: Options) -> Site:
 
 @contextmanager
 def _running(site: Site) -> Iterator[Site]:
+    handler = logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    logging.getLogger("turnproof.server").addHandler(handler)
     # Stopping in good order hands this process's jobs over at once.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), working(site):

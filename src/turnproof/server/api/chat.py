@@ -46,7 +46,7 @@ def open_chats() -> Leases[Chat]:
 
 @router.post("/{name}/chat")
 async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: Request) -> Dialog:
-    """Say one thing to the agent. The chat is kept in Audit, and ends after 30 idle minutes."""
+    """Say one thing to the agent. The chat is kept in Audit and can go on for at least 30 idle minutes."""
     chats: Leases[Chat] = request.app.state.chats
     setup = await asyncio.to_thread(site.newest, name)
     chat_id = f"chat-{os.urandom(4).hex()}"

@@ -154,7 +154,7 @@ class Agreement(Shape):
     reviewed: int
     agreed: int
     share: float | None
-    interval: tuple[float, float]
+    interval: list[float]
     false_passes: int
     false_failures: int
 
@@ -260,7 +260,7 @@ def get_agreement(site: TheSite, agent: Annotated[ShortText | None, Query()] = N
         reviewed=reviewed,
         agreed=agreed,
         share=agreed / reviewed if reviewed else None,
-        interval=wilson_interval(agreed, reviewed),
+        interval=list(wilson_interval(agreed, reviewed)),
         false_passes=false_passes,
         false_failures=false_failures,
     )

@@ -43,7 +43,7 @@ class SimulationStanding(Standing):
     goal: str
     failed: int
     cancelled: int
-    interval: tuple[float, float]
+    interval: list[float]
     """The 95% interval of the pass rate, over the repeats that passed or failed."""
     score: float | None
     reason: str | None
@@ -95,7 +95,7 @@ def _simulation(name: str, goal: str, tally: Tally, rows: list[RepeatRow]) -> Si
         goal=goal,
         failed=failed,
         cancelled=tally.counts["cancelled"],
-        interval=wilson_interval(passed, passed + failed),
+        interval=list(wilson_interval(passed, passed + failed)),
         score=round(fmean(scores), 1) if scores else None,
         reason=min(rows, key=lambda row: _TELLING_FIRST.index(row.outcome)).reason,
         runs=[Repeat(number=row.number, outcome=row.outcome, dialog=row.dialog_id) for row in rows],

@@ -1,9 +1,10 @@
 """Connections that outlive one job or request, and close after a while without use."""
 
 import asyncio
+import contextvars
 from collections.abc import AsyncIterator, Callable, Hashable
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -11,19 +12,18 @@ T = TypeVar("T")
 
 @dataclass
 class _Lease(Generic[T]):
-    value: T
-    resources: AsyncExitStack
+    value: asyncio.Future[T]
+    keeper: asyncio.Task[None]
     holders: int = 0
-    expiry: asyncio.Task[None] | None = field(default=None)
+    used: bool = False
 
 
 class Leases(Generic[T]):
-    """For one event loop."""
+    """For one event loop, whose end closes them all."""
 
     def __init__(self, idle_seconds: float) -> None:
         self._idle_seconds = idle_seconds
         self._leases: dict[Hashable, _Lease[T]] = {}
-        self._opening = asyncio.Lock()
 
     def __contains__(self, key: Hashable) -> bool:
         return key in self._leases
@@ -32,26 +32,27 @@ class Leases(Generic[T]):
     async def hold(
         self, key: Hashable, opener: Callable[[], AbstractAsyncContextManager[T]]
     ) -> AsyncIterator[T]:
-        async with self._opening:
-            if key not in self._leases:
-                resources = AsyncExitStack()
-                self._leases[key] = _Lease(await resources.enter_async_context(opener()), resources)
-            lease = self._leases[key]
-            lease.holders += 1
-            if lease.expiry:
-                lease.expiry.cancel()
+        if key not in self._leases:
+            # A context of its own, or DBOS would count the keeper as part of the job that came first.
+            keeper = asyncio.create_task(self._keep(key, opener), context=contextvars.Context())
+            self._leases[key] = _Lease(asyncio.Future(), keeper)
+        lease = self._leases[key]
+        lease.holders += 1
         try:
-            yield lease.value
+            yield await asyncio.shield(lease.value)
         finally:
             lease.holders -= 1
-            if not lease.holders:
-                lease.expiry = asyncio.create_task(self._expire(key, lease))
+            lease.used = True
 
-    async def _expire(self, key: Hashable, lease: _Lease[T]) -> None:
-        """Cancelled by a new holder, which keeps the lease, or by the loop's end, which closes it."""
-        try:
-            await asyncio.sleep(self._idle_seconds)
-        finally:
-            if lease.expiry is asyncio.current_task() and not lease.holders:
+    async def _keep(self, key: Hashable, opener: Callable[[], AbstractAsyncContextManager[T]]) -> None:
+        lease = self._leases[key]
+        async with AsyncExitStack() as resources:
+            try:
+                lease.value.set_result(await resources.enter_async_context(opener()))
+                while lease.holders or lease.used:
+                    lease.used = False
+                    await asyncio.sleep(self._idle_seconds)
+            except Exception as error:
+                lease.value.set_exception(error)
+            finally:
                 del self._leases[key]
-                await lease.resources.aclose()

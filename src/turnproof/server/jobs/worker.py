@@ -59,7 +59,7 @@ def working(site: Site) -> Iterator[None]:
         yield
     finally:
         stopping.set()
-        watch.join()
+        watch.join(_HEARTBEAT_SECONDS)
         DBOS.destroy(destroy_registry=True)
         with suppress(*OUTAGES), database.write() as session:
             workers.leave(session, name)
@@ -94,10 +94,11 @@ def _register(kind: Kind, job: Callable[[int], Awaitable[None]]) -> None:
 def _keep_watch(site: Site, name: str, stopping: threading.Event) -> None:
     while not stopping.wait(_HEARTBEAT_SECONDS):
         try:
-            # Read first: a worker reports before it takes work, so whoever is missing below is dead.
-            busy = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
             with site.database.write() as session:
                 workers.report(session, name)
+            # In this order: a worker reports before it takes work, so one that is busy and silent is dead.
+            busy = DBOS.list_workflows(status="PENDING", load_input=False, load_output=False)
+            with site.database.read() as session:
                 dead = {job.executor_id for job in busy if job.executor_id} - workers.alive(session)
             if dead:
                 _log.warning("Taking over the jobs of %s", ", ".join(dead))
