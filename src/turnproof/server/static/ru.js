@@ -269,7 +269,7 @@ export const APP_RUSSIAN = {
     "Загружен {n} диалог|Загружено {n} диалога|Загружено {n} диалогов",
 
   "Play recorded dialogs to a version and see what changed.":
-    "Проиграйте записанные диалоги версии агента и посмотрите, что изменилось.",
+    "Прогоните записанные диалоги через версию агента и посмотрите, что изменилось.",
   "Pick in Audit": "Выбрать в Аудите",
   "References": "Эталоны",
   "No references yet": "Эталонов пока нет",
@@ -298,7 +298,7 @@ export const APP_RUSSIAN = {
   "Times to ask again about a flagged turn": "Сколько раз перепроверять ход с замечанием",
   "Degraded turns allowed, %": "Допустимо ухудшившихся ходов, %",
   "Start": "Запустить",
-  "Dialogs replayed: {finished} of {dialogs}": "Проиграно диалогов: {finished} из {dialogs}",
+  "Dialogs replayed: {finished} of {dialogs}": "Готово диалогов: {finished} из {dialogs}",
   "The first comparison on a server also downloads its models.": "При первом сравнении сервер ещё и скачивает модели.",
   "This replay was cancelled": "Этот прогон отменён",
   "Accept as also right": "Принять как верный",

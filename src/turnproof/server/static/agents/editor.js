@@ -84,7 +84,7 @@ function sections({ base, suite }) {
 /** `save(suite)` resolves to the saved agent, or to null. */
 function editor(agent, label, save) {
   const edit = editOf(agent);
-  const state = h("span.muted.grows");
+  const state = h("span.muted.grows.wide-only");
   const leave = (address) => {
     edits.delete(agent.name);
     go(address);
