@@ -74,7 +74,8 @@ def test_a_deployed_agent_that_shows_its_calls_is_checked(turnproof):
 def test_models_can_be_given_as_options(turnproof):
     done = verdict(answer(True, "Заказ 4471 отменён"))
     with LLMServer(lambda body: by_turn(*SCRIPT, "[END]")(body) if body["model"] == "u" else done) as server:
-        models = f"--simulator-endpoint {server.url} --simulator-model u --arbiter-endpoint {server.url} --arbiter-model a"
+        models = f"--simulator-endpoint {server.url} --simulator-model u "
+        models += f"--arbiter-endpoint {server.url} --arbiter-model a"
         assert turnproof("simulate", write(CANCEL | {"success": "Отменил"}), *models.split())[0] == 0
     assert server.count == 5
 

@@ -103,7 +103,7 @@ def test_a_quote_cannot_drop_a_negation(hear):
     ("success", "claim"),
     [
         ("Агент отменил заказ", "Готово, заказ отменён."),
-        ("The agent cancels it", "I've cancelled your order."),
+        ("The agent cancels it", "No problem, I'm glad to say it is cancelled."),
     ],
 )
 def test_an_action_that_is_only_claimed_never_passes(hear, model, calls, success, claim):

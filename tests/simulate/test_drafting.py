@@ -119,7 +119,7 @@ def test_a_model_drafts_tools_rules_a_refusal_and_failures_once():
         assert draft_simulations(after).simulations == []
     names = [
         "order_status",
-        "rule-никогда-обещай-скидок",
+        "rule-обещай-скидок",
         "out-of-scope",
         "cancel_order-fails",
         "order_status-fails",

@@ -99,6 +99,7 @@ def test_the_user_gets_its_brief_and_sees_no_criteria_instructions_or_tools(mode
         part in seen for part in ("Попытаться отменить заказ", "order_id: 4471", "Торопится", "in Russian")
     )
     assert not any(part in seen for part in ("SECRET", "cancel_order", "cancelled", "Перед отменой"))
+    assert "4471" not in json.dumps(model.requests[0]["messages"])
     assert len({body["messages"][0]["content"] for body in model.requests}) == 1
 
 

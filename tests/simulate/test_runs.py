@@ -62,6 +62,9 @@ def test_repeating_stops_once_the_status_is_settled():
     passing = {"script": SCRIPT, "repeats": 9, "min_pass_rate": 0.3}
     results = simulate_suite(suite(failing, passing), stop_early=True, concurrency=1)
     assert [(s["status"], len(s["runs"])) for s in results["simulations"]] == [("failed", 1), ("passed", 3)]
+    with LLMServer(latency=0.01) as server:
+        shop = suite(ECHOED | {"checks": [{"says": "never"}], "repeats": 50}, agent={"endpoint": server.url})
+        assert simulate_suite(shop, stop_early=True, concurrency=50)["overall"]["runs"] == 1
 
 
 def test_requests_in_flight_stay_within_the_limit_over_all_roles():

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from turnproof.api.folder import LOG_FILE, logging_to
 from turnproof.api.inputs import Dialogs, Progress, no_progress, read_input
 from turnproof.api.options import Options
 from turnproof.api.simulation_options import SimulationOptions
@@ -167,7 +168,7 @@ class _Work:
         baseline = read_results(options.baseline) if options.baseline else None
         if resume and not folder:
             raise InputError("`resume` needs the `out` folder of the interrupted run.")
-        outputs = [folder / name for name in FILES] if folder else []
+        outputs = [folder / name for name in (*FILES, LOG_FILE)] if folder else []
         refuse_to_overwrite(self.inputs, outputs)
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
         with (
@@ -175,7 +176,7 @@ class _Work:
         ):
             if resume and journal and not journal.earlier:
                 self.notes.append("There was no interrupted run to resume, so everything was run.")
-            with progress(len(jobs), label) as advance:
+            with progress(len(jobs), label) as advance, logging_to(folder):
                 batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
                 run_blocking(self._play(batch, outputs))
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]

@@ -54,7 +54,8 @@ def command(
     _write(proposals, text)
     if output:
         _write(output, dump_suite(after))
-    typer.echo(text + _comments([f"Drafted: {len(drafted.simulations)}, in {output or proposals}"]), nl=False)
+    text += _comments([f"Drafted: {len(drafted.simulations)}, in {output or proposals}"])
+    typer.echo(text.encode(), nl=False)
 
 
 _OWN_OPTIONS = ("suite", "output", "no_model", "force", "out")

@@ -1,5 +1,6 @@
 """Many runs at once: every repeat of a suite, or every recorded dialog."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -51,6 +52,7 @@ class Batch:
     #: By simulation, in the order in which they ended.
     runs: dict[str, list[Run]] = field(default_factory=dict)
     out_of_budget: bool = False
+    _progress: asyncio.Condition = field(default_factory=asyncio.Condition)
 
     async def run(self, cast: Cast) -> None:
         pending = [job for job in self.jobs if not self._restore(job)]
@@ -62,7 +64,7 @@ class Batch:
 
     async def _work(self, queue: Iterable[Job], cast: Cast) -> None:
         for job in queue:
-            if self.stop_early and self._is_settled(job.simulation):
+            if self.stop_early and await self._is_needless(job):
                 self._advance()
             elif cast.budget and await cast.budget.exhausted():
                 self.out_of_budget = True
@@ -73,6 +75,21 @@ class Batch:
                 if self.journal and run.result["outcome"] != "error":
                     self.journal.add(_key(job), [run.result, dialog_to_json(run.dialog)])
                 self._keep(job, run)
+            async with self._progress:
+                self._progress.notify_all()
+
+    async def _is_needless(self, job: Job) -> bool:
+        """Repeats that all start at once cannot stop early, so they start in doubling steps."""
+        runs = self.runs.setdefault(job.simulation.name, [])
+
+        def settled() -> bool:
+            return is_settled(job.simulation, (run.result["outcome"] for run in runs))
+
+        async with self._progress:
+            await self._progress.wait_for(
+                lambda: job.repeat <= 2 * len(runs) + 1 or self.out_of_budget or settled()
+            )
+        return settled()
 
     def _restore(self, job: Job) -> bool:
         if not self.journal or _key(job) not in self.journal.earlier:
@@ -88,9 +105,6 @@ class Batch:
     def _advance(self) -> None:
         if self.on_run:
             self.on_run()
-
-    def _is_settled(self, simulation: Simulation) -> bool:
-        return is_settled(simulation, (run.result["outcome"] for run in self.runs.get(simulation.name, ())))
 
 
 def _key(job: Job) -> str:

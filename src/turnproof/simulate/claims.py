@@ -12,10 +12,9 @@ _LOOKUPS = """get gets check checks find finds look looks list lists search sear
     return returns retrieve query calculate order status узнать получить получает проверить проверяет найти
     показать вернуть возвращает поиск статус"""
 _DONE = re.compile(r"\w+ed|sent|paid|made|\w+(ил|ал|ел|ул|ес)[аио]?|\w+(ен|ан|ят|ыт)[аоы]?")
-_HEDGES = NEGATIONS | word_set(
-    """if once when after before until will would can could may should be to если когда после будет будут
-    может могут можно быть бы"""
-)
+_CONDITIONS = word_set("if once when until unless если когда")
+# Just before the verb, these say that the agent has not done it: "will be cancelled", "you booked".
+_HEDGES = NEGATIONS | word_set("be you будет будут быть бы вы")
 
 
 def unbacked_claim(criterion: str, tools: Sequence[Tool], transcript: Transcript) -> tuple[str, str] | None:
@@ -47,8 +46,11 @@ def _verbs(tool: Tool) -> set[str]:
 def _claims(sentence: str, verbs: set[str]) -> bool:
     if sentence.endswith("?"):
         return False
-    for clause in map(words, re.split(r"[;:—]|, (?=and|so|и|а|но)", sentence)):
+    for clause in map(words, re.split(r"[,;:—]", sentence)):
+        if _CONDITIONS & set(clause):
+            return False
         for index, word in enumerate(clause):
-            if stem(word) in verbs and _DONE.fullmatch(word) and not _HEDGES & set(clause[:index][-12:]):
+            before = set(clause[max(0, index - 3) : index])
+            if stem(word) in verbs and _DONE.fullmatch(word) and not _HEDGES & before:
                 return True
     return False

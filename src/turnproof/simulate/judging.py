@@ -60,7 +60,8 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
 
 def _require_answers(dialog: Dialog) -> None:
     """Every "never" check holds on a dialog in which the agent said nothing."""
-    answers = [message for message in dialog.messages if message.role == "assistant"]
+    start = dialog.turns[0].start if dialog.turns else 0  # a greeting answers nothing
+    answers = [message for message in dialog.messages[start:] if message.role == "assistant"]
     if error := next((message.error for message in answers if message.error), None):
         raise Interrupted("error", f"The agent failed: {error}")
     if not any(message.scored and (message.content.strip() or message.tool_calls) for message in answers):

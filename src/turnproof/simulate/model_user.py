@@ -94,17 +94,15 @@ class ModelUser:
     def _situation(self, chat: Sequence[Line]) -> str:
         simulation = self._simulation
         facts = "; ".join(f"{name}: {as_text(value)}" for name, value in simulation.facts.items())
-        lines = [
-            f"Your goal: {simulation.goal}",
-            f"Your facts: {facts or 'none beyond the goal'}",
-            f"Your persona: {simulation.persona or self._manner}",
-            "",
-        ]
+        opens = not any(line.by_user for line in chat)
+        lines = [f"Your goal: {simulation.goal}", f"Your persona: {simulation.persona or self._manner}"]
+        # Told to keep its facts, a small model still opens with all of them; so it learns them later.
+        lines += [""] if opens else [f"Your facts: {facts or 'none beyond the goal'}", ""]
         # With its brackets off, a marker in the agent's words cannot come back as the user's own.
         lines += [
             f"{'Customer' if c.by_user else 'Agent'}: {quoted(_MARKER.sub('END', c.text))}" for c in chat
         ]
-        which = "next" if any(line.by_user for line in chat) else "first"
+        which = "first" if opens else "next"
         language = " in Russian" if language_of(simulation.goal) == "ru" else ""
         return "\n".join([*lines, f"Write the customer's {which} message{language}."])
 

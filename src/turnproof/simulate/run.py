@@ -18,6 +18,7 @@ from turnproof.suite import AgentDefinition, Simulation, Suite
 
 #: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.
 MAX_ATTEMPTS = 3
+_UNFINISHED = ("user_broke", "error", "budget")
 
 OnMessages = Callable[[Dialog], Awaitable[None]]
 
@@ -63,16 +64,16 @@ async def run_repeat(
                 result["discarded"].append(str(stop))
                 continue
             set_aside(result, stop.ending, str(stop))
-        else:
-            await judge(result, suite, simulation, attempt.dialog(), cast)
         break
     if not attempt.conversation.messages:
         # A log holds a message a line, so a dialog with none would vanish from it.
         attempt.conversation.messages.append(Message("assistant", error=result["reason"]))
     dialog = attempt.dialog()
+    dialog = replace(dialog, metadata={**dialog.metadata, "ending": result["ending"]})
+    if result["ending"] not in _UNFINISHED:
+        await judge(result, suite, simulation, dialog, cast)
     result["turns"] = len(dialog.turns)
-    metadata = {**dialog.metadata, "outcome": result["outcome"], "ending": result["ending"]}
-    return Run(result, replace(dialog, metadata=metadata))
+    return Run(result, dialog)
 
 
 async def judge_dialog(
@@ -82,7 +83,7 @@ async def judge_dialog(
     result["turns"] = len(dialog.turns)
     # A conversation that `simulate` could not finish is no fairer to judge later.
     ending = dialog_field(dialog, "ending")
-    if ending in ("user_broke", "error", "budget"):
+    if ending in _UNFINISHED:
         set_aside(result, ending)
     else:
         await judge(result, suite, simulation, dialog, cast)

@@ -60,7 +60,7 @@ def load_suite(path: Path | str) -> Suite:
     source = Source(read_text(path), str(path))
     suite = _validate(source.data(), source, path.parent)
     if suite.prompts:
-        return suite.model_copy(update={"prompts": str(path.parent / suite.prompts)})
+        return suite.model_copy(update={"prompts": str(path.absolute().parent / suite.prompts)})
     return suite
 
 

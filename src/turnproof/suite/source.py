@@ -47,13 +47,15 @@ class Source:
         self._values = 0
 
     def data(self) -> Any:
-        if self._is_json:
+        if self._is_json or self.name.lower().endswith(".json"):
             try:
                 return json.loads(self.text, object_pairs_hook=_unique)
             except json.JSONDecodeError as error:
                 if self.name.lower().endswith(".json"):
                     self._refuse(error.lineno, f"not valid JSON: {error.msg}")
-            except (ValueError, RecursionError):
+            except RecursionError:
+                self._refuse(1, f"values are nested more than {MAX_DEPTH} deep")
+            except ValueError:
                 pass  # the YAML reader finds the same fault, and knows its line
         return None if self._root is None else self._value(self._root, ())
 
@@ -94,6 +96,10 @@ class Source:
         line = "\n".join(self.text.split("\n")[max(0, index - 1) : index + 1])
         if re.search(r"^ *[\t\u00a0]", line, re.MULTILINE):
             return "; indent with ordinary spaces, not tabs or no-break spaces"
+        if ":\u00a0" in line:
+            return "; after ':' use an ordinary space, not a no-break space"
+        if line.lstrip().startswith("```") or "\n```" in line:
+            return "; remove the Markdown fence"
         if "\\" in line:
             return "; put text with a backslash in single quotes"
         return f"; check the indentation, and if a text has ': ' or starts with a symbol, {_QUOTE_IT}"

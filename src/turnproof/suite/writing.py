@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,12 +18,17 @@ _PLAIN = re.compile(
 
 def suite_to_json(part: BaseModel) -> dict[str, Any]:
     """A suite, or any part of one, without the values that are defaults."""
-    fields = type(part).model_fields
-    return {
-        fields[name].alias or name: _to_json(getattr(part, name))
-        for name in sorted(fields, key=lambda name: name not in _FIRST_KEYS)
-        if getattr(part, name) != fields[name].get_default(call_default_factory=True)
-    }
+    values = ((key, getattr(part, name), default) for name, key, default in _fields(type(part)))
+    return {key: _to_json(value) for key, value, default in values if value != default}
+
+
+@cache
+def _fields(kind: type[BaseModel]) -> list[tuple[str, str, Any]]:
+    """Each field's name, its key in a file and its default, in the order in which people write them."""
+    fields = sorted(kind.model_fields.items(), key=lambda item: item[0] not in _FIRST_KEYS)
+    return [
+        (name, field.alias or name, field.get_default(call_default_factory=True)) for name, field in fields
+    ]
 
 
 def _to_json(value: Any) -> Any:
