@@ -13,7 +13,9 @@ from turnproof.compare.synonyms import RUSSIAN_WORD, synonyms
 
 # NLTK's own sentence splitter needs a download. It matters only in whether a full stop is a token.
 _SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\.[a-z]\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)\s+|(?<=[.!?][\"')])\s+"
+    r"(?<=[.!?])(?<!(?<![\w°])[A-Z]\.)(?<!\.[a-z]\.)"  # not after an initial or "p.m."
+    r"(?<!\b(?:Mr|Ms|Dr|St|Co|vs)\.)(?<!\b(?:Mrs|Ave|Inc|Ltd)\.)\s+"
+    r"|(?<=[.!?][\"')])\s+"
 )
 _TOKENIZER = NLTKWordTokenizer()
 _PORTER = PorterStemmer()

@@ -20,10 +20,8 @@ class Bert(Encoder):
         x = self.normalize(embedded, "embeddings.LayerNorm")
         for number in range(self.config["num_hidden_layers"]):
             layer = f"encoder.layer.{number}"
-            queries, keys, values = (
-                self.split_heads(self.dense(x, f"{layer}.attention.self.{part}"))
-                for part in ("query", "key", "value")
-            )
+            parts = [f"{layer}.attention.self.{part}" for part in ("query", "key", "value")]
+            queries, keys, values = map(self.split_heads, self.dense_each(x, parts))
             scores = self.graph("FusedMatMul", queries, keys, transB=1, alpha=self.head_size**-0.5)
             x = self.finish_layer(x, self.attend(scores, values), layer)
         if self.config["pooling"] == ["cls_token"]:

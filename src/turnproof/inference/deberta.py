@@ -1,12 +1,15 @@
 """DeBERTa-v3 with a classifier on its first token."""
 
+import math
 from typing import Any
 
 import numpy as np
+from onnx import TensorProto
 
 from turnproof.inference.encoder import Encoder
+from turnproof.inference.graph import Graph
+from turnproof.inference.threads import in_parallel
 from turnproof.inference.weights import Array
-
 
 _V3_SETTINGS = {
     "model_type": "deberta-v2",
@@ -27,7 +30,7 @@ class Deberta(Encoder):
         graph = self.graph
         for name in ("falling", "rising", "start", "end", "skewed", "length"):
             graph.input(name, np.int64, rank=1)
-        distances = self._distance_vectors()
+        distances = self._distance_tables()
         x = self.normalize(embedded, "embeddings.LayerNorm")
         count = self.config["num_hidden_layers"]
         for number in range(count):
@@ -39,16 +42,14 @@ class Deberta(Encoder):
         pooled = graph("Gelu", self.dense(graph("Squeeze", x, [1]), "pooler.dense"))
         return graph("Softmax", self.dense(pooled, "classifier"))
 
-    def _attention(self, x: str, distances: Array, name: str) -> str:
+    def _attention(self, x: str, distances: dict[str, Array], name: str) -> str:
         """A score is the sum of three products: query by key, query by distance and key by distance."""
         graph = self.graph
-        queries, keys, values = (
-            self.split_heads(self.dense(x, f"{name}.{part}_proj")) for part in ("query", "key", "value")
-        )
-        scale = (3 * self.head_size) ** -0.5
-        by_query = self._by_distance(queries, self._project(distances, f"{name}.key_proj") * scale, "falling")
-        by_key = self._by_distance(keys, self._project(distances, f"{name}.query_proj") * scale, "rising")
-        scores = graph("Add", graph("FusedMatMul", queries, keys, transB=1, alpha=scale), by_query)
+        parts = [f"{name}.{part}_proj" for part in ("query", "key", "value")]
+        queries, keys, values = map(self.split_heads, self.dense_each(x, parts))
+        by_query = self._by_distance(queries, distances[f"{name}.key_proj"], "falling")
+        by_key = self._by_distance(keys, distances[f"{name}.query_proj"], "rising")
+        scores = graph("Add", graph("FusedMatMul", queries, keys, transB=1, alpha=self._scale), by_query)
         return self.attend(graph("Add", scores, graph("Transpose", by_key, perm=[0, 1, 3, 2])), values)
 
     def _by_distance(self, tokens: str, table: Array, order: str) -> str:
@@ -60,19 +61,33 @@ class Deberta(Encoder):
         flat = graph("Slice", graph("Reshape", products, [0, 0, -1]), "start", "end", [2])
         return graph("Slice", graph("Reshape", flat, "skewed"), [0], "length", [3])
 
-    def _distance_vectors(self) -> Array:
-        table = self.weights["encoder.rel_embeddings.weight"].astype(np.float32)
-        table -= table.mean(axis=1, keepdims=True)
-        table /= np.sqrt(table.var(axis=1, keepdims=True) + self.config["layer_norm_eps"])
-        table *= self.weights["encoder.LayerNorm.weight"]
-        table += self.weights["encoder.LayerNorm.bias"]
-        return table
+    def _distance_tables(self) -> dict[str, Array]:
+        """The queries and keys of all distances, as [head, distance, head size]. No text affects them."""
+        graph = Graph()
+        dtype = self.weights["encoder.rel_embeddings.weight"].dtype.type
+        weight = graph("Cast", graph.input("weight", dtype, rank=2), to=TensorProto.FLOAT)
+        bias = graph("Cast", graph.input("bias", dtype, rank=1), to=TensorProto.FLOAT)
+        parts = ("rel_embeddings.weight", "LayerNorm.weight", "LayerNorm.bias")
+        distances = graph(
+            "LayerNormalization",
+            *(self.weights[f"encoder.{part}"] for part in parts),
+            epsilon=self.config["layer_norm_eps"],
+        )
+        table = graph("Gemm", distances, weight, bias, transB=1, alpha=self._scale, beta=self._scale)
+        table = graph("Transpose", graph("Reshape", table, [0, self.heads, -1]), perm=[1, 0, 2])
+        session = graph.compile(table)
 
-    def _project(self, distances: Array, name: str) -> Array:
-        """[head, distance, head size]. It depends on no text, so it is computed once."""
-        weight, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        projected: Array = distances @ weight.astype(np.float32).T + bias
-        return projected.reshape(-1, self.heads, self.head_size).transpose(1, 0, 2)
+        def project(name: str) -> Array:
+            inputs = {part: self.weights[f"{name}.{part}"] for part in ("weight", "bias")}
+            return np.asarray(session.run(None, inputs)[0])
+
+        biases = [name for name in self.weights if name.endswith(("query_proj.bias", "key_proj.bias"))]
+        names = [name.removesuffix(".bias") for name in biases]
+        return dict(zip(names, in_parallel(project, names), strict=True))
+
+    @property
+    def _scale(self) -> float:
+        return math.sqrt(1 / (3 * self.head_size))
 
     def inputs(self, ids: Array) -> dict[str, Array]:
         length = ids.shape[1]

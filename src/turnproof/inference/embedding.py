@@ -11,6 +11,7 @@ from turnproof.inference.cache import cached
 from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL
 from turnproof.inference.hub import MODEL_FILES, WEIGHTS, fingerprint, model_folder
 from turnproof.inference.loading import load_once, read_settings
+from turnproof.inference.threads import side_by_side
 from turnproof.inference.tokens import Tokenizer
 from turnproof.inference.weights import Array, map_weights
 
@@ -27,7 +28,7 @@ def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING_MODEL, *, cache: 
         return np.empty((0, 0), np.float32)
 
     def compute(missing: list[str]) -> list[bytes]:
-        tokenizer, encoder = _tokenizer(model), _encoder(model)
+        tokenizer, encoder = side_by_side(lambda: _tokenizer(model), lambda: _encoder(model))
         split = [tokenizer.pieces(text) for text in missing]
         vectors = iter(encoder.run([piece for pieces in split for piece in pieces]))
         sums = (np.sum([next(vectors) for _ in pieces], axis=0) for pieces in split)
@@ -63,7 +64,8 @@ def _encoder(model: str) -> "Encoder":
             f"The embedding model {model} is of a kind that Turnproof cannot run. Choose a BERT, RoBERTa or "
             f"XLM-RoBERTa model with mean or first-token pooling, such as {DEFAULT_EMBEDDING_MODEL}."
         )
-    return Bert(config, map_weights(folder / WEIGHTS))
+    # In 8-bit integers a cosine can move by more than 0.01.
+    return Bert(config, map_weights(folder / WEIGHTS), rounded=False)
 
 
 def _pooling(folder: Path) -> list[str]:

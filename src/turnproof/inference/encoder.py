@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from turnproof.inference import int8
 from turnproof.inference.graph import Graph
 from turnproof.inference.threads import in_parallel
 from turnproof.inference.weights import Array
@@ -17,15 +18,16 @@ _TOKENS_A_BATCH = 192  # more would push a layer's values out of the core's cach
 class Encoder(ABC):
     """Turns each sequence of token ids into one vector."""
 
-    def __init__(self, config: dict[str, Any], weights: dict[str, Array]) -> None:
+    def __init__(self, config: dict[str, Any], weights: dict[str, Array], *, rounded: bool) -> None:
         self.config = config
         self.weights = weights
         self.heads: int = config["num_attention_heads"]
         self.head_size: int = config["hidden_size"] // self.heads
+        self._rounded = int8.round_layers(weights) if rounded else {}
         self.graph = Graph()
         output = self.build(self.graph.input("embedded", np.float32, rank=3))
         self._session = self.graph.compile(output)
-        del self.graph  # the session has its own copy of the weights
+        del self.graph, self._rounded  # the session has its own copy of the weights
 
     @abstractmethod
     def build(self, embedded: str) -> str:
@@ -56,8 +58,15 @@ class Encoder(ABC):
         return self.weights["embeddings.word_embeddings.weight"][ids].astype(np.float32)
 
     def dense(self, x: str, name: str) -> str:
-        product = self.graph("MatMul", x, self.weights[f"{name}.weight"].T)
-        return self.graph("Add", product, self.weights[f"{name}.bias"])
+        return self.dense_each(x, [name])[0]
+
+    def dense_each(self, x: str, names: list[str]) -> list[str]:
+        if f"{names[0]}.weight" in self._rounded:
+            products = int8.products(self.graph, x, [self._rounded[f"{name}.weight"] for name in names])
+        else:
+            products = [self.graph("MatMul", x, self.weights[f"{name}.weight"].T) for name in names]
+        biases = [self.weights[f"{name}.bias"] for name in names]
+        return [self.graph("Add", *terms) for terms in zip(products, biases, strict=True)]
 
     def normalize(self, x: str, name: str) -> str:
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

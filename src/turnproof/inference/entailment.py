@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from turnproof.errors import ModelError
+from turnproof.errors import InputError, ModelError
 from turnproof.inference.cache import cached
 from turnproof.inference.catalog import ENTAILMENT_MODEL
 from turnproof.inference.hub import MODEL_FILES, WEIGHTS, fingerprint, model_folder
 from turnproof.inference.loading import load_once, read_settings
+from turnproof.inference.threads import side_by_side
 from turnproof.inference.tokens import Tokenizer
 from turnproof.inference.weights import Array, map_weights
 
@@ -29,14 +30,14 @@ def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True) -> Array
     """
     if not pairs:
         return np.empty((0, len(LABELS)), np.float32)
-    model = entailment_model()
+    model, precision = entailment_model(), _precision()
 
     def compute(missing: list[tuple[str, str]]) -> list[bytes]:
-        tokenizer, encoder = _tokenizer(model), _encoder(model)
+        tokenizer, encoder = side_by_side(lambda: _tokenizer(model), lambda: _encoder(model, precision))
         order = [encoder.config["label2id"][label] for label in LABELS]
         return [row[order].tobytes() for row in encoder.run([tokenizer.pair(*pair) for pair in missing])]
 
-    rows = cached(f"{_NUMERICS} {fingerprint(model, MODEL_FILES)}", pairs, compute, enabled=cache)
+    rows = cached(f"{_NUMERICS} {precision} {fingerprint(model, MODEL_FILES)}", pairs, compute, enabled=cache)
     return np.stack([np.frombuffer(row, np.float32) for row in rows])
 
 
@@ -48,13 +49,20 @@ def entailment_model() -> str:
     return os.environ.get("TURNPROOF_ENTAILMENT_MODEL") or ENTAILMENT_MODEL
 
 
+def _precision() -> str:
+    chosen = os.environ.get("TURNPROOF_PRECISION") or "int8"
+    if chosen not in ("int8", "float32"):
+        raise InputError(f"TURNPROOF_PRECISION must be int8 or float32, not {chosen!r}.")
+    return chosen
+
+
 @load_once
 def _tokenizer(model: str) -> Tokenizer:
     return Tokenizer(model_folder(model, MODEL_FILES), WINDOW)
 
 
 @load_once
-def _encoder(model: str) -> "Encoder":
+def _encoder(model: str, precision: str) -> "Encoder":
     from turnproof.inference.deberta import Deberta
 
     folder = model_folder(model, MODEL_FILES)
@@ -65,4 +73,4 @@ def _encoder(model: str) -> "Encoder":
             f"Point TURNPROOF_ENTAILMENT_MODEL at a copy of {ENTAILMENT_MODEL}, or unset it."
         )
     weights = {name.removeprefix("deberta."): array for name, array in map_weights(folder / WEIGHTS).items()}
-    return Deberta(config, weights)
+    return Deberta(config, weights, rounded=precision == "int8")

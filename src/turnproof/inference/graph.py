@@ -39,16 +39,16 @@ class Graph:
         self._constants[name] = np.asarray(value, dtype, order="C")
         return name
 
-    def compile(self, output: str) -> onnxruntime.InferenceSession:
+    def compile(self, *outputs: str) -> onnxruntime.InferenceSession:
         """Return a session that computes on the calling thread, so that no thread spins or waits."""
         large = {name: array for name, array in self._constants.items() if array.size > _INLINE_SIZE}
         initializers = [
             _placeholder(name, array) if name in large else numpy_helper.from_array(array, name)
             for name, array in self._constants.items()
         ]
-        outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+        results = [helper.make_empty_tensor_value_info(output) for output in outputs]
         model = helper.make_model(
-            helper.make_graph(self._nodes, "encoder", self._inputs, outputs, initializers),
+            helper.make_graph(self._nodes, "encoder", self._inputs, results, initializers),
             opset_imports=[helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)],
             ir_version=9,
         )

@@ -1,6 +1,7 @@
 """From a model's name to its files: a folder, the hub's local cache, or else one download."""
 
 import sys
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from turnproof.inference.catalog import REVISIONS
 
 WEIGHTS = "model.safetensors"
 MODEL_FILES = ("config.json", "tokenizer.json", WEIGHTS)
+
+_DOWNLOADING = threading.Lock()  # the hub's client locks against other processes itself
 
 
 def fingerprint(model: str, files: Sequence[str]) -> str:
@@ -30,7 +33,11 @@ def model_folder(model: str, files: Sequence[str]) -> Path:
                 f"Copy these files from the model's page on the hub: {', '.join(files)}."
             )
         return folder
+    with _DOWNLOADING:
+        return _hub_folder(model, files)
 
+
+def _hub_folder(model: str, files: Sequence[str]) -> Path:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 

@@ -3,25 +3,27 @@
 import json
 import threading
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from turnproof.errors import ModelError, TurnproofError
 
+Arguments = ParamSpec("Arguments")
 Loaded = TypeVar("Loaded")
 
 
-def load_once(load: Callable[[str], Loaded]) -> Callable[[str], Loaded]:
+def load_once(
+    load: Callable[Concatenate[str, Arguments], Loaded],
+) -> Callable[Concatenate[str, Arguments], Loaded]:
     """Threads that ask for a model together wait for one copy, and any failure becomes a ModelError."""
     lock = threading.Lock()
-    remembered = cache(load)
+    remembered: Callable[..., Loaded] = cache(load)
 
-    @wraps(load)
-    def loader(model: str) -> Loaded:
+    def loader(model: str, /, *arguments: Arguments.args, **options: Arguments.kwargs) -> Loaded:
         with lock:
             try:
-                return remembered(model)
+                return remembered(model, *arguments, **options)
             except TurnproofError:
                 raise
             except Exception as error:  # tokenizers and onnxruntime raise direct kinds of Exception

@@ -56,3 +56,10 @@ def _pool(process_id: int) -> ThreadPoolExecutor:
 def in_parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map over the shared pool. `function` must not call this in turn."""
     return list(_pool(os.getpid()).map(function, items))
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Result]) -> tuple[Item, Result]:
+    """Run `first` in the pool while this thread runs `second`, which may use the pool too."""
+    started = _pool(os.getpid()).submit(first)
+    result = second()
+    return started.result(), result
