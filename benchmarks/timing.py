@@ -72,7 +72,7 @@ def side_by_side(jobs, runs=3):
 
 
 def _watch(process, kill_when):
-    """Wait for the end. wait4's own peak is no use: it starts from the parent's and never adds children up."""
+    """Wait for the end. The peak that wait4 gives starts from the parent's, and does not add children up."""
     together = alone = 0
     ended = os.pidfd_open(process.pid)
     try:
