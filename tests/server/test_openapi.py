@@ -1,6 +1,8 @@
 """Schemathesis sends generated requests, valid and not, to every documented call."""
 
 import os
+import re
+from pathlib import Path
 
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
@@ -71,3 +73,11 @@ def test_every_call_is_described(one_app):
     ] == []
     body = paths["/api/agents/{name}"]["put"]["requestBody"]["content"]["application/json"]["schema"]
     assert "SuiteBody" in str(body)
+
+
+def test_the_manual_lists_exactly_the_calls_that_exist(one_app):
+    manual = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
+    groups = re.findall(r"`((?:[A-Z]+ )+)(/\S+)`", manual)
+    listed = {(method.lower(), f"/api{path}") for methods, path in groups for method in methods.split()}
+    paths = one_app.client().get("/openapi.json").json()["paths"]
+    assert listed == {(method, path) for path, calls in paths.items() for method in calls}

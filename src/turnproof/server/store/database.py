@@ -106,4 +106,6 @@ def _prepare_postgres(connection: Any, _: object) -> None:
     connection.execute("SET idle_in_transaction_session_timeout = '60s'")
     # The best plan for a search depends on how common its words are, so plans are not kept.
     connection.execute("SET plan_cache_mode = force_custom_plan")
+    # Room for every hit of a search; compiling such short queries costs more than it saves.
+    connection.execute("SET work_mem = '32MB'; SET jit = off")
     connection.commit()

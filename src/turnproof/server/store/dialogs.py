@@ -120,12 +120,20 @@ def review(session: Session, id_: int, given: Json | None) -> None:
 def page(
     session: Session, conditions: Sequence[sa.ColumnElement[bool]], query: str | None, limit: int, offset: int
 ) -> tuple[int, Sequence[DialogRow]]:
-    if query:
-        conditions = [*conditions, DialogRow.id.in_(search.matching(session, query))]
-    total = session.scalar(sa.select(sa.func.count()).select_from(DialogRow).where(*conditions)) or 0
-    newest_first = DialogRow.created.desc(), DialogRow.id.desc()
-    rows = sa.select(DialogRow).where(*conditions).order_by(*newest_first).limit(limit).offset(offset)
-    return total, session.scalars(rows).all() if total else []
+    listed = sa.select(DialogRow.id, DialogRow.created).where(*conditions)
+    # A search is worked out once, for the count and the page together.
+    hits = (
+        search.within(session, listed, query).cte().prefix_with("MATERIALIZED")
+        if query
+        else listed.subquery()
+    )
+    count = sa.select(sa.func.count()).select_from(hits)
+    window = sa.select(hits.c.id, count.scalar_subquery()).order_by(hits.c.created.desc(), hits.c.id.desc())
+    found = session.execute(window.limit(limit).offset(offset)).all()
+    if not found:
+        return session.scalars(count).one() if offset else 0, []
+    rows = sa.select(DialogRow).where(DialogRow.id.in_(id_ for id_, _ in found))
+    return found[0][1], session.scalars(rows.order_by(DialogRow.created.desc(), DialogRow.id.desc())).all()
 
 
 def reviews(session: Session, agent: str | None) -> Counter[tuple[str | None, str | None]]:

@@ -7,12 +7,14 @@ answers in any locale. The index is an FTS5 table in one and a tsvector with a G
 import re
 import unicodedata
 from collections.abc import Mapping
+from datetime import datetime
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog
 from turnproof.server.store.database import is_postgres
+from turnproof.server.store.tables import DialogRow
 
 _INDEX = sa.table("dialog_words", sa.column("rowid", sa.Integer), sa.column("words"))
 _WORD = re.compile(r"[^\W_]+")
@@ -50,15 +52,17 @@ def remove(session: Session, id_: int) -> None:
     session.execute(sa.delete(_INDEX).where(_INDEX.c.rowid == id_))
 
 
-def matching(session: Session, query: str) -> sa.Select[int]:
-    """Ids of the dialogs in which each word of the query starts some word."""
+def within(session: Session, dialogs: sa.Select[int, datetime], query: str) -> sa.Select[int, datetime]:
+    """Those of the dialogs in which each word of the query starts some word."""
     words = _words(query)
     if not words:
-        condition: sa.ColumnElement[bool] | sa.TextClause = sa.false()
-    elif is_postgres(session):
+        return dialogs.where(sa.false())
+    if is_postgres(session):
+        # The planner takes any prefix for rare, and would then look up 100,000 hits one at a time.
+        session.execute(sa.text("SET LOCAL enable_nestloop = off"))
         terms = " & ".join(f"'{word}':*" for word in words)
-        condition = sa.text("words @@ CAST(:terms AS tsquery)").bindparams(terms=terms)
-    else:
-        terms = " ".join(f'"{word}"*' for word in words)
-        condition = sa.text("dialog_words MATCH :terms").bindparams(terms=terms)
-    return sa.select(_INDEX.c.rowid).where(condition)
+        match = sa.text("words @@ CAST(:terms AS tsquery)").bindparams(terms=terms)
+        return dialogs.join(_INDEX, _INDEX.c.rowid == DialogRow.id).where(match)
+    match = sa.text("dialog_words MATCH :terms").bindparams(terms=" ".join(f'"{word}"*' for word in words))
+    # The sum keeps SQLite from probing the index for each dialog, which repeats the whole search each time.
+    return dialogs.join(_INDEX, _INDEX.c.rowid + 0 == DialogRow.id).where(match)

@@ -150,7 +150,19 @@ class DialogRow(Base):
 
     __tablename__ = "dialogs"
     __table_args__ = (
-        Index(None, "created", "id", "interrupted", "source", "outcome", "agent"),
+        # Holds every filter, so that a list is counted and paged from the index alone.
+        Index(
+            None,
+            "created",
+            "id",
+            "interrupted",
+            "source",
+            "outcome",
+            "reviewed",
+            "agent",
+            "version",
+            "simulation",
+        ),
         Index(None, "reviewed", "agent", "verdict", "outcome"),
         _FRESH_IDS,
     )

@@ -38,7 +38,9 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index(
-        "ix_dialogs_created", "dialogs", ["created", "id", "interrupted", "source", "outcome", "agent"]
+        "ix_dialogs_created",
+        "dialogs",
+        ["created", "id", "interrupted", "source", "outcome", "reviewed", "agent", "version", "simulation"],
     )
     op.create_index("ix_dialogs_reviewed", "dialogs", ["reviewed", "agent", "verdict", "outcome"])
     op.create_table(
