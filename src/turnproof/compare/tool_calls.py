@@ -1,12 +1,17 @@
 """The tool calls of a turn against those of its reference. Their order within the turn is free."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding
 from turnproof.compare.quoting import quote, shorten
 from turnproof.dialog import Message, Tool, ToolCall
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
 
 _SHOWN_DIFFERENCES = 5
 
@@ -44,8 +49,8 @@ def compare_calls(
             continue
         wanted.remove(twin)
         if twin.arguments != call.arguments or recorded_tools != tools:
-            fault = _fault(call, tools)
-            if fault and not _fault(twin, recorded_tools):
+            fault = call_fault(call, tools)
+            if fault and not call_fault(twin, recorded_tools):
                 findings.append(fault)
     for call in unmatched:
         findings += _explain(call, wanted, tools, varies)
@@ -56,7 +61,7 @@ def _explain(
     call: ToolCall, wanted: list[ToolCall], tools: Sequence[Tool], varies: Sequence[str]
 ) -> Iterator[Finding]:
     """Why `call` matches no call of the reference. Takes the one that it stands for out of `wanted`."""
-    if fault := _fault(call, tools):
+    if fault := call_fault(call, tools):
         yield fault
     namesakes = [old for old in wanted if old.name == call.name]
     if not namesakes:
@@ -109,7 +114,7 @@ def _differences(
     return list(values.differences(defaults | _arguments(old), defaults | _arguments(new), varies))
 
 
-def _fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
+def call_fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
     """What is wrong with a call whatever the reference did."""
     name = shorten(call.name)
     if error := _syntax_error(call):
@@ -123,19 +128,26 @@ def _fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
     return None
 
 
-def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
-    from jsonschema import Draft202012Validator, SchemaError
-    from jsonschema.exceptions import best_match
+@lru_cache(maxsize=256)
+def _validator(schema_json: str) -> "Validator":
+    from jsonschema import Draft202012Validator
     from jsonschema.validators import validator_for
     from referencing import Registry
+
+    schema = json.loads(schema_json)
+    validator = validator_for(schema, default=Draft202012Validator)
+    validator.check_schema(schema)
+    # An empty registry has no way to fetch; the default one would download a remote $ref.
+    return validator(schema, registry=Registry())
+
+
+def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
+    from jsonschema import SchemaError
+    from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
-    schema = dict(schema)
-    validator = validator_for(schema, default=Draft202012Validator)
     try:
-        validator.check_schema(schema)
-        # An empty registry has no way to fetch; the default one would download a remote $ref.
-        error = best_match(validator(schema, registry=Registry()).iter_errors(_arguments(call)))
+        error = best_match(_validator(json.dumps(dict(schema), default=str)).iter_errors(_arguments(call)))
     except (SchemaError, Unresolvable, RecursionError):
         # Logs hold schemas in vendors' own dialects. The call is still compared with the reference.
         return None

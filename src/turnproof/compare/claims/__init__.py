@@ -1,0 +1,1 @@
+"""Sentence by sentence: whether the new answer still says what the reference says."""

@@ -1,0 +1,72 @@
+"""Which sentences of one answer speak of the same thing as a sentence of the other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from turnproof.compare.prose.answer import Sentence
+from turnproof.inference.weights import Array
+
+_CANDIDATES = 12
+_MAX_SENTENCES = 6
+_SHARED_WORDS_WEIGHT = 0.6
+
+
+@dataclass(frozen=True, slots=True)
+class Counterpart:
+    best: Sentence
+    #: The cosine between the sentence and `best`.
+    similarity: float
+    #: `best`, and the sentences that hold the words which it lacks.
+    narrow: tuple[Sentence, ...]
+    #: These and the runners-up, for a thought that was spread over several sentences.
+    wide: tuple[Sentence, ...]
+
+
+class Aligner:
+    """Finds counterparts among the sentences of one answer."""
+
+    def __init__(
+        self, sentences: Sequence[Sentence], changed: Sequence[Sentence], vectors: Mapping[Sentence, Array]
+    ) -> None:
+        self._sentences, self._changed, self._vectors = sentences, set(changed), vectors
+        self._matrix = np.stack([vectors[sentence] for sentence in sentences])
+        # A sentence that both answers share is already spoken for.
+        self._handicap = np.array([0.0 if sentence in self._changed else 0.15 for sentence in sentences])
+
+    def counterpart(self, sentence: Sentence) -> Counterpart:
+        cosines = self._matrix @ self._vectors[sentence]
+        nearest = np.argsort(self._handicap - cosines, kind="stable")[: 4 * _CANDIDATES]
+
+        def closeness(index: int) -> float:
+            shared = len(sentence.keys & self._sentences[index].keys) / max(1, len(sentence.keys))
+            return float(cosines[index] - self._handicap[index]) + _SHARED_WORDS_WEIGHT * shared
+
+        order = sorted(nearest, key=closeness, reverse=True)[:_CANDIDATES]
+        ranked = [self._sentences[index] for index in order]
+        narrow = self._covering(sentence, ranked)
+        wide = {*narrow, *(other for other in ranked[:3] if other in self._changed)}
+        return Counterpart(ranked[0], float(cosines[order[0]]), _in_order(narrow), _in_order(list(wide)))
+
+    def _covering(self, sentence: Sentence, ranked: Sequence[Sentence]) -> list[Sentence]:
+        chosen = [ranked[0]]
+        left = sentence.keys - ranked[0].keys
+        room = 3 * len(sentence.words) + 10 - len(ranked[0].words)
+        while left and len(chosen) < _MAX_SENTENCES:
+            # One shared word is chance, unless the sentence is a short item of a list.
+            useful = [
+                other
+                for other in ranked
+                if len(other.words) <= room
+                and len(other.keys & left) >= (1 if other in self._changed and len(other.keys) <= 5 else 2)
+            ]
+            if not useful:
+                break
+            chosen.append(max(useful, key=lambda other: len(other.keys & left) / (10 + len(other.keys))))
+            left, room = left - chosen[-1].keys, room - len(chosen[-1].words)
+        return chosen
+
+
+def _in_order(sentences: Sequence[Sentence]) -> tuple[Sentence, ...]:
+    return tuple(sorted(sentences, key=lambda sentence: sentence.span))

@@ -1,0 +1,65 @@
+"""Which fact of the new answer restates which fact of the reference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from itertools import islice
+
+from turnproof.compare.facts.fact import Fact
+from turnproof.compare.facts.setting import Setting, likeness
+
+# A value that occurs more often than this is matched among its first free occurrences only.
+_CANDIDATES = 8
+
+Keys = Callable[[Fact], Iterable[Hashable]]
+_WAYS: list[tuple[Keys, Keys]] = [
+    (lambda old: old.readings, lambda new: new.readings),
+    (lambda old: old.readings, lambda new: new.implies),
+    (lambda old: old.implies, lambda new: new.readings),
+]
+
+
+def match_facts(expected: Setting, actual: Setting) -> dict[Fact, Fact]:
+    """One to one: exact statements before vague ones, and of equal values those in like surroundings."""
+    matched: dict[Fact, Fact] = {}
+    used: set[Fact] = set()
+    for old_keys, new_keys in _WAYS:
+        olds, news = _index(expected.facts, old_keys), _index(actual.facts, new_keys)
+        for key, group in olds.items():
+            waiting = (old for old in group if old not in matched)
+            free = (new for new in news.get(key, ()) if new not in used)
+            while (some := list(islice(waiting, _CANDIDATES))) and (
+                others := list(islice(free, _CANDIDATES))
+            ):
+                pairs = [(old, new) for old in some for new in others if not old.clashes_with(new)]
+                if len(pairs) > 1:
+                    pairs.sort(key=lambda pair: -likeness(expected.around(pair[0]), actual.around(pair[1])))
+                for old, new in pairs:
+                    if old not in matched and new not in used:
+                        matched[old] = new
+                        used.add(new)
+    return matched
+
+
+def _index(facts: Iterable[Fact], keys: Keys) -> dict[Hashable, list[Fact]]:
+    index = defaultdict(list)
+    for fact in facts:
+        for key in keys(fact):
+            index[key].append(fact)
+    return index
+
+
+class Stated:
+    """The values that an answer states anywhere."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        facts = list(facts)
+        self._readings = _index(facts, lambda fact: fact.readings)
+        # A weekend covers both its days. Other vague matches are one to one, or any 2 would cover 2 pm.
+        self._covered = {key for fact in facts if fact.group == "part of week" for key in fact.implies}
+
+    def __contains__(self, fact: Fact) -> bool:
+        return any(
+            reading in self._covered
+            or any(not fact.clashes_with(other) for other in self._readings.get(reading, [])[:_CANDIDATES])
+            for reading in fact.readings
+        )

@@ -1,0 +1,112 @@
+"""Names of people, places, products and buttons, told by their capitals, quotes and script."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from turnproof.compare.facts.fact import Fact
+from turnproof.compare.finding import Span
+from turnproof.compare.prose.answer import Answer, Sentence
+from turnproof.compare.prose.words import Word, is_cyrillic, parses, word_set
+
+_QUOTED = re.compile(r'«([^«»\n]{1,60})»|“([^“”\n]{1,60})”|"([^"\n]{1,60})"')
+_TITLES = word_set("dr mr mrs ms prof doctor am pm")
+_JOINERS = word_set("of de la del van von")
+_PREDICATES = word_set("is was will has comes costs gets looks stays")
+_PROPER = ("Name", "Surn", "Patr", "Geox", "Orgn", "Trad")
+
+
+def names(answer: Answer, taken: Sequence[Span], known: frozenset[str]) -> Iterator[Fact]:
+    """`taken` is what other facts cover; `known` has the keys of names elsewhere in the turn."""
+    covered = {word.start for span in taken for word in answer.words_in(span)}
+    for sentence in answer.sentences:
+        for match in _QUOTED.finditer(answer.plain, *sentence.span):
+            words = [word for word in answer.words_in(match.span()) if word.start not in covered]
+            if 0 < len(words) <= 5 and any(word.is_content for word in words):
+                covered.update(word.start for word in words)
+                yield _name(words, firm=words[0].text[0].isupper())
+        for run in _capitalised_runs(answer, sentence, covered):
+            if fact := _from_run(answer, sentence, run, known):
+                yield fact
+
+
+def inner_capitals(answer: Answer) -> frozenset[str]:
+    """The keys of words that have a capital although they open nothing."""
+    words = (word for sentence in answer.sentences if not sentence.is_heading for word in sentence.words)
+    return frozenset(word.key for word in words if word.text[0].isupper() and not _opens(answer, word))
+
+
+def _name(words: Sequence[Word], *, firm: bool) -> Fact:
+    reading = ("name", tuple(word.key for word in words if word.is_content))
+    return Fact("name", (words[0].start, words[-1].end), "name", (reading,), firm=firm)
+
+
+def _opens(answer: Answer, word: Word) -> bool:
+    before = answer.text[max(0, word.start - 12) : word.start].rstrip(" \u00a0*_`[(«“\"'")
+    if re.search(r"\b(?:Dr|Mrs?|Ms|St|ул|г|пр|им)\.$", before) or re.search(r"\w [—–-]$", before):
+        return False
+    return not (before[-1:].isalnum() or before[-1:] in (",", "-", "&", "/")) or before.rpartition("\n")[
+        2
+    ].strip() in ("-", "")
+
+
+def _capitalised_runs(answer: Answer, sentence: Sentence, covered: set[int]) -> Iterator[list[Word]]:
+    run: list[Word] = []
+    for word in sentence.words:
+        foreign = (
+            answer.language == "Russian"
+            and word.text.isascii()
+            and word.text.isalpha()
+            and len(word.text) > 1
+        )
+        fits = (foreign or not word.text.islower()) and word.text[0].isalpha() and word.start not in covered
+        fits = fits and word.lemma not in _TITLES and word.lemma not in ("i", "вы", "ваш")
+        joined = bool(run) and answer.plain[run[-1].end : word.start].strip(" ") in ("", "-", "&")
+        if run and not (joined and (fits or word.text in _JOINERS)):
+            yield run
+            run = []
+        if fits or run:
+            run.append(word)
+    if run:
+        yield run
+
+
+def _from_run(answer: Answer, sentence: Sentence, run: list[Word], known: frozenset[str]) -> Fact | None:
+    while run[-1].text in _JOINERS and len(run) > 1:
+        run = run[:-1]
+    opens = _opens(answer, run[0])
+    if opens and not _is_proper(answer, run[0], known):
+        if len(run) == 2 and answer.plain[run[0].end] == "-":  # Wi-Fi, E-Mail
+            return _name(run, firm=False)
+        following = answer.words_in((run[0].end, run[0].end + 12))[:1]
+        subject = following and following[0].text in _PREDICATES and not run[0].text.endswith("ing")
+        if len(run) == 1:
+            return _name(run, firm=False) if subject and run[0].is_content else None
+        # "Try Golden Wok" and "Golden Wok is nice": the first word is kept only in the second.
+        after = answer.words_in((run[-1].end, run[-1].end + 12))[:1]
+        if (
+            is_cyrillic(run[0].text)
+            or not (after and after[0].text in _PREDICATES)
+            or run[1].text in _JOINERS
+        ):
+            run = run[1:]
+    content = [word for word in run if word.is_content or (len(word.text) == 1 and word.text.isupper())]
+    if not content:
+        return None
+    is_label = sentence.is_heading or (
+        opens and answer.plain[run[-1].end : run[-1].end + 4].lstrip().startswith(":")
+    )
+    if is_label and not any(word.key in known or is_cyrillic(word.text) for word in content):
+        return _name(content, firm=False)
+    spelled_out = [word for word in content if not word.text.isupper() and not word.text.islower()]
+    return _name(content, firm=bool(spelled_out))
+
+
+def _is_proper(answer: Answer, word: Word, known: frozenset[str]) -> bool:
+    """Whether a word that opens a sentence would have its capital anywhere."""
+    if not word.is_content:
+        return False
+    if word.key in known or word.text[1:] != word.text[1:].lower():
+        return True
+    if not is_cyrillic(word.text):
+        return answer.language == "Russian"
+    return all(any(mark in parse.tag for mark in _PROPER) for parse in parses(word.text.lower())[:2])
