@@ -98,9 +98,8 @@ def verdict(peer_python, caches):
     )
     agreement = (alone.scores.argmax(axis=1) == peer.scores.argmax(axis=1)).mean()
     changes = np.abs(alone.scores - peer.scores).max(axis=1)
-    print(
-        f"\nSame label: {agreement:.1%}. Change in probability: mean {changes.mean():.3f}, worst {changes.max():.3f}"
-    )
+    print(f"\nSame label: {agreement:.1%}")
+    print(f"Change in probability: mean {changes.mean():.3f}, worst {changes.max():.3f}")
 
 
 def main():

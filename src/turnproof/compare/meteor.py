@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from nltk.stem.porter import PorterStemmer
+from nltk.stem.snowball import RussianStemmer
 from nltk.tokenize import NLTKWordTokenizer
 from nltk.translate.meteor_score import single_meteor_score
 
@@ -19,6 +20,7 @@ _SENTENCE_END = re.compile(
 )
 _TOKENIZER = NLTKWordTokenizer()
 _PORTER = PorterStemmer()
+_SNOWBALL = RussianStemmer()
 
 
 def meteor(expected: str, actual: str) -> float:
@@ -32,9 +34,9 @@ def tokens(text: str) -> list[str]:
 
 @lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """The dictionary form of a Russian word, and Porter's stem of any other."""
     if RUSSIAN_WORD.fullmatch(word):
-        return str(_morphology().parse(word)[0].normal_form).replace("ё", "е")
+        # The dictionary form joins «шла» and «идёт»; its stem joins the readings of a word like «отменен».
+        return str(_SNOWBALL.stem(_morphology().parse(word)[0].normal_form.replace("ё", "е")))
     return str(_PORTER.stem(word))
 
 

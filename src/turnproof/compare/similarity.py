@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL
 
 _SCORE = struct.Struct("d")
-_CONTEXT_WORDS = 32
+_CONTEXT_WORDS = 16  # kept on each side of a change
 
 
 def similarities(
@@ -38,18 +38,17 @@ def _focus(first: str, second: str, model: str) -> tuple[str, str]:
     from turnproof.inference.embedding import fits_window
 
     old, new = first.split(), second.split()
-    if min(len(old), len(new)) <= _CONTEXT_WORDS:
+    if min(len(old), len(new)) <= 2 * _CONTEXT_WORDS:
         return first, second
     steps = Levenshtein.opcodes(old, new)
     shared = [
-        step for step in steps if step.tag == "equal" and step.src_end - step.src_start > _CONTEXT_WORDS
+        step for step in steps if step.tag == "equal" and step.src_end - step.src_start > 2 * _CONTEXT_WORDS
     ]
     if not shared or (fits_window(first, model) and fits_window(second, model)):
         return first, second
     for step in reversed(shared):
-        # The words kept are those next to a change.
-        head = 0 if step == steps[0] else _CONTEXT_WORDS if step == steps[-1] else _CONTEXT_WORDS // 2
-        tail = _CONTEXT_WORDS - head
+        head = 0 if step == steps[0] else _CONTEXT_WORDS
+        tail = 0 if step == steps[-1] else _CONTEXT_WORDS
         del old[step.src_start + head : step.src_end - tail]
         del new[step.dest_start + head : step.dest_end - tail]
     return " ".join(old), " ".join(new)

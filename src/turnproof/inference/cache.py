@@ -19,6 +19,8 @@ Item = TypeVar("Item", str, tuple[str, str])
 MAX_BYTES = 512 * 2**20
 _ITEMS_A_STEP = 1000  # an interrupted run keeps its finished steps, and memory stays flat
 _LOCK_WAIT_SECONDS = 5
+# After any other fault the file counts as damaged and is begun afresh.
+_PASSING_FAULTS = ("SQLITE_BUSY", "SQLITE_FULL", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_CANTOPEN")
 
 
 def cached(
@@ -97,7 +99,7 @@ def _connect() -> sqlite3.Connection:
             PRAGMA synchronous = OFF;
             CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER);"""
         )
-    except sqlite3.Error:
+    except Exception:
         database.close()
         raise
     return database
@@ -107,8 +109,9 @@ def _connect() -> sqlite3.Connection:
 def _surviving_faults() -> Iterator[None]:
     try:
         yield
-    except (OSError, sqlite3.OperationalError):
-        pass  # a full disk, a read-only folder or a long lock: the file itself is sound
-    except sqlite3.DatabaseError:
-        with suppress(OSError):
-            cache_file().unlink()
+    except OSError:
+        pass
+    except (sqlite3.Error, UnicodeDecodeError) as error:  # SQLite may quote damaged bytes in its message
+        if not getattr(error, "sqlite_errorname", "").startswith(_PASSING_FAULTS):
+            with suppress(OSError):
+                cache_file().unlink()

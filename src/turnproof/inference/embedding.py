@@ -18,7 +18,13 @@ from turnproof.inference.weights import Array, map_weights
 if TYPE_CHECKING:
     from turnproof.inference.encoder import Encoder
 
-_FILES = ("modules.json", "sentence_bert_config.json", "1_Pooling/config.json", *MODEL_FILES)
+FILES = (
+    "modules.json",
+    "sentence_bert_config.json",
+    "tokenizer_config.json",
+    "1_Pooling/config.json",
+    *MODEL_FILES,
+)
 _NUMERICS = "embedding 1"  # raise it when the same model starts to give other numbers
 
 
@@ -28,6 +34,7 @@ def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING_MODEL, *, cache: 
         return np.empty((0, 0), np.float32)
 
     def compute(missing: list[str]) -> list[bytes]:
+        model_folder(model, FILES)  # download on this thread, where Ctrl-C can stop it
         tokenizer, encoder = side_by_side(lambda: _tokenizer(model), lambda: _encoder(model))
         split = [tokenizer.pieces(text) for text in missing]
         vectors = iter(encoder.run([piece for pieces in split for piece in pieces]))
@@ -40,7 +47,7 @@ def embed(texts: Sequence[str], model: str = DEFAULT_EMBEDDING_MODEL, *, cache: 
 
 def signature(model: str) -> str:
     """Everything besides the text that an embedding depends on."""
-    return f"{_NUMERICS} {fingerprint(model, _FILES)}"
+    return f"{_NUMERICS} {fingerprint(model, FILES)}"
 
 
 def fits_window(text: str, model: str) -> bool:
@@ -49,15 +56,16 @@ def fits_window(text: str, model: str) -> bool:
 
 @load_once
 def _tokenizer(model: str) -> Tokenizer:
-    folder = model_folder(model, _FILES)
-    return Tokenizer(folder, read_settings(folder / "sentence_bert_config.json")["max_seq_length"])
+    folder = model_folder(model, FILES)
+    window = read_settings(folder / "sentence_bert_config.json").get("max_seq_length")
+    return Tokenizer(folder, window or read_settings(folder / "tokenizer_config.json")["model_max_length"])
 
 
 @load_once
 def _encoder(model: str) -> "Encoder":
     from turnproof.inference.bert import Bert
 
-    folder = model_folder(model, _FILES)
+    folder = model_folder(model, FILES)
     config = read_settings(folder / "config.json") | {"pooling": _pooling(folder)}
     if not Bert.fits(config):
         raise ModelError(
@@ -71,6 +79,9 @@ def _encoder(model: str) -> "Encoder":
 def _pooling(folder: Path) -> list[str]:
     """The steps between the transformer and the final scaling to unit length."""
     settings = read_settings(folder / "1_Pooling/config.json")
-    modes = [name.removeprefix("pooling_mode_") for name, on in settings.items() if "mode_" in name and on]
+    # The hub's copies have a flag for each mode; sentence-transformers 6 saves the mode's name.
+    flags = [name for name, on in settings.items() if name.startswith("pooling_mode_") and on]
+    names = {"pooling_mode_mean_tokens": "mean", "pooling_mode_cls_token": "cls"}
+    modes = [names.get(flag, flag) for flag in flags] or [settings.get("pooling_mode")]
     modules = [module["type"].rpartition(".")[2] for module in read_settings(folder / "modules.json")]
     return modes + [name for name in modules if name not in ("Transformer", "Pooling", "Normalize")]

@@ -33,6 +33,7 @@ def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True) -> Array
     model, precision = entailment_model(), _precision()
 
     def compute(missing: list[tuple[str, str]]) -> list[bytes]:
+        model_folder(model, MODEL_FILES)  # download on this thread, where Ctrl-C can stop it
         tokenizer, encoder = side_by_side(lambda: _tokenizer(model), lambda: _encoder(model, precision))
         order = [encoder.config["label2id"][label] for label in LABELS]
         return [row[order].tobytes() for row in encoder.run([tokenizer.pair(*pair) for pair in missing])]

@@ -1,29 +1,27 @@
 """From a model's name to its files: a folder, the hub's local cache, or else one download."""
 
 import sys
-import threading
-from collections.abc import Sequence
 from pathlib import Path
 
 from turnproof.errors import InputError, ModelError
 from turnproof.inference.catalog import REVISIONS
+from turnproof.inference.loading import load_once
 
 WEIGHTS = "model.safetensors"
 MODEL_FILES = ("config.json", "tokenizer.json", WEIGHTS)
 
-_DOWNLOADING = threading.Lock()  # the hub's client locks against other processes itself
 
-
-def fingerprint(model: str, files: Sequence[str]) -> str:
+def fingerprint(model: str, files: tuple[str, ...]) -> str:
     """A text that changes whenever the model does. For a pinned model it needs no file."""
-    if model in REVISIONS and not _is_folder(model):
-        return f"{model}@{REVISIONS[model]}"
+    if not _is_folder(model) and (revision := REVISIONS.get(_hub_name(model))):
+        return revision
     folder = model_folder(model, files).resolve()
     stats = [(folder / name).stat() for name in files]
     return f"{folder} {[(stat.st_size, stat.st_mtime_ns) for stat in stats]}"
 
 
-def model_folder(model: str, files: Sequence[str]) -> Path:
+@load_once
+def model_folder(model: str, files: tuple[str, ...]) -> Path:
     """Return a folder in which each of `files` is present and whole."""
     if _is_folder(model):
         folder = Path(model).expanduser()
@@ -33,11 +31,10 @@ def model_folder(model: str, files: Sequence[str]) -> Path:
                 f"Copy these files from the model's page on the hub: {', '.join(files)}."
             )
         return folder
-    with _DOWNLOADING:
-        return _hub_folder(model, files)
+    return _hub_folder(_hub_name(model), files)
 
 
-def _hub_folder(model: str, files: Sequence[str]) -> Path:
+def _hub_folder(model: str, files: tuple[str, ...]) -> Path:
     from huggingface_hub import try_to_load_from_cache
     from huggingface_hub.errors import HFValidationError
 
@@ -50,6 +47,10 @@ def _hub_folder(model: str, files: Sequence[str]) -> Path:
         print(f"Downloading the model {model}. This is needed once.", file=sys.stderr)
         paths |= {name: _download(model, name, again=name in paths) for name in lacking}
     return paths[WEIGHTS].parent
+
+
+def _hub_name(model: str) -> str:
+    return model if "/" in model else f"sentence-transformers/{model}"
 
 
 def _is_folder(model: str) -> bool:
