@@ -1,119 +1,76 @@
-"""Time the metrics and the verdict beside the usual PyTorch recipe, whole process, and compare the scores.
+"""The metrics and the verdict beside the usual PyTorch recipe: time, memory and agreement of the scores."""
 
-    python benchmarks/metrics.py PEER_PYTHON [--only metrics|verdict]
-
-PEER_PYTHON has sentence-transformers, sacrebleu, rouge-score and nltk, with NLTK's wordnet, omw-1.4 and
-punkt_tab data. The pairs come from ../shared/pairs. The models must be downloaded already.
-"""
-
-import argparse
 import json
-import os
 import random
-import subprocess
 import sys
-import tempfile
-import time
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.pair_sets import PUBLIC, read
+from benchmarks.table import Row, duration, faster
+from benchmarks.timing import require, timed
 from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL, ENTAILMENT_MODEL, REVISIONS
 
-HERE = Path(__file__).parent
-PAIRS = HERE.parents[1] / "shared/pairs"
-OFFLINE = {"HF_HUB_OFFLINE": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+JOBS = Path(__file__).with_name("metrics_jobs.py")
+CHANGED_PAIRS = 1000
 
 
-@dataclass
-class Run:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
-    scores: np.ndarray
+def measure(bench):
+    require(PUBLIC.is_dir(), "The public pairs are not in ../shared/pairs.")
+    public = [row for path in sorted(PUBLIC.glob("*.jsonl")) for row in read(path)]
+    changed = [row for row in public if row["reference"] != row["actual"]]
+    yield from metrics(bench, random.Random(0).sample(changed, CHANGED_PAIRS))
+    yield from verdicts(bench, read(PUBLIC / "support_ru_en.jsonl"))
 
 
-def run(python, job, model, rows, cache):
-    """Do one job of metrics_jobs.py in a process of its own."""
-    with tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as result:
-        source.write(json.dumps(rows).encode())
-        source.seek(0)
-        command = [python, HERE / "metrics_jobs.py", job, model, REVISIONS[model]]
-        environment = os.environ | OFFLINE | {"TURNPROOF_SCORE_CACHE": str(cache)}
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=source, stdout=result, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        if status:
-            sys.exit(f"The job {job} failed.")
-        result.seek(0)
-        return Run(
-            seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, np.array(json.load(result))
-        )
+def metrics(bench, rows):
+    job = partial(run, bench, DEFAULT_EMBEDDING_MODEL, rows)
+    cold, cosines = job("metrics", cache="all")
+    again, _ = job("metrics", cache="all")
+    job("embed_references", cache="references")
+    warm, _ = job("metrics", cache="references")
+    peer, theirs = job("peer_metrics") if bench.peers else (None, None)
+
+    row = partial(beside, "sentence-transformers, sacrebleu, rouge_score, NLTK", peer)
+    yield row(f"Four metrics on {len(rows):,} changed pairs", cold, times=2)
+    yield row("The same, references cached", warm, times=4)
+    yield row("The same, all cached", again)
+    if peer:
+        differences = np.abs(cosines - theirs)[~np.isnan(theirs)]
+        title, worst = f"Worst cosine error, {len(differences)} pairs within the window", differences.max()
+        yield Row(title, f"{worst:.6f}", "sentence-transformers", "", "at most 0.01", bool(worst <= 0.01))
 
 
-def show(title, runs):
-    peer = next(iter(runs.values()))
-    print(f"\n| {title} | Seconds | CPU seconds | Peak MB | Times as fast |\n|---|---|---|---|---|")
-    for name, one in runs.items():
-        figures = f"{one.seconds:.1f} | {one.cpu_seconds:.1f} | {one.megabytes:.0f}"
-        print(f"| {name} | {figures} | {peer.seconds / one.seconds:.1f} |")
+def verdicts(bench, rows):
+    job = partial(run, bench, ENTAILMENT_MODEL, rows)
+    whole, _ = job("verdict", cache="verdict")
+    alone, ours = job("entailment", cache="entailment")
+    peer, theirs = job("peer_entailment") if bench.peers else (None, None)
+
+    row = partial(beside, "transformers, both ways", peer)
+    yield row(f"Verdicts on {len(rows)} support pairs", whole, times=4)
+    yield Row("Their memory", f"{whole.megabytes:.0f} MB", target="under 2.5 GB", met=whole.megabytes < 2500)
+    yield row("Entailment alone on the same, both ways", alone)
+    if peer:
+        agreement = (ours.argmax(axis=1) == theirs.argmax(axis=1)).mean()
+        changes = np.abs(ours - theirs).max(axis=1)
+        moved = f"probability moves {changes.mean():.3f} on average, {changes.max():.2f} at worst"
+        yield Row("Entailment in int8", f"{agreement:.1%} same label", "transformers, float32", moved)
 
 
-def read(*names):
-    return [
-        json.loads(line) for name in names for line in (PAIRS / f"{name}.jsonl").read_bytes().splitlines()
-    ]
+def beside(name, peer, title, ours, times=None):
+    return faster(title, ours, name, peer, times=times) if peer else Row(title, duration(ours))
 
 
-def metrics(peer_python, caches):
-    model = DEFAULT_EMBEDDING_MODEL
-    changed = [
-        row for row in read("support_ru_en", "sgd_en", "demetr_en") if row["reference"] != row["actual"]
-    ]
-    rows = random.Random(0).sample(changed, 1000)
-    peer = run(peer_python, "peer_metrics", model, rows, caches)
-    cold = run(sys.executable, "metrics", model, rows, caches / "all")
-    again = run(sys.executable, "metrics", model, rows, caches / "all")
-    run(sys.executable, "embed_references", model, rows, caches / "references")
-    warm = run(sys.executable, "metrics", model, rows, caches / "references")
-    show(
-        "Four metrics, 1,000 changed pairs",
-        {"peer": peer, "Turnproof": cold, "references cached": warm, "all cached": again},
-    )
-    fits = ~np.isnan(peer.scores)
-    worst = np.abs(cold.scores - peer.scores)[fits].max()
-    print(f"\nWorst difference in cosine, over the {fits.sum()} pairs within the window: {worst:.5f}")
-
-
-def verdict(peer_python, caches):
-    rows = read("support_ru_en")
-    peer = run(peer_python, "peer_entailment", ENTAILMENT_MODEL, rows, caches)
-    alone = run(sys.executable, "entailment", ENTAILMENT_MODEL, rows, caches / "entailment")
-    whole = run(sys.executable, "verdict", ENTAILMENT_MODEL, rows, caches / "verdict")
-    show(
-        f"{len(rows)} support pairs",
-        {"peer, entailment both ways": peer, "Turnproof, the same": alone, "Turnproof, the verdict": whole},
-    )
-    agreement = (alone.scores.argmax(axis=1) == peer.scores.argmax(axis=1)).mean()
-    changes = np.abs(alone.scores - peer.scores).max(axis=1)
-    print(f"\nSame label: {agreement:.1%}")
-    print(f"Change in probability: mean {changes.mean():.3f}, worst {changes.max():.3f}")
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("peer_python")
-    parser.add_argument("--only", choices=["metrics", "verdict"])
-    options = parser.parse_args()
-    if not PAIRS.is_dir():
-        sys.exit("The public sample files are not in ../shared.")
-    with tempfile.TemporaryDirectory() as caches:
-        for part in (metrics, verdict):
-            if options.only in (None, part.__name__):
-                part(options.peer_python, Path(caches))
-
-
-if __name__ == "__main__":
-    main()
+def run(bench, model, rows, job, cache=None):
+    """Do a job of metrics_jobs.py in a process of its own, and return its Timing and its scores."""
+    source, result = bench.folder / "rows.json", bench.folder / "result.json"
+    source.write_text(json.dumps(rows))
+    arguments = [JOBS, job, source, result, model, REVISIONS[model]]
+    if job.startswith("peer_"):
+        timing = bench.peers.timed([bench.peers.torch, *arguments], bench.folder)
+    else:
+        timing = timed([sys.executable, *arguments], env={"TURNPROOF_SCORE_CACHE": str(bench.folder / cache)})
+    return timing, np.array(json.loads(result.read_bytes()))

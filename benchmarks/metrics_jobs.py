@@ -3,6 +3,7 @@
 import json
 import math
 import sys
+from pathlib import Path
 
 PEER_BATCH = 16
 
@@ -86,5 +87,5 @@ def both_ways(rows):
 
 
 if __name__ == "__main__":
-    job, *arguments = sys.argv[1:]
-    json.dump(globals()[job](json.load(sys.stdin), *arguments), sys.stdout)
+    job, source, result, *model = sys.argv[1:]
+    Path(result).write_text(json.dumps(globals()[job](json.loads(Path(source).read_bytes()), *model)))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
+from numpy.typing import DTypeLike
 from onnx import TensorProto, helper, numpy_helper
 
 from turnproof.inference.weights import Array
@@ -20,7 +21,7 @@ class Graph:
         self._inputs: list[Any] = []
         self._constants: dict[str, Array] = {}
 
-    def input(self, name: str, dtype: type, rank: int) -> str:
+    def input(self, name: str, dtype: DTypeLike, rank: int) -> str:
         kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
         self._inputs.append(helper.make_tensor_value_info(name, kind, [None] * rank))
         return name

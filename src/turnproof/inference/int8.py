@@ -38,7 +38,7 @@ def round_layers(weights: dict[str, Array]) -> dict[str, Weight]:
 
 def _round(weight: Array) -> Weight:
     """`weight` is [output, input], as PyTorch stores it."""
-    integers, peaks = _weight_rounder(weight.dtype.type).run(None, {"weight": weight})
+    integers, peaks = _weight_rounder(weight.dtype.name).run(None, {"weight": weight})
     return Weight(integers, peaks.ravel() / 127)
 
 
@@ -54,7 +54,7 @@ def products(graph: Graph, x: str, weights: list[Weight]) -> list[str]:
 
 
 @cache
-def _weight_rounder(dtype: type) -> InferenceSession:
+def _weight_rounder(dtype: str) -> InferenceSession:
     # A graph, since NumPy takes several times as long over this and it delays every start.
     graph = Graph()
     weight = _rotated(graph, graph("Cast", graph.input("weight", dtype, rank=2), to=TensorProto.FLOAT))
