@@ -24,7 +24,7 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def sqlite_app(tmp_path_factory):
-    allowed = "--allow-env", "SHARED_KEY", "--allow-python", "builtins:repr", "--allow-host", "team.test"
+    allowed = "--allow-env", "SHARED_KEY", "--allow-host", "team.test"
     with running_server(tmp_path_factory.mktemp("server"), *allowed, env=ENVIRONMENT) as app:
         yield app
 

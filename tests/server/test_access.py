@@ -65,7 +65,7 @@ def test_a_restart_renews_the_link_and_revives_no_token(tmp_path):
         assert app.client(old_link).get("/api/agents").status_code == 401
         assert app.client(app.link.partition("token=")[2]).get("/api/agents").status_code == 200
         assert browser.get(f"{app.url}/api/agents").status_code == 200
-        assert app.data.stat().st_mode & 0o077 == (app.data / "secret.key").stat().st_mode & 0o077 == 0
+        assert {path.stat().st_mode & 0o077 for path in (app.data, *app.data.iterdir())} == {0}
 
 
 @pytest.mark.parametrize(
@@ -189,6 +189,32 @@ def test_only_allowed_variables_leave_the_server(one_app, name, llm):
         one_app.api.post(f"/api/agents/{name}/drafts")
     assert {seen.headers.get("Authorization") for seen in llm.seen} == {None, "Bearer shared-key-value"}
     assert "private-key-value" not in repr(llm.seen)
+    refused = one_app.call("POST", "connection-test", {"connection": {"endpoint": llm.url, **uses[1]}})
+    assert "--allow-env PRIVATE_KEY" in refused["error"]
+
+
+def test_a_tool_schema_makes_the_server_fetch_nothing(one_app, name, llm, tmp_path):
+    (tmp_path / "schema.json").write_text('{"required": ["private-field"]}')
+    llm.handler = lambda body: tool_call("look", {}) if len(body["messages"]) == 1 else "Done"
+    with LLMServer() as other:
+        for address in ((tmp_path / "schema.json").as_uri(), other.url):
+            tool = {"name": "look", "parameters": {"$ref": address}, "mock": 1}
+            one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url, "tools": [tool]}})
+            assert (
+                "private-field"
+                not in one_app.api.post(f"/api/agents/{name}/chat", json={"message": "Hi"}).text
+            )
+        assert (other.count, llm.count > 0) == (0, True)
+
+
+def test_a_permission_that_is_withdrawn_stops_what_was_saved_under_it(tmp_path):
+    with running_server(tmp_path, "--allow-python", "builtins:repr") as app:
+        app.call("PUT", "agents/shop", scripted_suite("python:builtins:repr", says="Hello"))
+        assert app.settled("shop")["status"] == "passed"
+    with running_server(tmp_path) as app:
+        app.call("POST", "agents/shop/run")
+        assert "--allow-python" in app.settled("shop")["simulations"][0]["reason"]
+        assert app.api.post("/api/agents/shop/chat", json={"message": "Hello"}).status_code == 422
 
 
 @pytest.mark.parametrize(
@@ -236,8 +262,3 @@ def test_handlers_examples_and_prompts_reach_neither_python_nor_files(one_app, n
         for method, route in (("PUT", ""), ("POST", "/import")):
             answer = one_app.api.request(method, f"/api/agents/{name}{route}", json=suite | change)
             assert (answer.status_code, answer.json()["errors"][0]["path"][:3]) == (422, path)
-
-
-def test_an_allowed_callable_runs(one_app, name):
-    one_app.call("PUT", f"agents/{name}", scripted_suite("python:builtins:repr", says="Hello"))
-    assert one_app.settled(name)["status"] == "passed"

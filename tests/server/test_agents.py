@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.app import eventually, scripted_suite
-from tests.support.llm_server import tool_call, unused_url
+from tests.support.llm_server import last_user, tool_call, unused_url
 from turnproof.suite import parse_suite, suite_from_json
 
 SUITE_FILE = """\
@@ -269,3 +269,35 @@ def test_a_compound_goal_is_warned_of_and_split(one_app, name):
     assert len(review["split"]) == 3
     itself = {"name": "отмена/заказа", "goal": "Отменить заказ"}
     assert one_app.call("POST", f"agents/{name}/goal-review", {"simulation": itself})["split"] == []
+
+
+def test_one_agents_backlog_does_not_hold_up_anothers_save(one_app, name, llm, gate):
+    one_app.call("PUT", "settings", {"concurrency": 1})
+    one_app.call("PUT", f"agents/{name} busy", scripted_suite(llm.url, repeats=5))
+    eventually(lambda: gate.waiting)
+    one_app.call("PUT", f"agents/{name}", scripted_suite(llm.url, script=["Urgent"]))
+    gate.opened.set()
+    one_app.settled(f"{name} busy")
+    assert [last_user(body) for body in llm.requests].index("Urgent") == 1
+
+
+@pytest.mark.parametrize("odd", ['"a\\u0000b"', "1" + "0" * 30, "1e999", "[" * 150 + "]" * 150])
+def test_odd_values_in_a_suite_are_refused_or_run(app, name, odd):
+    places = [
+        {"agent": {"endpoint": "demo:v1", field: "ODD"}}
+        for field in ("instructions", "model", "seed", "temperature")
+    ]
+    places.append(
+        {"agent": {"endpoint": "demo:v1", "arguments": {"a": "ODD"}, "tools": [{"name": "t", "mock": "ODD"}]}}
+    )
+    [talk] = scripted_suite("")["simulations"]
+    places += [
+        {"simulations": [talk | {field: value}]} for field, value in [("name", "ODD"), ("script", ["ODD"])]
+    ]
+    for place in places:
+        body = json.dumps(scripted_suite("demo:v1") | place).replace('"ODD"', odd)
+        response = app.api.put(f"/api/agents/{name}", content=body)
+        assert response.status_code in (200, 422), place
+        if response.is_success:
+            version = app.settled(name)["version"]
+            assert app.get(f"agents/{name}/versions/{version}")["finished"] == 1

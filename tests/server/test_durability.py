@@ -1,12 +1,15 @@
 """Real processes, killed at moments that the agent's stand-in pins down."""
 
+import shutil
 import signal
 import time
 from collections import Counter
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
+import turnproof
 from tests.support.app import eventually, exchange, running_server, running_worker, scripted_suite
 from tests.support.llm_server import last_user
 from tests.support.postgres import running_postgres
@@ -16,6 +19,17 @@ SCRIPT = ("one", "two", "three")
 
 def stateful_suite(llm, repeats):
     return scripted_suite(llm.url, repeats=repeats, script=SCRIPT, keeps_history=True)
+
+
+def next_release(folder):
+    """A copy of the package whose workflows have other source, which is what DBOS goes by unless told."""
+    package = shutil.copytree(Path(turnproof.__file__).parent, folder / "turnproof")
+    (package / "version.py").write_text('__version__ = "99.0"\n')
+    worker = package / "server" / "jobs" / "worker.py"
+    source = worker.read_text()
+    assert "await step(id_)" in source
+    worker.write_text(source.replace("await step(id_)", "await step(int(id_))"))
+    return str(folder)
 
 
 def assert_each_repeat_once(app, llm, repeats, interrupted):
@@ -34,10 +48,9 @@ def assert_each_repeat_once(app, llm, repeats, interrupted):
     assert sum(text == "one" for _, text in turns) == repeats + interrupted
 
 
-def test_a_killed_server_finishes_its_runs_and_replays_after_a_restart(tmp_path, llm, gate):
+def test_a_killed_server_finishes_its_runs_and_replays_after_an_upgrade(tmp_path, llm, gate):
     gate.holds = lambda body: llm.count > 20 and last_user(body) == "two"
-    with running_server(tmp_path) as app:
-        app.call("PUT", "settings", {"concurrency": 4})
+    with running_server(tmp_path, "--concurrency", 4) as app:
         app.call("PUT", "agents/shop", stateful_suite(llm, 16))
         ids = app.call("POST", "dialogs", {"dialogs": [exchange("Hi", "You said: Hi")]})["ids"]
         reference = app.call("POST", "references", {"name": "hi", "dialogs": ids})["id"]
@@ -45,7 +58,8 @@ def test_a_killed_server_finishes_its_runs_and_replays_after_a_restart(tmp_path,
         eventually(lambda: len(gate.waiting) == 4)
         assert 0 < app.get("agents/shop")["passed"] < 16
     gate.opened.set()
-    with running_server(tmp_path) as app:
+    with running_server(tmp_path, env={"PYTHONPATH": next_release(tmp_path / "release")}) as app:
+        assert app.get("session")["version"] == "99.0"
         assert app.replayed(replay)["conclusion"] == "unchanged"
         assert_each_repeat_once(app, llm, 16, interrupted=4)
 

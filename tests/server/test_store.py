@@ -4,7 +4,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from turnproof.errors import InputError, ServiceError
-from turnproof.server.store.database import Database, default_url
+from turnproof.server.store.database import Database, embedded_url
 from turnproof.server.store.tables import Base
 
 
@@ -12,7 +12,7 @@ from turnproof.server.store.tables import Base
 def database(request, tmp_path):
     is_sqlite = request.param == "sqlite"
     database = Database(
-        default_url(tmp_path) if is_sqlite else request.getfixturevalue("postgres").new_database()
+        embedded_url(tmp_path) if is_sqlite else request.getfixturevalue("postgres").new_database()
     )
     database.migrate()
     yield database

@@ -35,6 +35,9 @@ def command(
         typer.Option(metavar="URL", envvar="TURNPROOF_DATABASE", help="PostgreSQL instead of SQLite."),
     ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Add the demo agent, which needs no key.")] = False,
+    concurrency: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="Conversations at once; saved in Settings.")
+    ] = None,
     allow_host: Annotated[list[str] | None, _allow("--allow-host", "NAME", "A name of this server.")] = None,
     allow_env: AllowEnv = None,
     allow_python: AllowPython = None,
@@ -45,4 +48,11 @@ def command(
     from turnproof.server.process import Options, serve
 
     permissions = Permissions(allow_env or (), allow_python or (), allow_file or ())
-    serve(Options(data, database, permissions), host, port, hosts=allow_host or (), demo=demo)
+    serve(
+        Options(data, database, permissions),
+        host,
+        port,
+        hosts=allow_host or (),
+        demo=demo,
+        concurrency=concurrency,
+    )

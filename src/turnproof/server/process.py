@@ -21,7 +21,7 @@ from turnproof.server.keys import open_vault
 from turnproof.server.permissions import Permissions
 from turnproof.server.site import Site
 from turnproof.server.store import settings, tokens
-from turnproof.server.store.database import Database, default_url
+from turnproof.server.store.database import Database, embedded_url
 from turnproof.server.store.tables import AgentRow
 
 TOKEN_VARIABLE = "TURNPROOF_TOKEN"
@@ -35,7 +35,9 @@ class Options:
     permissions: Permissions
 
 
-def serve(options: Options, host: str, port: int, *, hosts: Sequence[str], demo: bool) -> None:
+def serve(
+    options: Options, host: str, port: int, *, hosts: Sequence[str], demo: bool, concurrency: int | None
+) -> None:
     import uvicorn
 
     from turnproof.server.app import create_app
@@ -45,6 +47,8 @@ def serve(options: Options, host: str, port: int, *, hosts: Sequence[str], demo:
             if first_token := os.environ.get(TOKEN_VARIABLE, "").strip():
                 tokens.adopt(session, first_token)
             link_token = tokens.renew_link(session)
+        if concurrency:
+            _set_concurrency(site, concurrency)
         if demo:
             from turnproof.server.demo import fill
 
@@ -76,7 +80,7 @@ def work(options: Options) -> None:
 def _open(options: Options) -> Site:
     data = options.data or user_data_path("turnproof")
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    database = Database(options.database or default_url(data))
+    database = Database(options.database or embedded_url(data))
     database.migrate()
     return Site(database, Queue(database), open_vault(data), options.permissions)
 
@@ -90,6 +94,14 @@ def _running(site: Site) -> Iterator[Site]:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), working(site):
         yield site
+
+
+def _set_concurrency(site: Site, concurrency: int) -> None:
+    with site.database.write() as session:
+        current, keys = settings.load(session)
+        changed = current.model_copy(update={"concurrency": concurrency})
+        settings.save(session, changed, keys)
+    site.queue.apply(changed)
 
 
 def _require_readable_keys(site: Site) -> None:

@@ -47,8 +47,8 @@ def _names(header: str, agent: AgentRow) -> bool:
     return not tags.isdisjoint(("*", str(agent.version)))
 
 
-def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> list[str]:
-    """Gives the roles whose keys were dropped."""
+def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple[int, list[str]]:
+    """Gives the new version's number, and the roles whose keys were dropped."""
     suite = _acceptable(site, edit.suite)
     with site.queue.change() as change:
         session = change.session
@@ -63,12 +63,12 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> list[
         connections = {role: getattr(suite, role) for role in ROLES}
         agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
         version = agents.add_version(session, agent, suite, edit.author, edit.source, edit.restored_from)
-        change.start("repeat", repeats.plan(session, version, suite.simulations))
+        change.start_repeats(repeats.plan(session, version, suite.simulations))
         references.reserve(session)
         for reference in references.every(session):
             if name in reference.on_save:
                 start_replay(change, reference, version, ReplayOptions(), on_save=True)
-    return dropped
+    return version.number, dropped
 
 
 def start_replay(
@@ -80,7 +80,7 @@ def start_replay(
     on_save: bool = False,
 ) -> ReplayRow:
     replay, batches = replays.plan(change.session, reference, version, options, on_save=on_save)
-    change.start("batch", batches)
+    change.start_batches(batches)
     return replay
 
 

@@ -1,8 +1,9 @@
 """What the API and the jobs of one process share."""
 
 import os
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+import re
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
@@ -35,6 +36,11 @@ class Setup:
     keys: Mapping[str, SealedKey]
     settings: Settings
 
+    @property
+    def identity(self) -> str:
+        """What may change during a run, and then calls for new connections."""
+        return f"{self.settings!r} {self.keys!r}"
+
 
 def load_setup(session: Session, version: VersionRow) -> Setup:
     row = session.get_one(AgentRow, version.agent_id)
@@ -63,6 +69,20 @@ def require_models(suite: Suite, simulations: Sequence[Simulation]) -> None:
         )
 
 
+@contextmanager
+def _advice_on_keys() -> Iterator[None]:
+    """The core says to set the variable, which on a server is not enough and not up to the reader."""
+    try:
+        yield
+    except InputError as error:
+        if variable := re.search(r"environment variable (\w+) is not set", str(error)):
+            raise InputError(
+                f"There is no key for {variable[1]}. Enter it in the connection, or have the server's "
+                f"operator set that variable and add --allow-env {variable[1]}."
+            ) from None
+        raise
+
+
 @dataclass(frozen=True)
 class Site:
     database: Database
@@ -74,21 +94,25 @@ class Site:
         with self.database.read() as session:
             return load_setup(session, agents.version(session, agents.get(session, agent)))
 
-    def connect(
+    @asynccontextmanager
+    async def connect(
         self, connection: Connection, key: SealedKey | None, limits: Limits
-    ) -> AbstractAsyncContextManager[Client]:
+    ) -> AsyncIterator[Client]:
         # The role does not matter to one connection alone.
         suite, environ = self._unlock(Suite(simulator=connection), {"simulator": key} if key else {})
         assert suite.simulator
-        return connect(suite.simulator, limits, environ=environ)
+        with _advice_on_keys():
+            async with connect(suite.simulator, limits, environ=environ) as client:
+                yield client
 
     @asynccontextmanager
     async def assemble(
         self, suite: Suite, keys: Mapping[str, SealedKey], limits: Limits
     ) -> AsyncIterator[Cast]:
         suite, environ = self._unlock(suite, keys)
-        async with assemble(suite, limits, environ=environ) as cast:
-            yield cast
+        with _advice_on_keys():
+            async with assemble(suite, limits, environ=environ) as cast:
+                yield cast
 
     def _unlock(self, suite: Suite, keys: Mapping[str, SealedKey]) -> tuple[Suite, dict[str, str]]:
         """Every way from the server to an agent or a model leads through here."""

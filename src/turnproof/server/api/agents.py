@@ -82,8 +82,10 @@ class Choice(Shape):
 
 
 def saved(site: Site, name: str, edit: Edit, precondition: Precondition, response: Response) -> SavedAgent:
-    dropped = saving.save(site, name, edit, precondition)
-    return SavedAgent(**vars(get_agent(name, site, response)), dropped_keys=dropped)
+    # By number: if someone else has saved since, their version must not pass for the caller's own.
+    number, dropped = saving.save(site, name, edit, precondition)
+    response.headers["ETag"] = f'"{number}"'
+    return SavedAgent(**vars(describe(site, name, number)), dropped_keys=dropped)
 
 
 @router.get("")
@@ -187,7 +189,7 @@ def run_simulations(name: AgentName, site: TheSite, choice: Choice | None = None
         version = agents.version(change.session, agents.get(change.session, name))
         chosen = _chosen(version, choice)
         change.stop("repeat", repeats.cancel(change.session, version, [each.name for each in chosen]))
-        change.start("repeat", repeats.plan(change.session, version, chosen))
+        change.start_repeats(repeats.plan(change.session, version, chosen))
     return describe(site, name)
 
 

@@ -37,6 +37,7 @@ class Chat:
 
     setup: Setup
     conversation: Conversation
+    stored_id: int | None = None
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -64,7 +65,7 @@ async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: R
         with suppress(Interrupted):
             agent_first = chat.setup.agent.speaks_first and not turn.dialog
             await conversation.play(ScriptUser([turn.message]), 1, agent_first=agent_first)
-        return await asyncio.to_thread(_store, site, chat, chat_id, turn.dialog)
+        return await asyncio.to_thread(_store, site, chat, chat_id)
 
 
 @asynccontextmanager
@@ -83,12 +84,12 @@ async def _begin(site: Site, setup: Setup) -> AsyncIterator[Chat]:
         yield Chat(setup, conversation)
 
 
-def _store(site: Site, chat: Chat, chat_id: str, stored_id: int | None) -> Dialog:
+def _store(site: Site, chat: Chat, chat_id: str) -> Dialog:
     said = dialog.Dialog(chat_id, tuple(chat.conversation.messages), tuple(chat.conversation.tools))
     entry = dialogs.entry(said, "chat", agent=chat.setup.name, version=chat.setup.version)
     with site.database.write() as session:
-        if stored_id:
-            dialogs.rewrite(session, stored_id, entry)
+        if chat.stored_id:
+            dialogs.rewrite(session, chat.stored_id, entry)
         else:
-            [stored_id] = dialogs.add(session, [entry])
-    return get_dialog(stored_id, site)
+            [chat.stored_id] = dialogs.add(session, [entry])
+    return get_dialog(chat.stored_id, site)

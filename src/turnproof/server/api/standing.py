@@ -102,10 +102,10 @@ def _simulation(name: str, goal: str, tally: Tally, rows: list[RepeatRow]) -> Si
     )
 
 
-def describe(site: Site, name: str) -> Agent:
+def describe(site: Site, name: str, number: int | None = None) -> Agent:
     with site.database.read() as session:
         agent = agents.get(session, name)
-        version = agents.version(session, agent)
+        version = agents.version(session, agent, number)
         tallies = repeats.tallies(session, [version.id])[version.id]
         return Agent(
             **standing(tallies),

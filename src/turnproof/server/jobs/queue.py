@@ -1,6 +1,6 @@
 """The DBOS queue. Jobs enter it in the same transaction as the rows that they serve."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy.orm import Session
 
+from turnproof.server import limits
 from turnproof.server.store.database import Database
 from turnproof.server.store.settings import Settings
 
@@ -18,8 +19,6 @@ SERIALIZER = DBOSPortableJSONSerializer()
 
 Kind = Literal["repeat", "batch"]
 
-# Someone is watching the simulations, while a replay may have thousands of dialogs.
-_PRIORITIES: dict[Kind, int] = {"repeat": 1, "batch": 2}
 _POLL_SECONDS = 0.25
 
 
@@ -31,10 +30,17 @@ class Change:
     client: DBOSClient
     stopped: list[str] = field(default_factory=list)
 
-    def start(self, kind: Kind, ids: Sequence[int]) -> None:
-        for id_ in ids:
+    def start_repeats(self, numbers: Mapping[int, int]) -> None:
+        """First repeats go before second ones, so one agent's long run does not hold up another's save."""
+        self._start("repeat", numbers)
+
+    def start_batches(self, ids: Sequence[int]) -> None:
+        self._start("batch", dict.fromkeys(ids, limits.CONVERSATIONS + 1))
+
+    def _start(self, kind: Kind, priorities: Mapping[int, int]) -> None:
+        for id_, priority in priorities.items():
             options = EnqueueOptions(
-                queue_name=QUEUE, workflow_name=kind, workflow_id=f"{kind}-{id_}", priority=_PRIORITIES[kind]
+                queue_name=QUEUE, workflow_name=kind, workflow_id=f"{kind}-{id_}", priority=priority
             )
             self.client.enqueue_in_transaction(self.session, options, id_)
 

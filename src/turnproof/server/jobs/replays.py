@@ -2,19 +2,24 @@
 
 import asyncio
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import cast
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from turnproof.agents import Client, Reply, Request
+from turnproof.api.options import Options
+from turnproof.api.target import Target
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError, ServiceError
 from turnproof.replay.conclusion import is_degraded
 from turnproof.replay.results import DialogResult
 from turnproof.replay.run import Outcome, run_replay
-from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Gate, Playback
+from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.summary import build_report
 from turnproof.server.jobs.failures import explain
+from turnproof.server.jobs.leases import Leases
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import dialogs, references, replays
 from turnproof.server.store.database import OUTAGES
@@ -32,24 +37,53 @@ class _Batch:
     setup: Setup
 
 
-async def play_batch(site: Site, batch_id: int) -> None:
-    batch = await asyncio.to_thread(_load, site, batch_id)
-    if not batch:
-        return
-    setup = batch.setup
-    try:
-        if (budget := setup.settings.token_budget) and batch.replay.tokens >= budget:
-            raise ServiceError(f"The budget of {budget:,} tokens ran out. It is set in Settings.")
-        # A batch holds one place in the queue, so it makes one request at a time.
-        limits = replace(setup.settings.limits(), concurrency=1)
-        async with site.connect(setup.agent.connection(), setup.keys.get("agent"), limits) as client:
-            playback = Playback.for_agent(setup.agent, batch.options.history)
-            outcome = await run_replay(batch.dialogs, client, playback, batch.options.as_gate())
-        await asyncio.to_thread(_finish, site, batch, outcome, sorted(client.dropped_parameters))
-    except OUTAGES:
-        raise
-    except Exception as error:
-        await asyncio.to_thread(_fail, site, batch, explain(error))
+class _OneAtATime:
+    """A replay's client as one batch sees it: one place in the queue is one request at a time."""
+
+    def __init__(self, client: Client) -> None:
+        self.keeps_history = client.keeps_history
+        self.limits = replace(client.limits, concurrency=1)
+        self._client = client
+        self._turn = asyncio.Lock()
+
+    async def reply(self, request: Request) -> Reply:
+        async with self._turn:
+            return await self._client.reply(request)
+
+
+class BatchPlayer:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._clients = Leases[Client](idle_seconds=5)
+
+    async def play(self, batch_id: int) -> None:
+        try:
+            if batch := await asyncio.to_thread(_load, self._site, batch_id):
+                outcome, configuration = await self._replay(batch)
+                await asyncio.to_thread(_finish, self._site, batch, outcome, configuration)
+        except OUTAGES:
+            raise
+        except Exception as error:
+            await asyncio.to_thread(_fail, self._site, batch_id, explain(error))
+
+    async def _replay(self, batch: _Batch) -> tuple[Outcome, Json]:
+        setup, settings = batch.setup, batch.setup.settings
+        if settings.token_budget and batch.replay.tokens >= settings.token_budget:
+            raise ServiceError(
+                f"The budget of {settings.token_budget:,} tokens ran out. It is set in Settings."
+            )
+        connection, playback = (
+            setup.agent.connection(),
+            Playback.for_agent(setup.agent, batch.options.history),
+        )
+        connect = partial(self._site.connect, connection, setup.keys.get("agent"), settings.limits())
+        async with self._clients.hold((batch.replay.id, setup.identity), connect) as client:
+            share = cast(Client, _OneAtATime(client))
+            outcome = await run_replay(batch.dialogs, share, playback, batch.options.as_gate())
+            described = Target(Options(concurrency=settings.concurrency), connection, playback).configuration(
+                client
+            )
+        return outcome, described | {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
 
 
 def _load(site: Site, batch_id: int) -> _Batch | None:
@@ -68,7 +102,7 @@ def _load(site: Site, batch_id: int) -> _Batch | None:
         )
 
 
-def _finish(site: Site, batch: _Batch, outcome: Outcome, dropped: list[str]) -> None:
+def _finish(site: Site, batch: _Batch, outcome: Outcome, configuration: Json) -> None:
     results, gate = {result["dialog_id"]: result for result in outcome.results}, batch.options.as_gate()
     entries = [
         dialogs.entry(
@@ -89,7 +123,7 @@ def _finish(site: Site, batch: _Batch, outcome: Outcome, dropped: list[str]) -> 
         row = session.get(BatchRow, batch.id)
         if not replay or not row or row.result is not None:
             return
-        row.result = {"dialogs": outcome.results, "dropped": dropped}
+        row.result = {"dialogs": outcome.results, "configuration": configuration}
         dialogs.add(session, entries)
         replay.finished += batch.size
         replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
@@ -111,25 +145,19 @@ def _conclude(session: Session, replay: ReplayRow, batch: _Batch) -> None:
     results = [result for part in parts for result in part["dialogs"]]
     if not results:
         raise InputError("The reference has no answers to compare with.")
-    agent = batch.setup.agent
-    configuration = {
-        "agent": batch.setup.name,
-        "version": batch.setup.version,
-        "reference": references.get(session, replay.reference_id).name,
-        "model": agent.model,
-        "temperature": FROZEN_TEMPERATURE if agent.temperature is None else agent.temperature,
-        "seed": FROZEN_SEED if agent.seed is None else agent.seed,
-        "history": batch.options.history,
-        "system_prompt": "suite",
-    }
-    dropped = sorted({name for part in parts for name in part["dropped"]})
-    notes = [f"The agent's server rejected {name}, so it was not sent." for name in dropped]
+    # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
+    sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
+    configuration = {**sent, "reference": references.get(session, replay.reference_id).name}
+    notes = [
+        f"The agent's server rejected {name}, so it was not sent." for name in sent["dropped_parameters"]
+    ]
     report = cast(Json, build_report(results, batch.options.as_gate(), configuration, notes))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}
     session.execute(sa.delete(BatchRow).where(of_replay))
 
 
-def _fail(site: Site, batch: _Batch, reason: str) -> None:
+def _fail(site: Site, batch_id: int, reason: str) -> None:
+    its_replay = sa.select(BatchRow.replay_id).where(BatchRow.id == batch_id)
     with site.database.write() as session:
-        replays.stop(session, ReplayRow.id == batch.replay.id, error=reason)
+        replays.stop(session, ReplayRow.id.in_(its_replay), error=reason)

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog
+from turnproof.errors import ServiceError
 from turnproof.logs import dialog_to_json
 from turnproof.server.jobs.failures import Superseded, explain
 from turnproof.server.jobs.leases import Leases
@@ -29,26 +30,36 @@ class _Attempt:
 
     site: Site
     repeat: RepeatRow
-    setup: Setup
+    budget: int | None = None
     unrecorded_tokens: int = 0
+
+    def prepare(self) -> Setup:
+        if self.repeat.attempt > _MOST_ATTEMPTS:
+            raise ServiceError(f"The conversation was interrupted {_MOST_ATTEMPTS} times.")
+        with self.site.database.read() as session:
+            version = session.get(VersionRow, self.repeat.version_id)
+            if not version:
+                raise Superseded
+            setup = load_setup(session, version)
+        self.budget = setup.settings.token_budget
+        return setup
 
     async def charge(self, tokens: int) -> None:
         self.unrecorded_tokens += tokens
 
     async def exhausted(self) -> bool:
-        budget = self.setup.settings.token_budget
-        return budget is not None and await asyncio.to_thread(self._run_tokens) >= budget
+        return self.budget is not None and await asyncio.to_thread(self._run_tokens) >= self.budget
 
     async def on_messages(self, dialog: Dialog) -> None:
         await asyncio.to_thread(self._save_progress, dialog)
 
-    def finish(self, run: Run) -> None:
+    def finish(self, setup: Setup, run: Run) -> None:
         result = run.result
         entry = dialogs.entry(
             run.dialog,
             "simulation",
-            agent=self.setup.name,
-            version=self.setup.version,
+            agent=setup.name,
+            version=setup.version,
             simulation=self.repeat.simulation,
             verdict=result["outcome"],
             score=result["score"],
@@ -98,40 +109,34 @@ class RepeatPlayer:
         self._casts = Leases[Cast](idle_seconds=5)
 
     async def play(self, repeat_id: int) -> None:
-        attempt = await asyncio.to_thread(self._claim, repeat_id)
-        if not attempt:
+        repeat = await asyncio.to_thread(self._claim, repeat_id)
+        if not repeat:
             return
+        attempt = _Attempt(self._site, repeat)
         try:
-            run = await self._converse(attempt)
-            await asyncio.to_thread(attempt.finish, run)
+            setup = await asyncio.to_thread(attempt.prepare)
+            await asyncio.to_thread(attempt.finish, setup, await self._converse(attempt, setup))
         except (Superseded, *OUTAGES):
             raise
         except Exception as error:
             await asyncio.to_thread(attempt.fail, explain(error))
 
-    def _claim(self, repeat_id: int) -> _Attempt | None:
+    def _claim(self, repeat_id: int) -> RepeatRow | None:
         with self._site.database.write() as session:
             repeat = session.get(RepeatRow, repeat_id, with_for_update=True)
             if not repeat or repeat.state != "open":
                 return None
             repeats.keep_interrupted(session, repeat)
             repeat.attempt += 1
-            if repeat.attempt > _MOST_ATTEMPTS:
-                repeat.state, repeat.outcome = "done", "error"
-                repeat.reason = f"The conversation was interrupted {_MOST_ATTEMPTS} times."
-                return None
-            return _Attempt(
-                self._site, repeat, load_setup(session, session.get_one(VersionRow, repeat.version_id))
-            )
+            return repeat
 
-    async def _converse(self, attempt: _Attempt) -> Run:
-        setup, repeat = attempt.setup, attempt.repeat
+    async def _converse(self, attempt: _Attempt, setup: Setup) -> Run:
+        repeat = attempt.repeat
         simulation = next(each for each in setup.suite.simulations if each.name == repeat.simulation)
         require_models(setup.suite, [simulation])
         require_runnable(setup.suite, [simulation])
-        key = repeat.run_id, setup.settings.model_dump_json(), repr(setup.keys)
         assemble = partial(self._site.assemble, setup.suite, setup.keys, setup.settings.limits())
-        async with self._casts.hold(key, assemble) as cast:
+        async with self._casts.hold((repeat.run_id, setup.identity), assemble) as cast:
             cast = replace(cast, budget=attempt)
             return await run_repeat(
                 setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages

@@ -6,14 +6,13 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 
 from dbos import DBOS, DBOSConfig
 from dbos import error as dbos_errors
 
 from turnproof.server.jobs.failures import Superseded
 from turnproof.server.jobs.queue import APPLICATION, QUEUE, SERIALIZER, Kind
-from turnproof.server.jobs.replays import play_batch
+from turnproof.server.jobs.replays import BatchPlayer
 from turnproof.server.jobs.simulations import RepeatPlayer
 from turnproof.server.site import Site
 from turnproof.server.store import settings, workers
@@ -46,7 +45,7 @@ def working(site: Site) -> Iterator[None]:
     )
     DBOS.logger.addFilter(_is_news)
     _register("repeat", RepeatPlayer(site).play)
-    _register("batch", partial(play_batch, site))
+    _register("batch", BatchPlayer(site).play)
     with database.write() as session:
         workers.report(session, name)
         current, _ = settings.load(session)

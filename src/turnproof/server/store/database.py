@@ -67,8 +67,11 @@ def lock(session: Session, subject: str) -> None:
         session.execute(sa.select(sa.func.pg_advisory_xact_lock(sa.func.hashtextextended(subject, 0))))
 
 
-def default_url(data: Path) -> str:
-    return sa.URL.create("sqlite", database=str(data / "turnproof.db")).render_as_string()
+def embedded_url(data: Path) -> str:
+    """The file is made here, since SQLite would let every user of the machine read it."""
+    path = data / "turnproof.db"
+    path.touch(mode=0o600)
+    return sa.URL.create("sqlite", database=str(path)).render_as_string()
 
 
 def _engine(url: str) -> sa.Engine:

@@ -8,6 +8,7 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
+from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
@@ -72,10 +73,10 @@ def tokens_spent(session: Session, version: VersionRow) -> int:
     return sum(session.scalars(sa.select(RunRow.tokens).where(RunRow.version_id == version.id)))
 
 
-def plan(session: Session, version: VersionRow, simulations: Sequence[Simulation]) -> list[int]:
-    """New repeats in place of these simulations' earlier ones, with every first repeat before any second."""
+def plan(session: Session, version: VersionRow, simulations: Sequence[Simulation]) -> dict[int, int]:
+    """New repeats in place of these simulations' earlier ones. Gives each one's number by its id."""
     if not simulations:
-        return []
+        return {}
     session.execute(sa.delete(RepeatRow).where(*_chosen(version, [each.name for each in simulations])))
     run = RunRow(version_id=version.id)
     session.add(run)
@@ -86,8 +87,7 @@ def plan(session: Session, version: VersionRow, simulations: Sequence[Simulation
         for each in simulations
         for number in range(1, each.repeats + 1)
     ]
-    ids = session.execute(sa.insert(RepeatRow).returning(RepeatRow.number, RepeatRow.id), rows)
-    return [id_ for _, id_ in sorted(ids)]
+    return dict(session.execute(sa.insert(RepeatRow).returning(RepeatRow.id, RepeatRow.number), rows).all())
 
 
 def cancel(session: Session, version: VersionRow, names: Collection[str] | None = None) -> list[int]:
@@ -100,11 +100,16 @@ def cancel(session: Session, version: VersionRow, names: Collection[str] | None 
 
 
 def keep_interrupted(session: Session, repeat: RepeatRow) -> None:
-    if not repeat.progress:
+    progress, repeat.progress = repeat.progress, None
+    try:
+        dialog = progress and dialog_from_json(progress)
+    except InputError:
+        return  # past the limits of a log, which must not block the next attempt or the next save
+    if not dialog:
         return
     version = session.get_one(VersionRow, repeat.version_id)
     entry = dialogs.entry(
-        dialog_from_json(repeat.progress),
+        dialog,
         "simulation",
         agent=session.get_one(AgentRow, version.agent_id).name,
         version=version.number,
@@ -112,7 +117,6 @@ def keep_interrupted(session: Session, repeat: RepeatRow) -> None:
         interrupted=True,
     )
     dialogs.add(session, [entry])
-    repeat.progress = None
 
 
 def _chosen(version: VersionRow, names: Collection[str] | None) -> list[sa.ColumnElement[bool]]:

@@ -12,7 +12,8 @@ from turnproof.server.store import settings
 from turnproof.server.store.tables import BatchRow, ReferenceDialogRow, ReferenceRow, ReplayRow, VersionRow
 
 _DEFAULTS = Gate()
-_LARGEST_BATCH = 25
+#: A save's simulations wait for a place in the queue, so no batch holds one for long.
+_LARGEST_BATCH = 5
 _BATCHES_PER_SLOT = 4
 
 

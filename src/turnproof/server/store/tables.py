@@ -28,13 +28,13 @@ def now() -> datetime:
 
 
 class SafeText(TypeDecorator[str]):
-    """PostgreSQL refuses NUL in text. What must stay exact is kept in JSON columns, where it is escaped."""
+    """Without NUL and broken Unicode, which drivers refuse. What must stay exact is kept in JSON columns."""
 
     impl = Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\ufffd")
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
 
 
 class UtcTime(TypeDecorator[datetime]):
