@@ -2,15 +2,18 @@ import json
 
 import pytest
 
-from tests.support.llm_server import LLMServer, last_user
+from tests.support.llm_server import LLMServer
 from turnproof.cli import main
 from turnproof.demo.agent import RELEASES
 
 FOLDERS = ("replay-v1", "replay-v2", "simulate-v1", "simulate-v2")
-#: What the scripted customer says, by the order that it knows, and the words that show success.
+#: What the scripted customer says, by its goal, and the words that show success.
 CUSTOMERS = {
-    "7105": (["I want to cancel my order", "It is 7105", "Yes, go ahead"], "Order 7105 is cancelled"),
-    "5820": (["Когда привезут мой заказ?", "Номер 5820"], "Курьер привезёт его 4 марта"),
+    "Cancel your order": (
+        ["I want to cancel my order", "It is 7105", "Yes, go ahead"],
+        "Order 7105 is cancelled",
+    ),
+    "когда привезут заказ": (["Когда привезут мой заказ?", "Номер 5820"], "Курьер привезёт его 4 марта"),
 }
 
 
@@ -21,8 +24,8 @@ def demo(*arguments):
 
 
 def customer_and_arbiter(body):
-    prompt = last_user(body)
-    lines, quote = next(part for order, part in CUSTOMERS.items() if order in prompt)
+    prompt = "\n".join(message["content"] for message in body["messages"])
+    lines, quote = next(part for goal, part in CUSTOMERS.items() if goal in prompt)
     if "You judge" not in body["messages"][0]["content"]:
         return next((line for line in lines if line not in prompt), "[END]")
     success = {"quotes": [quote], "reason": "Done.", "met": True}

@@ -67,7 +67,7 @@ def _headline(report: Report) -> str:
 
 
 def _example(turn: TurnResult) -> list[str]:
-    why = replay.explain(turn) if turn["reasons"] else "other words, the same meaning"
+    why = turn["reasons"][0]["text"] if turn["reasons"] else "other words, the same meaning"
     return [
         "",
         f"{turn['verdict']}: {one_line(why, 200)} (cosine similarity {turn['sem_sim']:.2f})",
