@@ -150,17 +150,19 @@ def test_two_edits_of_different_things_are_both_kept(visit, one_app, name):
     assert one_app.get(f"agents/{name}")["suite"] == suite
 
 
-@pytest.mark.parametrize(("choice", "kept"), [(0, "Mine."), (1, "Theirs.")])
+@pytest.mark.parametrize(("choice", "kept"), [(0, "Mine and theirs."), (1, "Theirs.")])
 def test_two_edits_of_one_thing_are_shown_side_by_side(visit, one_app, name, choice, kept):
     one_app.call("PUT", f"agents/{name}", shop_suite())
     page = visit("agents", name, "editor")
     type_into(page, {"Instructions": "Mine.", "Model": "my-model"})
     one_app.call("PUT", f"agents/{name}", shop_suite(instructions="Theirs.", temperature=0.5))
     press(page, "Save and run")
-    expect(page.locator("dialog pre")).to_have_text(["Mine.", "Theirs."])
+    expect(field(page, "My text")).to_have_value("Mine.")
+    expect(page.locator("dialog pre")).to_have_text("Theirs.")
     press(page, "Cancel")
     expect(field(page, "Instructions")).to_have_value("Mine.")
     press(page, "Save and run")
+    field(page, "My text").fill("Mine and theirs.")
     page.get_by_role("radio").nth(choice).check()
     press(page, "Save")
     expect(page.get_by_text("Saved as version 3.")).to_be_visible()
@@ -174,7 +176,7 @@ def test_a_typed_key_does_not_follow_someone_elses_new_endpoint(visit, one_app, 
     field(page, "API key").fill("my-secret")
     one_app.call("PUT", f"agents/{name}", shop_suite(endpoint=llm.url))
     press(page, "Save and run")
-    expect(page.locator("dialog pre")).to_have_text(["demo:v1", llm.url])
+    expect(page.locator("dialog pre")).to_have_text(llm.url)
 
 
 def test_a_compound_goal_is_split_in_one_click(visit, one_app, name):

@@ -38,4 +38,6 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _escaped(text: str, limit: int) -> str:
-    return _ACTIVE.sub(lambda match: "\\" + match[0], markup(one_line(text, limit)))
+    # Quotes need no escaping here, and the file is often read as it is.
+    line = markup(one_line(text, limit)).replace("&quot;", '"')
+    return _ACTIVE.sub(lambda match: "\\" + match[0], line)

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { figure, t } from "./i18n.js";
+import { preferences } from "./preferences.js";
 
 const CAUSES = {
   number: () => t("A number changed"),
@@ -33,6 +34,8 @@ const CAUSES = {
 
 export const causeName = (kind) => (Object.hasOwn(CAUSES, kind) ? CAUSES[kind]() : kind);
 
+const inReadersScript = (text) => /[а-я]/i.test(text) === (preferences.language === "ru");
+
 /** Each kind of finding with its number of turns and an example, the most frequent first. */
 export function causesOf(turns) {
   const causes = new Map();
@@ -41,7 +44,9 @@ export function causesOf(turns) {
     for (const kind of new Set(turn.reasons.map((reason) => reason.kind))) {
       const example = turn.reasons.find((reason) => reason.kind === kind).text;
       if (!causes.has(kind)) causes.set(kind, { kind, count: 0, example });
-      causes.get(kind).count += 1;
+      const cause = causes.get(kind);
+      cause.count += 1;
+      if (!inReadersScript(cause.example) && inReadersScript(example)) cause.example = example;
     }
   }
   return [...causes.values()].sort((a, b) => b.count - a.count);

@@ -9,6 +9,7 @@ import { chips, emptyState, finder, fold, paged, searchBox } from "./widgets.js"
 
 /** From the worst to the best. */
 export const VERDICTS = ["degraded", "error", "flaky", "improved", "same", "identical"];
+const LAST_FAULT = VERDICTS.indexOf("flaky");
 const MOST_PIPS = 24;
 
 function worstFirst(report) {
@@ -50,7 +51,10 @@ function turnList(dialog, shown, actionsFor) {
 }
 
 function dialogCard({ dialog, rank }, matches, open, actionsFor) {
-  const changed = (turn) => turn.verdict !== "identical" || VERDICTS[rank] === "identical";
+  // Faults come first: beside them, harmless rewording is folded away with the unchanged turns.
+  const hasFault = dialog.turns.some((turn) => VERDICTS.indexOf(turn.verdict) <= LAST_FAULT);
+  const lastShown = hasFault ? LAST_FAULT : Math.max(rank, VERDICTS.indexOf("same"));
+  const notable = (turn) => VERDICTS.indexOf(turn.verdict) <= lastShown;
   const similarity = dialog.averages.avg_semantic_similarity;
   const summary = [
     h("b.clipped.dialog-id", dialog.dialog_id),
@@ -62,7 +66,7 @@ function dialogCard({ dialog, rank }, matches, open, actionsFor) {
       ? pips(dialog.turns.map((turn) => turn.verdict))
       : h("small.muted", t("{n} turn|{n} turns", { n: dialog.turns.length })),
   ];
-  return fold("details.card.dialog", summary, () => turnList(dialog, matches ?? changed, actionsFor), open);
+  return fold("details.card.dialog", summary, () => turnList(dialog, matches ?? notable, actionsFor), open);
 }
 
 function turnFilter({ status, cause, query }) {
@@ -93,7 +97,7 @@ export function dialogBrowser(report, counts, causes, actionsFor) {
       ? entries.filter(({ dialog }) => dialog.turns.some((turn) => matches(dialog, turn)))
       : entries;
     const draw = (entry, index) => {
-      const open = filtered || index === 0 || entry.rank <= VERDICTS.indexOf(actionsFor ? "same" : "flaky");
+      const open = filtered || index === 0 || entry.rank <= (actionsFor ? VERDICTS.indexOf("same") : LAST_FAULT);
       return dialogCard(entry, filtered ? (turn) => matches(entry.dialog, turn) : null, open, actionsFor);
     };
     fill(total, t("{shown} of {total}, worst first", { shown: shown.length, total: entries.length }));

@@ -358,4 +358,7 @@ export const APP_RUSSIAN = {
   "Another simulation has the same goal and the same setting.":
     "Уже есть симуляция с той же целью и теми же условиями.",
   "The agent has no instructions or tools to draft from.": "У агента нет ни инструкций, ни инструментов.",
+  "My text": "Мой текст",
+  "Each part gets its own description of success, in place of these descriptions, checks and script.":
+    "Каждая часть получит своё описание успеха вместо этих описаний, проверок и сценария.",
 };

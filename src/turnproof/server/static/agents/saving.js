@@ -7,7 +7,7 @@ import { toast } from "../lib/controls.js";
 import { ask } from "../lib/form.js";
 import { copy } from "../lib/json.js";
 import { merge } from "../lib/merge.js";
-import { h, t } from "../shared.js";
+import { h, marked, t, wordChanges } from "../shared.js";
 
 export const ifUnchanged = (agent) => ({ "If-Match": `"${agent.version}"` });
 export const IF_NEW = { "If-None-Match": "*" };
@@ -25,23 +25,29 @@ export function blameTakenName(field) {
   };
 }
 
+function valueText(value) {
+  if (value === undefined) return t("(removed)");
+  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
+}
+
+/** One's own text can be edited here, to take in what the other person wrote. */
 function conflictChoice(conflict, index, author) {
-  const option = (side, label) => {
-    const value = conflict[side];
-    const text =
-      value === undefined ? t("(removed)") : typeof value === "string" ? value : JSON.stringify(value, null, 2);
-    const input = h("input", {
-      type: "radio",
-      name: `conflict-${index}`,
-      checked: side === "mine",
-      oninput: () => (conflict.kept = value),
-    });
-    return h("label.choice", h("b.check", input, label), h("pre", text));
+  const option = (side, label, content) => {
+    const oninput = () => (conflict.side = side);
+    const input = h("input", { type: "radio", name: `conflict-${index}`, checked: side === conflict.side, oninput });
+    return h("label.choice", h("b.check", input, label), content);
   };
+  const [mine, theirs] = [conflict.mine, conflict.theirs].map(valueText);
+  const oninput = (event) => (conflict.mine = event.target.value);
+  const own =
+    typeof conflict.mine === "string"
+      ? h("textarea.code", { "aria-label": t("My text"), oninput }, mine)
+      : h("pre", mine);
+  const other = h("pre", marked(theirs, wordChanges(mine, theirs)[1]));
   return h(
     "fieldset",
     h("legend", conflict.path.join(" › ")),
-    h(".fields", option("mine", t("Keep mine")), option("theirs", t("Keep {author}'s", { author }))),
+    h(".fields", option("mine", t("Keep mine"), own), option("theirs", t("Keep {author}'s", { author }), other)),
   );
 }
 
@@ -51,7 +57,7 @@ async function reconciled(agent, suite, newer) {
   // A key that was typed for one address must not follow someone else's change to another unnoticed.
   for (const [role, part] of Object.entries(base)) if (suite[role]?.api_key) delete part.endpoint;
   const conflicts = [];
-  merge(base, suite, newer.suite, (path, mine, theirs) => conflicts.push({ path, mine, theirs, kept: mine }));
+  merge(base, suite, newer.suite, (path, mine, theirs) => conflicts.push({ path, mine, theirs, side: "mine" }));
   if (conflicts.length) {
     const values = { author: newer.author, version: String(newer.version) };
     const intro = t(
@@ -61,7 +67,8 @@ async function reconciled(agent, suite, newer) {
     const choices = conflicts.map((conflict, index) => conflictChoice(conflict, index, newer.author));
     if (!(await ask(t("Two edits at once"), [h("p", intro), choices], t("Save")))) return null;
   }
-  return merge(base, suite, newer.suite, () => conflicts.shift().kept);
+  const kept = conflicts.map((conflict) => conflict[conflict.side]);
+  return merge(base, suite, newer.suite, () => kept.shift());
 }
 
 /** Save `suite`, an edit of `agent`. Resolves to the saved agent, or to null if the person backed out. */

@@ -123,6 +123,13 @@ function simulationForm(frame, original, replaced) {
         split.map((part) => h("li", part)),
       ),
       button(t("Split into {n} simulation|Split into {n} simulations", { n: split.length }), splitNow),
+      h(
+        "p",
+        h(
+          "small.muted",
+          t("Each part gets its own description of success, in place of these descriptions, checks and script."),
+        ),
+      ),
     ];
     fill(
       advice,

@@ -8,7 +8,7 @@ import { badge, fill, h, t } from "../shared.js";
 export function acceptance(replay) {
   const keyOf = ({ dialog_id, turn }) => JSON.stringify([dialog_id, turn]);
   const accepted = new Set(replay.accepted.map(keyOf));
-  return ({ dialog_id }, { turn, verdict }) => {
+  return ({ dialog_id }, { turn, verdict, reasons }) => {
     if (verdict === "identical" || verdict === "error") return null;
     const element = h(".row.accept");
     const done = () => fill(element, badge("passed", t("Accepted")));
@@ -21,7 +21,13 @@ export function acceptance(replay) {
     const choice = (label, key, replace) =>
       button([label, h("kbd", { "aria-hidden": "true" }, key)], () => accept(replace), { "aria-keyshortcuts": key });
     if (accepted.has(keyOf({ dialog_id, turn }))) return done();
-    return fill(element, choice(t("Accept as also right"), "A", false), choice(t("Replace the reference"), "R", true));
+    // A reference holds several texts for a turn, but only one set of tool calls.
+    const otherCalls = reasons.some(({ kind }) => kind.startsWith("tool_"));
+    return fill(
+      element,
+      !otherCalls && choice(t("Accept as also right"), "A", false),
+      choice(t("Replace the reference"), "R", true),
+    );
   };
 }
 
