@@ -97,6 +97,14 @@ async def test_retry_after_is_honoured(waits, status, headers, seconds):
     assert waits == [seconds]
 
 
+async def test_a_short_retry_after_that_did_not_help_gives_way_to_backoff(waits, monkeypatch):
+    monkeypatch.setattr("turnproof.agents.client.FIRST_BACKOFF", 1)
+    with LLMServer(in_order(error(429, "later", {"retry-after-ms": "20"}))) as server:
+        await ask(server.url)
+    assert waits[0] == 0.02
+    assert 1 < waits[1] < waits[2]
+
+
 async def test_retry_after_may_be_a_date(waits):
     headers = {"Retry-After": formatdate(time.time() + 100, usegmt=True)}
     with LLMServer(in_order(error(429, "later", headers), "Hello")) as server:

@@ -141,9 +141,11 @@ class Client:
         return self.keeps_history and self.limits.retries > 0 and _is_worth_waiting(failure)
 
     def _backoff(self, failure: Failure, attempt: int) -> float:
-        if failure.wait is not None:
+        if failure.wait is not None and not attempt:
             return failure.wait
-        return min(FIRST_BACKOFF * 2.0 ** min(attempt, 16), LONGEST_BACKOFF) * self._random.uniform(0.75, 1)
+        # A server that refuses again after its own Retry-After was too hopeful, so that is only a minimum.
+        own = min(FIRST_BACKOFF * 2.0 ** min(attempt, 16), LONGEST_BACKOFF) * self._random.uniform(0.75, 1)
+        return max(failure.wait or 0, own)
 
     async def _end_if_hopeless(self, failure: Failure, started: float, *, last_attempt: bool) -> None:
         if failure.cause is Cause.MISDIRECTED and self._in_flight:
