@@ -14,8 +14,8 @@ from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Problem
 from turnproof.server.site import Setup, Site, load_setup, require_models
 from turnproof.server.store import agents, repeats
-from turnproof.server.store.repeats import Status, Tally
-from turnproof.server.store.tables import RepeatRow, VersionRow
+from turnproof.server.store.repeats import Shown, Status, Tally
+from turnproof.server.store.tables import VersionRow
 from turnproof.simulate.cast import require_runnable
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
@@ -77,7 +77,7 @@ def standing(tallies: Mapping[str, Tally]) -> dict[str, Any]:
 def simulation_standings(
     session: Session, version: VersionRow, tallies: Mapping[str, Tally]
 ) -> list[SimulationStanding]:
-    rows: dict[str, list[RepeatRow]] = defaultdict(list)
+    rows: dict[str, list[Shown]] = defaultdict(list)
     for row in repeats.of_version(session, version):
         rows[row.simulation].append(row)
     return [
@@ -86,7 +86,7 @@ def simulation_standings(
     ]
 
 
-def _simulation(name: str, goal: str, tally: Tally, rows: list[RepeatRow]) -> SimulationStanding:
+def _simulation(name: str, goal: str, tally: Tally, rows: list[Shown]) -> SimulationStanding:
     passed, failed = tally.counts["passed"], tally.counts["failed"]
     scores = [row.score for row in rows if row.score is not None]
     return SimulationStanding(

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
@@ -12,6 +12,7 @@ from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
+from turnproof.simulate.results import Outcome
 from turnproof.simulate.summary import status_from_counts
 from turnproof.suite import Simulation
 
@@ -42,6 +43,16 @@ class Tally:
         )
 
 
+class Shown(NamedTuple):
+    simulation: str
+    number: int
+    state: str
+    outcome: Outcome | None
+    dialog_id: int | None
+    score: float | None
+    reason: str | None
+
+
 def overall(statuses: Collection[Status]) -> Status:
     """With no simulations nothing has passed."""
     worst_first: tuple[Status, ...] = ("running", "failed", "incomplete", "passed")
@@ -64,9 +75,11 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
     return found
 
 
-def of_version(session: Session, version: VersionRow) -> Sequence[RepeatRow]:
-    query = sa.select(RepeatRow).where(RepeatRow.version_id == version.id).order_by(RepeatRow.number)
-    return session.scalars(query).all()
+def of_version(session: Session, version: VersionRow) -> Sequence[Shown]:
+    """As plain rows: pages ask for these every second, and mapped objects cost several times as much."""
+    columns = (getattr(RepeatRow, name) for name in Shown._fields)
+    query = sa.select(*columns).where(RepeatRow.version_id == version.id).order_by(RepeatRow.number)
+    return [Shown(*row) for row in session.execute(query).all()]
 
 
 def tokens_spent(session: Session, version: VersionRow) -> int:
