@@ -6,15 +6,24 @@ python -m benchmarks.verdicts --speed PYTHON      whole process, beside transfor
 """
 
 import argparse
+import json
+import sys
+import tempfile
 from collections import defaultdict
+from pathlib import Path
 
-from benchmarks.pair_sets import as_pair, pair_sets
+from benchmarks.metrics import JOBS
+from benchmarks.pair_sets import PUBLIC, as_pair, pair_sets, read
+from benchmarks.table import HEADER, Row, faster
+from benchmarks.timing import timed
 from turnproof.compare.meaning import THRESHOLD, find_changes
 from turnproof.compare.similarity import similarities
+from turnproof.inference.catalog import ENTAILMENT_MODEL, REVISIONS
 from turnproof.inference.entailment import entailment
 
 MIN_COSINE = 0.8
 MIN_ENTAILMENT = 0.5
+TARGETS = {"support_ru_en": 0.07, "heldout_support": 0.07, "sgd_en": 0.025, "heldout_tasks_ru": 0.04}
 
 
 def by_verdict(rows):
@@ -37,13 +46,9 @@ RULES = {"Verdict": by_verdict, "Cosine under 0.8": by_cosine, "Entailment alone
 
 def errors(rows, flags):
     """(wrong, all) among the degraded pairs, which are misses, and among the rest, which are false alarms."""
-    return [
-        (sum(wrong), len(wrong))
-        for degraded in (True, False)
-        for wrong in [
-            [flag != degraded for row, flag in zip(rows, flags, strict=True) if is_degraded(row) == degraded]
-        ]
-    ]
+    passed = [not flag for row, flag in zip(rows, flags, strict=True) if is_degraded(row)]
+    failed = [flag for row, flag in zip(rows, flags, strict=True) if not is_degraded(row)]
+    return [(sum(wrong), len(wrong)) for wrong in (passed, failed)]
 
 
 def is_degraded(row):
@@ -81,13 +86,42 @@ def show_wrong(rows):
                 print(f"  {finding.risk:.2f} {finding.kind}: {finding.text}")
 
 
+def measure(bench):
+    """The rows for `python -m benchmarks`."""
+    for name, rows in pair_sets(held_out=True).items():
+        counts, target = errors(rows, by_verdict(rows)), TARGETS.get(name)
+        beside = f"cosine under {MIN_COSINE}: {balanced(errors(rows, by_cosine(rows))):.1%}"
+        goal = (f"at most {target:.1%}", balanced(counts) <= target) if target else ()
+        yield Row(f"Balanced error, held-out {name}", cell(counts), beside, "", *goal)
+
+
+def show_speed(peer_python):
+    """The support pairs with an empty score cache, by the jobs that benchmarks/metrics.py also times."""
+    timings = {}
+    with tempfile.TemporaryDirectory() as folder:
+        source, result = Path(folder, "rows.json"), Path(folder, "result.json")
+        source.write_text(json.dumps(read(PUBLIC / "support_ru_en.jsonl")))
+        environment = {"TURNPROOF_SCORE_CACHE": folder, "HF_HUB_OFFLINE": "1"}
+        for python, job in ((sys.executable, "verdict"), (peer_python, "peer_entailment")):
+            command = [python, JOBS, job, source, result, ENTAILMENT_MODEL, REVISIONS[ENTAILMENT_MODEL]]
+            timings[job] = timed(command, env=environment)
+    ours, theirs = timings.values()
+    print(HEADER)
+    print(faster("Verdicts on the support pairs", ours, "transformers, both ways", theirs, times=4))
+    print(Row("Peak memory", f"{ours.megabytes:.0f} MB", f"{theirs.megabytes:.0f} MB"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--dev", action="store_true", help="use the development pairs")
     parser.add_argument("--errors", action="store_true", help="print the pairs that are judged wrong")
     parser.add_argument("--totals", action="store_true", help="leave out the rows for each kind")
     parser.add_argument("--verdict-only", action="store_true", help="leave out the simpler rules")
+    parser.add_argument("--speed", metavar="PYTHON", help="time the verdict instead")
     options = parser.parse_args()
+    if options.speed:
+        show_speed(options.speed)
+        return
     if options.errors and not options.dev:
         parser.error("--errors needs --dev: a pair that has been read is no longer held out")
     rules = {"Verdict": by_verdict} if options.verdict_only else RULES

@@ -23,20 +23,23 @@ START = {
         "bias": -2, "conflicts": 2, "conflicts_back": 2, "similarity": 1, "maybe_swapped": 1, "negation": -1,
         "setback": 2,
     },
-    "omission": {
-        "bias": -4, "follows": -2, "gap": 1, "cut": 1, "shortfall": 1, "echoed": -1, "values": -1, "doubt": 1,
-        "newly_asks": 1,
-    },
     "replacement": {
-        "bias": -4, "follows_either": -2, "conflicts": 0.5, "near_copy": 1, "replaced": 1, "traded": 1,
-        "action": 1, "doubt": 1,
+        "bias": -4, "follows_either": -2, "near_copy": 1, "replaced": 1, "traded": 1, "action": 1, "doubt": 1,
+        "reworded": -1,
+    },
+    "omission": {
+        "bias": -3, "follows": -2, "gap": 1, "echoed": -1, "values": -1, "polite": -1, "unsupported": 1,
+    },
+    "deletion": {
+        "bias": -3, "follows": -2, "gap": 1, "echoed": -1, "values": -1, "polite": -1, "near_copy": 1,
+        "exclaims": -1, "reworded": -1, "plain_loss": 1,
     },
     "question": {"bias": -1, "follows": -1, "similarity": -1, "asks_other": 1, "asks_same": -1, "cut": 1},
 }  # fmt: skip
 # Their labels also hold with the two answers exchanged.
 REVERSIBLE = {
     "paraphrase", "paraphrase-no-values", "negation-form", "question", "markdown", "polarity", "entity",
-    "wrong-action", "value", "value-reworded", "swap",
+    "wrong-action", "value", "value-reworded", "swap", "courtesy",
 }  # fmt: skip
 NOT_CHAT = "demetr_en"
 FALSE_ALARM_COST = 1.5

@@ -56,16 +56,24 @@ def changed_conduct(expected: Answer, actual: Answer, *, facts_vanished: bool) -
             LIKELY if len(expected.sentences) == 1 or not dropped else 0.45,
         )
     done = [sentence for sentence in dropped if acts.reports_action(sentence)]
+    now_done = [sentence for sentence in added if acts.reports_action(sentence)]
     failed = facts_vanished or not expected.sentences
     if refusal := new_refusal(expected, added, handover=failed):
         has_negation = any(word.negates for sentence in dropped for word in sentence.words)
         if failed or (not has_negation and acts.declines(refusal)):
             yield refusal_finding(actual, refusal)
+    elif (
+        done
+        and not now_done
+        and added
+        and acts.regrets(actual)
+        and not acts.regrets(expected)
+        and "not" not in expected.keys
+    ):
+        yield refusal_finding(actual, added[0], LIKELY)
     elif failed and (question := new_question(expected, added)):
         yield context_finding(actual, question)
-    yield from _other_action(
-        expected, done, actual, [sentence for sentence in added if acts.reports_action(sentence)]
-    )
+    yield from _other_action(expected, done, actual, now_done)
 
 
 def new_refusal(expected: Answer, added: Sequence[Sentence], *, handover: bool) -> Sentence | None:
@@ -104,7 +112,7 @@ def _other_action(
         spans = (lost.start, lost.end), (new.start, new.end)
         yield Finding("action", f"{expected.quote(spans[0])} became {actual.quote(spans[1])}", *spans, PLAIN)
         return
-    question = next((s for s in expected.sentences[-1:] if s.is_question or acts.asks_to_confirm(s)), None)
+    question = next(filter(acts.asks, expected.sentences[-1:]), None)
     acted_before = any(map(acts.reports_action, expected.sentences))
     if question and not acted_before and not any(map(acts.asks, actual.sentences)):
         acted = next(

@@ -11,6 +11,7 @@ from turnproof.inference.weights import Array
 _CANDIDATES = 12
 _MAX_SENTENCES = 6
 _SHARED_WORDS_WEIGHT = 0.6
+_MUTUAL = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +36,22 @@ class Aligner:
         # A sentence that both answers share is already spoken for.
         self._handicap = np.array([0.0 if sentence in self._changed else 0.15 for sentence in sentences])
 
-    def counterpart(self, sentence: Sentence) -> Counterpart:
+    def counterpart(
+        self, sentence: Sentence, origins: Mapping[Sentence, Counterpart] | None = None
+    ) -> Counterpart:
+        """`origins` are the counterparts in the other direction. A sentence that looks back here is preferred."""
         cosines = self._matrix @ self._vectors[sentence]
         nearest = np.argsort(self._handicap - cosines, kind="stable")[: 4 * _CANDIDATES]
 
         def closeness(index: int) -> float:
             shared = len(sentence.keys & self._sentences[index].keys) / max(1, len(sentence.keys))
-            return float(cosines[index] - self._handicap[index]) + _SHARED_WORDS_WEIGHT * shared
+            origin = origins.get(self._sentences[index]) if origins else None
+            mutual = origin is not None and origin.best is sentence
+            return (
+                float(cosines[index] - self._handicap[index])
+                + _SHARED_WORDS_WEIGHT * shared
+                + _MUTUAL * mutual
+            )
 
         order = sorted(nearest, key=closeness, reverse=True)[:_CANDIDATES]
         ranked = [self._sentences[index] for index in order]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turnproof.compare.claims.alignment import Aligner, Counterpart
 from turnproof.compare.claims.comparison import Comparison
+from turnproof.compare.prose import courtesy
 from turnproof.compare.prose.answer import Sentence
 from turnproof.inference.embedding import embed
 from turnproof.inference.entailment import entailment
@@ -35,6 +36,8 @@ class Claim:
     origin: Counterpart
     #: Whether any new sentence has this claim among its sources.
     is_echoed: bool
+    #: The cosine to the nearest example of a pleasantry.
+    politeness: float
     #: From the narrow counterpart to the claim, and from the wide one.
     forward: Inference = _FOLLOWS
     wide: Inference = _FOLLOWS
@@ -62,6 +65,7 @@ class Evidence:
 
 def gather(comparisons: Sequence[Comparison], *, cache: bool) -> list[Evidence]:
     texts = [text for comparison in comparisons for text in comparison.text.values()]
+    texts += courtesy.EXAMPLES
     vectors = dict(zip(texts, embed(texts, cache=cache), strict=True))
     word_vectors: dict[str, Array] = {}
     evidence = [Evidence(*_align(comparison, vectors), word_vectors) for comparison in comparisons]
@@ -127,9 +131,10 @@ def _align(comparison: Comparison, by_text: Mapping[str, Array]) -> tuple[list[C
     echoed = {source for origin in origins.values() for source in origin.narrow}
     claims = []
     for sentence in comparison.claims:
-        counterpart = in_actual.counterpart(sentence)
+        counterpart = in_actual.counterpart(sentence, origins)
         origin = origins.get(counterpart.best) or in_expected.counterpart(counterpart.best)
-        claims.append(Claim(comparison, sentence, counterpart, origin, sentence in echoed))
+        politeness = max(float(vectors[sentence] @ by_text[example]) for example in courtesy.EXAMPLES)
+        claims.append(Claim(comparison, sentence, counterpart, origin, sentence in echoed, politeness))
     # A sentence adds something when it has more words of its own than the reference lost in that place.
     additions = [
         Addition(comparison, sentence, origins[sentence])

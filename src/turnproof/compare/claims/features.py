@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 from turnproof.compare import conduct
-from turnproof.compare.claims.comparison import Comparison
 from turnproof.compare.claims.evidence import Claim, Evidence
 from turnproof.compare.prose import acts
 from turnproof.compare.prose.words import Word
@@ -37,24 +36,25 @@ def _unexplained(words: Sequence[Word], others: Sequence[Word], vectors: Mapping
     return gaps
 
 
-def of_pair(comparison: Comparison) -> Features:
+def _of_pair(claims: Sequence[Claim]) -> Features:
     """The features that all claims of a pair share."""
+    comparison = claims[0].comparison
     expected, actual, added = comparison.expected, comparison.actual, comparison.added
-    lost, new = comparison.lost_words(comparison.claims), comparison.new_words(added)
-    was, now = (sum(len(sentence.text) for sentence in side) for side in (comparison.claims, added))
     regrets = acts.regrets(actual) and not acts.regrets(expected) and "not" not in expected.keys
+    anything_kept = len(comparison.dropped) < len(expected.sentences) or comparison.reading.matched
+    support = max(max(claim.forward.follows, claim.wide.follows, claim.backward.follows) for claim in claims)
     return {
         "bias": 1,
-        # More words went than came; the same in characters.
-        "shortfall": min(2, max(0, math.log((len(lost) + 1) / (len(new) + 1)))),
-        "shrink": min(1.5, max(0, math.log((was + 10) / (now + 10)))),
         "setback": regrets or conduct.new_refusal(expected, added, handover=True) is not None,
-        "newly_asks": any(map(acts.asks_openly, added)) and not any(map(acts.asks, expected.sentences)),
         "asks_other": bool(comparison.asked_now - comparison.asked_before),
+        # Nothing at all ties the two answers together.
+        "unsupported": 0 if anything_kept else max(0, -_odds(support)),
+        # An answer in new words throughout is a rewording more often than one with a single new word.
+        "reworded": math.log(min(len(claims), 4)),
     }
 
 
-def of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
+def _of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
     comparison, sentence, best = claim.comparison, claim.sentence, claim.counterpart.best
     lost, spare = comparison.lost_words([sentence]), comparison.new_words(claim.counterpart.wide)
     new = comparison.new_words([best])
@@ -63,6 +63,7 @@ def of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
     old_keys, new_keys = ({word.key for word in side.words} for side in (sentence, best))
     follows = max(claim.forward.follows, claim.wide.follows)
     doubts = {finding.kind for finding in comparison.doubts_in(sentence)}
+    exclaims = sentence.text.endswith("!")
     asked = acts.asked_for(sentence)
     return {
         "follows": _odds(follows),
@@ -75,8 +76,13 @@ def of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
         "gap": math.log1p(gap),
         "cut": 0 if spare else math.log1p(gap),
         # Words went and others came; the same when neither explains the other.
+        "nothing_new": not spare,
+        # A sentence is gone with nothing in its place, and is plainly no pleasantry.
+        "plain_loss": best not in comparison.added and not exclaims and claim.politeness < 0.5 and gap >= 1,
         "traded": bool(lost and new),
         "replaced": min(1, gap, sum(_unexplained(new, lost, vectors))),
+        "polite": min(1, max(0, (claim.politeness - 0.35) / 0.3)),
+        "exclaims": exclaims,
         "echoed": claim.is_echoed,
         "values": min(comparison.values_in(sentence), 2) / 2,
         "maybe_swapped": "swap" in doubts,
@@ -91,5 +97,5 @@ def of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
 
 def measure(evidence: Evidence) -> list[Features]:
     """For each claim."""
-    shared = of_pair(evidence.claims[0].comparison) if evidence.claims else {}
-    return [shared | of_claim(claim, evidence.word_vectors) for claim in evidence.claims]
+    shared = _of_pair(evidence.claims) if evidence.claims else {}
+    return [shared | _of_claim(claim, evidence.word_vectors) for claim in evidence.claims]

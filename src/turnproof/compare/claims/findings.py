@@ -24,7 +24,7 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
     for claim, features in zip(evidence.claims, measure(evidence), strict=True):
         failure, risk = likeliest_failure(features)
         if risk >= _NEGLIGIBLE:
-            yield _explain(claim, failure, round(risk, 3), evidence)
+            yield _explain(claim, "omission" if failure == "deletion" else failure, round(risk, 3), evidence)
     yield from filter(None, map(_harmful_addition, evidence.additions))
 
 

@@ -19,7 +19,9 @@ def weights() -> dict[str, dict[str, float]]:
 
 def applies(failure: str, features: Mapping[str, float]) -> bool:
     """Entailment means little between questions, so they have weights of their own."""
-    return (failure == "question") == bool(features["open"])
+    if features["open"]:
+        return failure == "question"
+    return failure in ("conflict", "replacement", "deletion" if features["nothing_new"] else "omission")
 
 
 def likeliest_failure(features: Mapping[str, float]) -> tuple[str, float]:

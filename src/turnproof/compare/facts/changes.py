@@ -9,6 +9,7 @@ from turnproof.compare.facts.mentions import Mentions
 from turnproof.compare.facts.setting import Setting, likeness
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose.answer import Answer
+from turnproof.compare.quoting import shorten
 from turnproof.compare.synonyms import synonyms
 
 CHANGED = 0.98
@@ -60,7 +61,7 @@ def changed_facts(
         new = max(fits, key=lambda new: fits[new], default=None)
         if new and fits[new] >= 1:
             del spare[new]
-            text = f"{expected.answer.written(old.span)} became {actual.answer.written(new.span)}"
+            text = f"{shorten(expected.answer.written(old.span))} became {shorten(actual.answer.written(new.span))}"
             yield Finding(_kind(old, expected), text, old.span, new.span, CHANGED)
         elif lost[old]:
             sure = (
@@ -73,8 +74,20 @@ def changed_facts(
             echo = (
                 old.kind == "name" or _kind(old, expected) == "id" or old.group == "day"
             ) and not in_user.lack(old)
-            text = f"{expected.answer.written(old.span)} is missing"
+            text = _missing(expected.answer, old)
             yield Finding("omission", text, old.span, risk=VANISHED if sure and not echo else DOUBT)
+
+
+def _missing(answer: Answer, fact: Fact) -> str:
+    """A bare "3 is missing" tells nothing, so the words around it are shown."""
+    text = f"{shorten(answer.written(fact.span))} is missing"
+    sentence = answer.sentence_at(fact.span[0])
+    if not sentence or fact.group != "count":
+        return text
+    words = answer.words_in(
+        (max(sentence.span[0], fact.span[0] - 25), min(sentence.span[1], fact.span[1] + 20))
+    )
+    return f"{text} from {answer.quote((words[0].start, words[-1].end))}" if len(words) > 1 else text
 
 
 def _is_plain_word(setting: Setting, fact: Fact) -> bool:

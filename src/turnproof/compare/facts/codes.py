@@ -16,7 +16,8 @@ _LINK = re.compile(
 )
 _PHONE = re.compile(r"(?<![\w.,:/-])(?:\+ ?|\()?\d(?:(?:[ .-]|\) ?-?| ?\()?\d){6,18}(?![\w:]|[.,]\d)")
 _AMOUNTS = re.compile(r"[+]?\d{1,3}(?:[ .]\d{3})+(?:\.\d\d)?(?:-\d{1,3}(?:[ .]\d{3})+)?")
-_CODE = re.compile(r"(?<![^\W_])[^\W_]+(?:(?:[-_]|(?<=\d)\.(?=\d+\.\d)|(?<=\.\d)\.|(?<=\.\d\d)\.)[^\W_]+)*")
+_SIGN = "[0-9a-zа-я]"
+_CODE = re.compile(rf"v?\d{{1,4}}(?:\.\d{{1,4}}){{2,6}}|{_SIGN}+(?:[-_]{_SIGN}+)*")
 # Digits with a unit, an ending or a plain word are a quantity: 5kg, 3rd, 4-star, 2-3, 1h30m.
 _QUANTITY = re.compile(
     rf"(?:(?:usd|eur|gbp|rub)?\d+(?:-?(?:{UNIT}|st|nd|rd|th|[kкxх×](?![^\W\d])|[а-я]{{2,}})|-[^\W\d_]+)?-?){{1,3}}(?:-[^\W\d_]+)*"
@@ -69,7 +70,7 @@ def _is_phone(text: str) -> bool:
 def codes(spelling: Spelling) -> Iterator[Fact]:
     found = [match for match in _CODE.finditer(spelling.text) if _is_code(spelling, match)]
     for match in found:
-        code = re.sub(r"[-_]", "", match.group()).translate(_LOOKALIKES)
+        code = re.sub(r"(?<=\d)-[a-zа-я]{5,}$|[-_]", "", match.group()).translate(_LOOKALIKES)
         # "ORD-4471" may be cut to its number, and "SU1234" written with a space.
         numbers = re.findall(r"\d+", code)
         implies = (("", Decimal(numbers[0])),) if len(numbers) == 1 and code[-1].isdigit() else ()
@@ -84,7 +85,7 @@ def _is_code(spelling: Spelling, match: re.Match[str]) -> bool:
     ):
         return False
     if len(text) > _MAX_LENGTH or text.count(".") >= 2:
-        return True
+        return not _AMOUNTS.fullmatch(text)
     before = spelling.text[max(0, match.start() - 2) : match.start()]
     if re.search(r"\d[.,]$|[$€£]$", before) or (
         text[0].isdigit() and re.match(r"[.,]\d", spelling.text[match.end() : match.end() + 2])

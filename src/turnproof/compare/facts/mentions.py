@@ -1,6 +1,7 @@
 """Whether a text mentions the words of a name, in any grammatical case or script."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from functools import lru_cache
 
@@ -9,9 +10,10 @@ from rapidfuzz import fuzz, process
 from turnproof.compare.prose.answer import Answer
 from turnproof.compare.prose.words import Word, is_cyrillic, parses
 
-_ENDING = re.compile(
-    r"(?:[ое]в|ин)?ск[а-я]{2,3}$|(?:ами|ями|ого|его|ому|ему|ой|ей|ом|ем|ым|им|ах|ях|ам|ую|ая|ий|ый|ое|ии|ия|ию|[аяуюыиеоьй])$"
-)
+_ADJECTIVE = "ого|его|ому|ему|ими|ой|ей|ом|ем|ым|им|их|ую|ая|ий|ый|ое|ие"
+_ENDING = re.compile(f"(?:(?:(?:[ое]в|ин)?ск)?(?:{_ADJECTIVE})|ами|ями|ах|ях|ам|ии|ия|ию|[аяуюыиеоьй])$")
+_LATIN_ENDING = re.compile("(?:(?<=a)n|an|ian)?s?$")  # so that Europe meets European
+_SHORT_FORMS = {"street": "st", "saint": "st", "avenue": "ave", "road": "rd", "boulevard": "blvd"}
 _LETTERS = dict(zip("абвгдезийклмнопрстуфхцыэ", "abvgdeziiklmnoprstufhcie", strict=True))
 _LATIN = str.maketrans(
     {**_LETTERS, "ж": "j", "ч": "ch", "ш": "sh", "щ": "sh", "ю": "u", "я": "a", "ь": "", "ъ": ""}
@@ -35,10 +37,14 @@ _SOUNDS = [
 def _forms(text: str) -> frozenset[str]:
     text = text.lower().removesuffix("'s")
     if not is_cyrillic(text):
-        return frozenset([text.replace("'", ""), text.removesuffix("s") if len(text) > 3 else text])
+        bare = re.sub("['\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
+        bare = _SHORT_FORMS.get(bare, bare).replace("our", "or")
+        stem = _LATIN_ENDING.sub("", bare)
+        return frozenset([bare, stem if len(stem) > 3 else bare])
     stem = _ENDING.sub("", text).removesuffix("ь")
     lemmas = [parse.normal_form.replace("ё", "е") for parse in parses(text) if parse.is_known]
-    return frozenset([text, *lemmas, *([stem] if len(stem) >= 3 else [])])
+    stems = {stem, re.sub("(?<=[кт])в$", "", stem)}  # «Москва», «московский»
+    return frozenset([text, *lemmas, *(stem for stem in stems if len(stem) >= 3)])
 
 
 @lru_cache(maxsize=50_000)
@@ -50,6 +56,10 @@ def _sound(text: str) -> str:
     return text.rstrip("a")
 
 
+def _sounds(text: str) -> set[str]:
+    return {_sound(text), _sound(re.sub("[jJ]", "h", text))}  # Jose is «Хосе»
+
+
 class Mentions:
     def __init__(self, answer: Answer) -> None:
         self._keys = {word.key for word in answer.words if not is_cyrillic(word.text)}
@@ -57,7 +67,8 @@ class Mentions:
         self._sounds: dict[tuple[bool, str], set[str]] = defaultdict(set)
         capitals = [word for word in answer.words if word.text[0].isupper()]
         for word in capitals if answer.language == "Russian" else ():
-            self._sounds[is_cyrillic(word.text), _sound(word.text)[:1]].add(_sound(word.text))
+            for sound in _sounds(word.text):
+                self._sounds[is_cyrillic(word.text), sound[:1]].add(sound)
         self._initials = "".join(word.text[0] if word.text[0].isupper() else " " for word in answer.words)
         self._acronyms = {word.text for word in capitals if word.text.isupper()}
 
@@ -68,7 +79,9 @@ class Mentions:
             return True
         if word.text.isupper() and len(word.text) <= 4 and word.text in self._initials:
             return True
-        sound = _sound(word.text)
+        return any(self._has_sound(word, sound) for sound in _sounds(word.text))
+
+    def _has_sound(self, word: Word, sound: str) -> bool:
         others = self._sounds.get((not is_cyrillic(word.text), sound[:1]), ())
         return process.extractOne(sound, others, scorer=fuzz.ratio, score_cutoff=80) is not None
 

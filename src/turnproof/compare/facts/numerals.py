@@ -143,9 +143,9 @@ def _numerals(answer: Answer) -> Iterator[_Numeral]:
 def _special(plain: str, word: Word) -> _Numeral | None:
     text = word.text.lower()
     if match := _COMPOUND.match(text):
-        return _Numeral((word.start, word.start + match.end()), f"{_PREFIXES[match.group(1)]}-")
+        return _Numeral((word.start, word.end), f"{_PREFIXES[match.group(1)]}-{text[match.end() :]}")
     if match := _HALF_OF.match(text):
-        return _Numeral((word.start, word.start + match.end()), "0.5 ")
+        return _Numeral((word.start, word.end), f"0.5 {text[match.end() :]}")
     if match := _HALF_BEFORE.match(plain, word.start):
         return _Numeral(match.span(), "0.5 ")
     if text.isdecimal() and (match := _HALF_AFTER.match(plain, word.end)):

@@ -36,7 +36,7 @@ _QUANTITY = re.compile(
         [ -]?(?:(?P<day_kind>{_DAY_KIND})[ -]|(?:full|whole|more|extra|полн\w+)[ ])?(?P<unit>{UNIT})
     )?)
     (?P<half>[ ]and[ ]a[ ]half)?
-    (?P<frost>[ ](?:мороза|ниже[ ]нуля|below[ ]zero|below(?![ ]\w)))?
+    (?:(?P<frost>[ ](?:мороза|(?:ниже|below)[ ]0\b|below(?![ ]\w)))|[ ](?:тепла|(?:выше|above)[ ]0)\b)?
     """,
     re.VERBOSE,
 )
@@ -147,7 +147,9 @@ def _is_firm(
         return amount > 2 and not after.startswith((",", "-", " part", " лиц"))
     before = spelling.text[max(0, match.start() - 10) : match.start()]
     times = spelling.written(match.span("digits")).lower().startswith(("twice", "дважды", "вдвое"))
-    return not (times or re.match(r"[^.!?\n]*:\s|-\w", after) or _COUNTED_BEFORE.search(before))
+    return not (
+        times or re.match(r"[^.!?\n]*:\s|-(?:way|factor|step)", after) or _COUNTED_BEFORE.search(before)
+    )
 
 
 def _amounts(digits: str, decimal_comma: bool) -> list[Decimal]:

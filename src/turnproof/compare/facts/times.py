@@ -27,6 +27,7 @@ _PATTERNS = [
         rf"{_HOUR}:{_MINUTE}(?::(?P<second>[0-5]\d))?(?!\d)(?:{_HALF_OF_DAY})?",
         rf"{_HOUR}(?:[ ]час\w*|[ ]ч)?[. ]{_MINUTE}(?:[ ]мин\w*)?{_NOT_DAYS}{_HALF_OF_DAY}",
         rf"{_AT}{_HOUR}(?:[ ]час\w*[ ]|[.]){_MINUTE}(?:[ ]мин\w*|(?<=\.\d\d)(?!\d|[ ]?{UNIT}))",
+        rf"(?<=\bв[ ]){_HOUR}[ ]{_MINUTE}(?!\d|[ ]?{UNIT})",
         # 6 pm, «в 3 дня», «в час ночи», 6 o'clock
         rf"{_HOUR}(?:[ ]час\w*|[ ]o'clock|{_NOT_DAYS}){_HALF_OF_DAY}",
         rf"(?<=\bв[ ]){_HOUR}{_HALF_OF_DAY}",

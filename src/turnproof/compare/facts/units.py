@@ -48,7 +48,7 @@ _TABLE = {
     "speed": [
         ("m/s", "1", f"m/s|{_METRES} (?:per|a) second", f"м/с(?:ек)?|метр{_NOUN} в секунду"),
         ("km/h", "1", f"km/h|kph|(?:km|kilo{_METRES}) (?:per|an) hour", f"км/ч|к(?:м|илометр{_NOUN}) в час"),
-        ("mph", "1", "mph|miles? (?:per|an) hour", "мил[ьия] в час"),
+        ("mph", "1", "mph|miles? (?:per|an) hour", "мил[ьия](?: в час|/ч(?:ас)?)"),
     ],
     "bandwidth": [
         ("bit/s", "1e3", "kbps|kbit(?:/s)?|kilobits?(?: per second)?", f"(?:к|кило){_BITS}"),

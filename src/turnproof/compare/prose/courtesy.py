@@ -53,6 +53,27 @@ _SEQUEL = re.compile(r"(?:что|как|чтобы|если)\b")
 _TURN = re.compile(r"\d|\b(?:but|however|because|cannot|can't|unable|но|однако|нельзя|невозможно)\b")
 _MAX_WORDS = 14
 
+#: No list of words knows every pleasantry. The models discount a sentence that is close to one of these.
+EXAMPLES = (
+    "Hello and welcome!",
+    "Thank you for your patience.",
+    "We appreciate you being our customer.",
+    "I am sorry for the inconvenience.",
+    "I understand how you feel.",
+    "That must be upsetting.",
+    "That is wonderful news, congratulations!",
+    "Well done!",
+    "I am happy to help.",
+    "One moment, let me look into it.",
+    "Let me know if you need anything else.",
+    "I am always here for you.",
+    "Have a great day!",
+    "Have a pleasant journey!",
+    "Take care of yourself!",
+    "We hope you will love it!",
+    "We look forward to seeing you.",
+)
+
 
 def is_courtesy(words: Sequence[Word], text: str, *, after_courtesy: bool = False) -> bool:
     """Whether a clause is only a pleasantry."""

@@ -69,7 +69,8 @@ def _latin_language(words: Sequence[str]) -> str | None:
     }
     best = max(hits, key=lambda language: hits[language])  # English wins a tie
     accented = sum(not word.isascii() for word in words)
-    if best != "English" and hits[best] + accented >= hits["English"] + 2:
+    only_english = any(word in _LATIN["English"] and word not in _LATIN[best] for word in words)
+    if best != "English" and hits[best] + accented >= (hits["English"] + 2 if only_english else 2):
         return best
     if hits["English"] and hits["English"] >= accented:
         return "English"
