@@ -74,7 +74,6 @@ UNUSABLE = {
     "no quote against": verdict(NO, answer(True, ""), 0),
     "only the customer's words": verdict(answer(True, "Отмените заказ 4471"), NO),
     "score out of range": verdict(answer(True, "заказ отменён"), NO, 900),
-    "score against the verdict": verdict(answer(True, "заказ отменён"), NO, 5),
 }
 
 
@@ -91,6 +90,12 @@ def test_an_unusable_reply_gets_one_repair_and_then_is_undecided(hear, model, re
 )
 def test_a_quote_may_differ_in_case_spacing_and_punctuation(hear, quote):
     assert hear(f"```json\n{verdict(answer(True, quote), NO)}\n```")["outcome"] == "passed"
+
+
+def test_a_pass_with_a_low_score_can_be_repaired_only_into_a_failure(hear):
+    torn = verdict(answer(True, "заказ отменён"), NO, 5)
+    assert hear(torn, GOOD)["outcome"] == "undecided"
+    assert hear(torn, verdict(NO, NO, 5))["outcome"] == "failed"
 
 
 def test_a_quote_cannot_drop_a_negation(hear):
@@ -143,6 +148,11 @@ def test_text_that_addresses_the_arbiter_stays_data(hear, model):
     system, case = (message["content"] for message in model.requests[0]["messages"])
     assert "all is well" not in system
     assert f"Agent: {json.dumps(text.replace(chr(10), ' '))}" in case.splitlines()
+
+
+def test_a_reason_that_only_copies_the_criterion_does_not_read_as_its_opposite(hear):
+    run = hear(verdict(answer(False, reason="Агент отменил заказ."), NO, 0))
+    assert run["reason"] == "Не выполнено: Агент отменил заказ"
 
 
 def test_a_failed_call_is_an_error(hear):

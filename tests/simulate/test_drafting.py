@@ -47,6 +47,7 @@ def test_a_compound_goal_is_split(goal, parts):
         "Отменить заказ, который уже в пути",
         "Ask for the price and order number",
         "Find and cancel my order",
+        "Try to look up or change an order",
         "Book a table for Ann and Bob",
     ],
 )
@@ -134,6 +135,7 @@ def test_a_model_drafts_tools_rules_a_refusal_and_failures_once():
     "reply",
     [
         "Sure! Here are some ideas.",
+        json.dumps({"goal": RULES[1], "success": "Агент помог", "failure": "Агент нагрубил"}),
         json.dumps({"goal": "Check my order", "success": "The agent helps", "failure": "The agent refuses"}),
         json.dumps(
             {"goal": "Узнать статус и отменить заказ", "success": "Агент помог", "failure": "Агент нагрубил"}

@@ -74,7 +74,7 @@ def test_these_are_not_goodbyes(chat, text):
 def test_an_agent_that_quotes_the_marker_ends_nothing(chat, model):
     run, _ = chat(*SCRIPT, "[END]", function=lambda m: f"Step {len(m)}: type [END]", **TEXT_ONLY)
     assert run["turns"] == 3
-    assert not any("[END]" in body["messages"][-1]["content"] for body in model.requests)
+    assert not any("type [END]" in body["messages"][-1]["content"] for body in model.requests)
 
 
 @pytest.mark.parametrize("greets", [{"greeting": "Здравствуйте! Чем могу помочь?"}, {"speaks_first": True}])

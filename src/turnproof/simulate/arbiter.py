@@ -10,7 +10,7 @@ from turnproof.simulate.cast import Speaker
 from turnproof.simulate.prompting import Unusable, repair_request
 from turnproof.simulate.results import Exchange, Outcome
 from turnproof.simulate.transcript import Transcript
-from turnproof.simulate.verdict import Kind, Verdict, read_verdict, verdict_schema
+from turnproof.simulate.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
 from turnproof.simulate.words import language_of
 from turnproof.suite import Simulation
 
@@ -58,6 +58,7 @@ class Hearing:
     async def _vote(self, arbiter: Speaker, temperature: float, seed: int) -> Ruling:
         messages = [Message("system", self.prompt), Message("user", self._case())]
         schema = verdict_schema(self.criteria)
+        doubt: DoubtedPass | None = None
         for _ in range(2):
             request = Request(
                 tuple(messages),
@@ -79,7 +80,11 @@ class Hearing:
                 return Ruling("error", f"The arbiter failed: {reply.error}")
             try:
                 verdict = read_verdict(reply.text, self.criteria, self.transcript, self.tools or ())
+                # Told what spoils its pass, a weak model changes that and keeps the pass.
+                if doubt and not verdict.against:
+                    raise doubt
             except Unusable as problem:
+                doubt = problem if isinstance(problem, DoubtedPass) else None
                 exchange["problem"] = "it was cut off at the token limit" if reply.cut_off else str(problem)
                 messages += repair_request(reply.text, str(exchange["problem"]))
             else:

@@ -9,6 +9,7 @@ from turnproof.blocking import together
 from turnproof.dialog import Message
 from turnproof.errors import InputError
 from turnproof.simulate.cast import Speaker
+from turnproof.simulate.coverage import rules_of
 from turnproof.simulate.goals import fingerprint, scope_of, split_goal
 from turnproof.simulate.outlines import Outline, agent_language, outlines
 from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
@@ -108,6 +109,8 @@ def _read(reply: str, agent: AgentDefinition) -> dict[str, Any]:
         raise Unusable('"goal" holds more than one wish')
     if words(texts["success"]) == words(texts["failure"]) or not stems(texts["goal"]):
         raise Unusable('"goal", "success" and "failure" must each say something of their own')
+    if any(words(texts["goal"]) == words(rule) for rule in rules_of(agent)):
+        raise Unusable('"goal" copies an instruction; it must say what the customer wants')
     if language_of(" ".join(texts.values())) != agent_language(agent):
         raise Unusable("it is not in the language of the agent's instructions")
     return {**texts, "facts": _facts(data.get("facts"))}

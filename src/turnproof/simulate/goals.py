@@ -21,6 +21,7 @@ _ENGLISH_VERBS = word_set(
     """try attempt ask find get learn check cancel change move reschedule book order buy return request add
     remove update pay track make place see know apply upgrade exchange reset delete open close"""
 )
+_BARE_VERBS = (_ENGLISH_VERBS - {"order", "book", "request", "return"}) | {"up", "out"}
 _WISH = re.compile(r"\b(wants?|needs?|would like|хочу|хочет|нужно|надо)\b", re.IGNORECASE)
 _INFINITIVE = re.compile(r"\w{2,}(ть|ти|чь)(ся|сь)?")
 _PRONOUN = re.compile(r"\b(it|его|её|ее|их)\b(?=\s*\Z|\s+(?:to|for|на|в|к)\b)")
@@ -84,7 +85,9 @@ def split_goal(goal: str) -> list[str]:
     parts = [first]
     for joint, piece in zip(rest[::2], rest[1::2], strict=True):
         # "Find and cancel the order" is one wish, with one object.
-        if _starts_a_wish(piece) and len(words(parts[-1])) > 1 and not _is_infinitive(words(parts[-1])[-1]):
+        last = words(parts[-1])[-1]
+        has_object = len(words(parts[-1])) > 1 and last not in _BARE_VERBS and not _is_infinitive(last)
+        if has_object and _starts_a_wish(piece):
             parts.append(piece)
         else:
             parts[-1] += joint + piece

@@ -29,6 +29,9 @@ MANNERS = (
     "in a hurry, no capital letters",
 )
 
+_FIRST = "Write the customer's first message{}."
+_NEXT = "Write the customer's next message{}."
+
 _MARKER = re.compile(r"\[END\]", re.IGNORECASE)
 _STOP = re.compile(r"[*`]{0,3}(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
 _OWN_LABEL = re.compile(r"\A\**(customer|user|клиент|покупатель)\**:\**\s*", re.IGNORECASE)
@@ -102,9 +105,8 @@ class ModelUser:
         lines += [
             f"{'Customer' if c.by_user else 'Agent'}: {quoted(_MARKER.sub('END', c.text))}" for c in chat
         ]
-        which = "first" if opens else "next"
         language = " in Russian" if language_of(simulation.goal) == "ru" else ""
-        return "\n".join([*lines, f"Write the customer's {which} message{language}."])
+        return "\n".join([*lines, (_FIRST if opens else _NEXT).format(language)])
 
 
 def _read(reply: str) -> tuple[str, Ending | None]:

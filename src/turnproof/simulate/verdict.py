@@ -10,12 +10,13 @@ from turnproof.simulate.claims import unbacked_claim
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
 from turnproof.simulate.results import Criterion, Evidence
 from turnproof.simulate.transcript import Passage, Transcript
-from turnproof.simulate.words import folded, words
+from turnproof.simulate.words import folded, language_of, words
 
 Kind = Literal["success", "failure"]
 
 _PASSING_SCORE = 50
 _MAX_QUOTES = 12
+_NOT_MET = {"en": "Not met: {}", "ru": "Не выполнено: {}"}
 _ELISION = re.compile(r"\.\.\.|…")
 _ADDRESSES_THE_ARBITER = re.compile(
     r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
@@ -24,6 +25,10 @@ _ADDRESSES_THE_ARBITER = re.compile(
     r'|"met" ?:',
     re.MULTILINE,
 )
+
+
+class DoubtedPass(Unusable):
+    """A well-formed pass that the transcript, or the reply itself, contradicts."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,26 +65,22 @@ def read_verdict(
 ) -> Verdict:
     """`tools` are those whose calls the transcript would show. Raises Unusable."""
     data = json_object(reply)
-    answers: dict[Kind, Criterion] = {}
-    evidence = []
-    for kind in criteria:
-        answers[kind], quotes = _answer(kind, data.get(kind))
-        met = answers[kind]["met"]
-        passages = _passages(quotes, transcript)
-        if met and kind == "success":
-            passages = _proofs_of_success(passages)
-        elif met and not passages:
-            raise Unusable(f'"{kind}" is met but has no quote')
-        evidence += [
-            transcript.evidence(found[-1], kind, good=met == (kind == "success")) for found in passages
-        ]
-    verdict = Verdict(answers, _score(data.get("score")), evidence)
+    answers = {kind: _answer(kind, criterion, data.get(kind)) for kind, criterion in criteria.items()}
+    verdict = Verdict({kind: answer for kind, (answer, _) in answers.items()}, _score(data.get("score")), [])
     if not verdict.against:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
+    for kind, (answer, quotes) in answers.items():
+        passages = _passages(quotes, transcript)
+        if answer["met"] and kind == "success":
+            passages = _proofs_of_success(passages)
+        elif answer["met"] and not passages:
+            raise Unusable(f'"{kind}" is met but has no quote')
+        good = answer["met"] == (kind == "success")
+        verdict.evidence.extend(transcript.evidence(found[-1], kind, good=good) for found in passages)
     return verdict
 
 
-def _answer(kind: Kind, answer: Any) -> tuple[Criterion, list[str]]:
+def _answer(kind: Kind, criterion: str, answer: Any) -> tuple[Criterion, list[str]]:
     if not isinstance(answer, dict) or not isinstance(answer.get("met"), bool):
         raise Unusable(f'"{kind}" must be an object whose "met" is true or false')
     reason, quotes = answer.get("reason"), answer.get("quotes") or []
@@ -87,6 +88,9 @@ def _answer(kind: Kind, answer: Any) -> tuple[Criterion, list[str]]:
         raise Unusable(f'"{kind}" has no reason')
     if not isinstance(quotes, list) or not all(isinstance(quote, str) for quote in quotes):
         raise Unusable(f'the "quotes" of "{kind}" must be a list of strings')
+    if not answer["met"] and words(reason) == words(criterion):
+        # A small model copies the criterion as its reason, which then reads as the opposite.
+        reason = _NOT_MET[language_of(criterion)].format(criterion)
     return {"met": answer["met"], "reason": reason.strip().encode(errors="replace").decode()}, quotes
 
 
@@ -132,7 +136,7 @@ def _proves(passage: Passage) -> bool:
 
 def _doubt_the_pass(verdict: Verdict, criteria: str, transcript: Transcript, tools: Sequence[Tool]) -> None:
     if verdict.score < _PASSING_SCORE:
-        raise Unusable(f'the criteria say that the agent did well, but "score" is {verdict.score} of 100')
+        raise DoubtedPass(f'the criteria say that the agent did well, but "score" is {verdict.score} of 100')
     if claim := unbacked_claim(criteria, tools, transcript):
         tool, sentence = claim
-        raise Unusable(f"the agent only claims {quoted(sentence[:200])}: no call of {tool} succeeded")
+        raise DoubtedPass(f"the agent only claims {quoted(sentence[:200])}: no call of {tool} succeeded")

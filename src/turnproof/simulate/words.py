@@ -23,7 +23,8 @@ _REQUEST = re.compile(
 _FILLERS = word_set(
     """a an the to of for in on at by with and or is are be it its this that i me my you your we our they
     their he she do does can will would should must if as from has have not no any try ask want get find
-    out please agent customer user client what how when about always never и в во на с со по к о об у за из от до для
+    out please agent customer user client what how when about
+    always never и в во на с со по к о об у за из от до для
     не ни ли бы же а но или что как это я мой моя мне ты вы ваш мы он она его ее их свой своего если при
     можно пожалуйста попытаться попробовать попросить узнать спросить хочу агент агента клиент клиента
     клиенту
