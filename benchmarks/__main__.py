@@ -52,7 +52,6 @@ def main():
         restart_without_network()
     if not has_only_loopback():
         sys.exit("The network namespace has more than loopback.")
-    os.environ["HF_HUB_OFFLINE"] = "1"
     print(f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print(HEADER, flush=True)
     missed = 0
@@ -83,7 +82,7 @@ def restart_without_network():
     unprivileged = ["--map-current-user", "--keep-caps"] if os.geteuid() else []
     inside = ["sh", "-c", 'PATH="$PATH:/usr/sbin" ip link set lo up && exec "$@"', "sh"]
     again = [sys.executable, "-m", "benchmarks", *sys.argv[1:]]
-    os.environ[_ISOLATED] = "1"
+    os.environ |= {_ISOLATED: "1", "HF_HUB_OFFLINE": "1"}
     os.execvp("unshare", ["unshare", "--net", "--mount", *unprivileged, *inside, *again])
 
 

@@ -12,6 +12,7 @@ from benchmarks.timing import TURNPROOF, require, side_by_side, timed
 COUNT = 100
 LATENCY = 0.2
 
+_SLOWER_DEEPEVAL = "DeepEval with its default HTTP client"
 _ORDERS = conversations.orders(COUNT)
 _VERDICTS = [conversations.should_pass(order) for order in _ORDERS]
 
@@ -31,21 +32,20 @@ def measure(bench):
         checked = partial(models.expecting, COUNT * conversations.REQUESTS)
         suite = conversations.write_suite(bench.folder / "suite.json", models.url, COUNT)
         jobs = {"ours": checked(partial(_ours, suite))}
+        peer = partial(partial, _peer, bench, models.url)
         if bench.peers:
-            peer = partial(partial, _peer, bench, models.url)
             jobs["DeepEval"] = checked(peer("deepeval_job.py"))
-            jobs["LangWatch Scenario"] = checked(peer("scenario_job.py"))
         took = side_by_side(jobs, bench.runs)
-        default = bench.peers and checked(peer("deepeval_job.py", "--default-client"))()
+        if bench.peers:
+            took["LangWatch Scenario"] = checked(peer("scenario_job.py"))()
+            took[_SLOWER_DEEPEVAL] = checked(peer("deepeval_job.py", "--default-client"))()
     ours, floor = took.pop("ours"), conversations.REQUESTS * LATENCY
     job = f"{COUNT} simulations of {conversations.TURNS} turns, 200 ms models"
     yield Row(
         job, duration(ours), f"the waiting alone: {floor:.2f} s", f"{ours.seconds / floor:.2f} of its time"
     )
     for name, theirs in took.items():
-        yield faster("The same", ours, name, theirs, times=8)
-    if default:
-        yield faster("The same", ours, "DeepEval with its default HTTP client", default)
+        yield faster("The same", ours, name, theirs, times=None if name == _SLOWER_DEEPEVAL else 8)
 
 
 def _ours(suite):

@@ -5,6 +5,8 @@ import socket
 from dataclasses import dataclass
 from pathlib import Path
 
+from huggingface_hub.constants import HF_HUB_CACHE
+
 from benchmarks.timing import require, timed
 
 HERE = Path(__file__).parent
@@ -59,5 +61,11 @@ class Peers:
     def timed(self, command, home, **options):
         """Run a peer in `home`, where it finds none of the user's accounts or settings."""
         require(has_only_loopback(), "Peers run only in a network namespace that has only loopback.")
-        own = {"HOME": str(home), "PATH": self.path, "NODE_COMPILE_CACHE": str(home / "compiled")}
+        own = {
+            "HOME": str(home),
+            "PATH": self.path,
+            "NODE_COMPILE_CACHE": str(home / "compiled"),
+            "HF_HUB_CACHE": HF_HUB_CACHE,
+            "NLTK_DATA": str(self.folder / "nltk_data"),
+        }
         return timed(command, cwd=home, env=_NO_CALLS_HOME | _FASTEST | own, **options)

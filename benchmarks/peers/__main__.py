@@ -1,4 +1,4 @@
-"""Install the peers at pinned versions. Needs npm, with Node.js 22.22 or newer. None of them is run."""
+"""Install the peers at pinned versions. Needs npm, with Node.js 22.22 or newer."""
 
 import argparse
 import subprocess
@@ -18,6 +18,7 @@ MODELS = (
     "rouge-score==0.1.2",
     "nltk==3.10.4",
 )
+NLTK_DATA = ("wordnet", "omw-1.4", "punkt_tab")
 
 
 def install_python(python, packages):
@@ -34,6 +35,8 @@ def main():
     peers.folder.mkdir(parents=True, exist_ok=True)
     install_python(peers.sim, SIMULATORS)
     install_python(peers.torch, MODELS)
+    if not (nltk_data := peers.folder / "nltk_data").exists():
+        subprocess.run([peers.torch, "-m", "nltk.downloader", "--dir", nltk_data, *NLTK_DATA], check=True)
     npm = ["npm", "install", "--prefix", peers.folder, "--save-exact", "--ignore-scripts", "--no-audit"]
     subprocess.run(["env", f"PATH={peers.path}", *npm, "--no-fund", PROMPTFOO], check=True)
 
