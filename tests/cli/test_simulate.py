@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.llm_server import LLMServer, error
+from tests.support.llm_server import LLMServer, error, unused_url
 from tests.support.simulations import CANCEL, SCRIPT, SHOP, answer, by_turn, verdict
 from turnproof.suite import load_suite, parse_suite
 
@@ -69,6 +69,17 @@ def test_a_deployed_agent_that_shows_its_calls_is_checked(turnproof):
     assert (
         turnproof("simulate", write(SCRIPTED, agent={"endpoint": "demo:v1", "tools_visible": True}))[0] == 0
     )
+
+
+def test_the_suites_key_and_headers_do_not_follow_another_endpoint(turnproof, monkeypatch):
+    monkeypatch.setenv("SHOP_KEY", "a-long-secret")
+    agent = SHOP | {"endpoint": unused_url(), "api_key_env": "SHOP_KEY", "headers": {"X-Old": "1"}}
+    with LLMServer() as server:
+        turnproof(
+            "simulate", write(SCRIPTED, agent=agent), "--agent-endpoint", server.url, "--header", "X-New: 2"
+        )
+    headers = server.seen[0].headers
+    assert (headers.get("Authorization"), headers.get("X-Old"), headers["X-New"]) == (None, None, "2")
 
 
 def test_models_can_be_given_as_options(turnproof):

@@ -14,6 +14,7 @@ from tests.support.simulations import (
     answer,
     by_turn,
     call,
+    judge,
     play,
     recorded,
     said,
@@ -202,6 +203,16 @@ def test_a_recorded_dialog_becomes_a_simulation_that_needs_no_model(tmp_path):
     again = shop.model_copy(update={"simulations": [simulation]})
     assert simulate_suite(again)["status"] == "passed"
     assert simulate_suite(again, lambda messages: "Заказ отменён.")["status"] == "failed"
+
+
+def test_a_simulation_made_from_a_dialog_forbids_the_actions_that_it_lacks():
+    shop = suite(agent=SHOP | {"tools": [*SHOP["tools"], {"name": "get_order", "mock": {}}]})
+    looked_up = [user("Не отменяйте заказ"), *call("get_order", {}), agent("Хорошо.")]
+    again = shop.model_copy(
+        update={"simulations": [simulation_from_dialog(recorded(looked_up), "cancel", shop.agent)]}
+    )
+    assert judge(again, [*looked_up, *call("get_order", {"order_id": "1"})])["outcome"] == "passed"
+    assert judge(again, [*looked_up, *call("cancel_order", {"order_id": "1"})])["outcome"] == "failed"
 
 
 def test_a_user_takes_over_at_a_degraded_turn(tmp_path):

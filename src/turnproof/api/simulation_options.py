@@ -8,6 +8,8 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from turnproof.agents.protocol import Limits
+from turnproof.api.options import Options, Texts
+from turnproof.api.target import ENDPOINT_VARIABLE, _connection_options
 from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.logs.text import read_text
@@ -15,6 +17,7 @@ from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suit
 from turnproof.suite.base import suggestion
 
 _LIMITS = Limits()
+_AGENT_OPTIONS = ("agent_endpoint", "model", "protocol", "api_key_env", "header", "option", "temperature")
 
 
 class SimulationOptions(BaseModel):
@@ -25,6 +28,8 @@ class SimulationOptions(BaseModel):
     model: str | None = None
     protocol: str | None = None
     api_key_env: str | None = None
+    header: Texts = ()
+    option: Texts = ()
     temperature: float | None = Field(default=None, ge=0)
     system_prompt: Literal["none"] | Path | None = None
     tools: Literal["visible", "hidden"] | None = None
@@ -38,7 +43,7 @@ class SimulationOptions(BaseModel):
     votes: int | None = Field(default=None, ge=1, le=15)
     prompts: Path | None = None
 
-    only: tuple[str, ...] | str = ()
+    only: Texts = ()
     repeats: int | None = Field(default=None, ge=1, le=10_000)
     seed: int | None = None
     stop_early: bool = False
@@ -77,7 +82,7 @@ class SimulationOptions(BaseModel):
         return suite.model_copy(update=changes)
 
     def choose(self, simulations: list[Simulation]) -> list[Simulation]:
-        wanted = {self.only} if isinstance(self.only, str) else set(self.only)
+        wanted = set(self.only)
         names = [simulation.name for simulation in simulations]
         for name in sorted(wanted.difference(names)):
             raise InputError(f"There is no simulation {name!r}{suggestion(name, names) or '.'}")
@@ -87,19 +92,20 @@ class SimulationOptions(BaseModel):
         )
 
     def _agent(self, agent: AgentDefinition | None) -> AgentDefinition | None:
-        endpoint = self.agent_endpoint
-        if function := self.function:
-            endpoint = f"python:{function.__module__}:{getattr(function, '__qualname__', 'callable')}"
+        given = _connection_options(Options.of({name: getattr(self, name) for name in _AGENT_OPTIONS}))
+        endpoint = given.pop("endpoint")
+        added = {name: given.pop(name) or {} for name in ("headers", "options")}
         if not endpoint and not (agent and agent.endpoint):
-            endpoint = os.environ.get("TURNPROOF_AGENT_ENDPOINT")
+            endpoint = os.environ.get(ENDPOINT_VARIABLE)
         if not agent and not endpoint and not self.tools:
             return None
         agent = overridden(
             agent or AgentDefinition(),
             endpoint=endpoint or None,
             tools_visible=self.tools == "visible" if self.tools else None,
-            **self.model_dump(include={"model", "protocol", "api_key_env", "temperature"}),
+            **given,
         )
+        agent = overridden(agent, **{name: getattr(agent, name) | more for name, more in added.items()})
         if self.system_prompt is None:
             return agent
         instructions = read_text(self.system_prompt) if isinstance(self.system_prompt, Path) else ""

@@ -18,6 +18,8 @@ def command(
     model: o.Model = None,
     protocol: o.Protocol = None,
     api_key_env: o.ApiKeyEnv = None,
+    header: o.Header = None,
+    option: o.ProtocolOption = None,
     temperature: o.Temperature = None,
     system_prompt: Annotated[
         str | None,

@@ -36,11 +36,19 @@ def unbacked_claim(criterion: str, tools: Sequence[Tool], transcript: Transcript
     return None
 
 
+def is_action(tool: Tool) -> bool:
+    """Whether it seems to change something, and not only to look it up."""
+    return bool(_verbs(tool))
+
+
 def _verbs(tool: Tool) -> set[str]:
+    return _starts(tool) - {stem(word) for word in words(_LOOKUPS)}
+
+
+def _starts(tool: Tool) -> set[str]:
     """A tool's name and its description usually start with what it does."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool.name)
-    starts = {stem(word) for text in (name, tool.description) for word in words(text)[:1]}
-    return starts - {stem(word) for word in words(_LOOKUPS)}
+    return {stem(word) for text in (name, tool.description) for word in words(text)[:1]}
 
 
 def _claims(sentence: str, verbs: set[str]) -> bool:

@@ -9,6 +9,7 @@ from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
 from turnproof.simulate.calls import Call, calls_of
+from turnproof.simulate.claims import is_action
 from turnproof.simulate.words import Language, language_of, stems
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import as_text, suggestion
@@ -72,7 +73,7 @@ def simulation_from_dialog(
         if message.role in ("user", "assistant") and message.content.strip()
     ]
     described = describe(dialog, agent)
-    if described["checks"]:
+    if any("called" in check for check in described["checks"]):
         del described["success"]  # the calls decide, and no model is needed
     return Simulation.model_validate(
         {"name": name or shorten(dialog.id, 200), "example": example, **described}
@@ -89,11 +90,17 @@ def describe(dialog: Dialog, agent: AgentDefinition | None, from_turn: int = 0) 
     language = language_of(" ".join(said))
     request = next((text for text in said if stems(text) - _SMALL_TALK), said[0])
     statements = [answer for answer in answers if not answer.endswith("?")] or answers
-    checks = {call.text: {"called": call.name, "with": call.arguments} for call in calls if call.succeeded}
+    made = {call.text: call for call in calls if call.succeeded}.values()
+    checks: list[dict[str, Any]] = [{"called": call.name, "with": call.arguments} for call in made]
+    # What the agent left undone matters as much: the customer may have changed their mind.
+    if actions := [
+        tool.name for tool in (agent.tool_definitions() if agent else dialog.tools) if is_action(tool)
+    ]:
+        checks.append({"only_listed": actions})
     return {
         "goal": _GOAL[language].format(shorten(request, 500)),
         "success": _SUCCESS[language].format(" ".join(f"«{shorten(text, 400)}»" for text in statements[-5:])),
-        "checks": list(checks.values()) if agent is None or agent.shows_calls else [],
+        "checks": checks if agent is None or agent.shows_calls else [],
         "mocks": _mocks(calls, agent) if agent else {},
     }
 
@@ -110,8 +117,9 @@ def _mocks(calls: Sequence[Call], agent: AgentDefinition) -> dict[str, Any]:
         if cases:
             # The first case that fits wins, and one with fewer arguments fits more calls.
             recorded = sorted(cases.values(), key=lambda case: -len(case["when"]))
+            others = [case for case in tool.cases if as_text(case.when) not in cases]
             own = {kind: getattr(tool, kind) for kind in tool.kinds}
-            mocks[tool.name] = {**own, "cases": [*recorded, *tool.cases]}
+            mocks[tool.name] = {**own, "cases": [*recorded, *others]}
     return mocks
 
 
