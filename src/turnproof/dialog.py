@@ -124,6 +124,11 @@ class Dialog:
             turns.append(Turn(number, start, prompt, self.messages[middle:end]))
         return tuple(turns)
 
+    @property
+    def opening(self) -> tuple[Message, ...]:
+        """What stands before the first user message: a system prompt, a greeting."""
+        return self.messages[: self.turns[0].start] if self.turns else self.messages
+
     def _turn_bounds(self) -> Iterator[tuple[int, int, int]]:
         start = middle = None
         for index, message in enumerate(self.messages):

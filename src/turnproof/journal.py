@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from turnproof.errors import InputError, TurnproofError
+from turnproof.errors import InputError, ServiceError, TurnproofError
 
 FILE_NAME = ".journal.sqlite"
 
@@ -56,7 +56,12 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
                     "Repeat its command with --resume, or start again without --resume."
                 )
             journal = Journal(database, run)
-            yield journal
+            try:
+                yield journal
+            except ServiceError as error:
+                if not database.execute("SELECT 1 FROM entries").fetchone():
+                    raise
+                raise ServiceError(f"{error} What was finished is kept: add --resume to go on.") from None
     except sqlite3.Error as error:
         if error.sqlite_errorname == "SQLITE_BUSY":
             raise InputError(

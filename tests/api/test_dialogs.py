@@ -110,3 +110,12 @@ def test_a_script_without_a_main_guard_runs_once(tmp_path):
         [sys.executable, "check.py"], cwd=tmp_path, capture_output=True, text=True, check=True
     )
     assert done.stdout == "degraded\n"
+
+
+def test_user_messages_alone_are_asked_one_by_one_after_the_agents_own_answers():
+    script = [{"role": "user", "content": text} for text in "ab"]
+    assert replay_dialog(script, lambda messages: "".join(m["content"] for m in messages)) == ["a", "aab"]
+
+
+def test_reasoning_in_plain_texts_is_left_out():
+    assert compare_turns("3 days", "<think>Or 30?</think>3 days")["verdict"] == "identical"

@@ -75,3 +75,11 @@ def test_accepting_in_memory_equals_accepting_in_the_file(turnproof, gt, tmp_pat
     acceptances = choose_answers(report, dialogs, [("ru", 2)], replace)
     turnproof("accept", "out", "--all", *(["--replace"] if replace else []))
     assert [with_accepted(dialog, acceptances) for dialog in dialogs] == load_dialogs(gt) != dialogs
+
+
+def test_a_flaky_answer_is_taken_only_by_name(turnproof, gt, replay):
+    before = gt.read_bytes()
+    assert replay({QUESTION: [NEW, ANSWERS[QUESTION]]}) == 0
+    assert (turnproof("accept", REPORT, "--all", "--replace")[0], gt.read_bytes()) == (0, before)
+    turnproof("accept", REPORT, "--turn", "ru:2")
+    assert read_rows(gt)[3]["also"] == [NEW]

@@ -11,7 +11,7 @@ from collections import Counter
 
 import pytest
 
-from tests.support.llm_server import Fault, LLMServer, echo, faulty, last_user
+from tests.support.llm_server import Fault, LLMServer, echo, error, faulty, last_user
 from tests.support.replays import turns_of, write_log
 
 DIALOGS = {f"d{d}": [(f"Вопрос {d}.{t}", f"You said: Вопрос {d}.{t}") for t in range(5)] for d in range(20)}
@@ -80,8 +80,16 @@ def test_resume_asks_again_for_failed_turns_and_refuses_other_settings(turnproof
         server.handler = echo
         code, printed = turnproof(*arguments(server), "--resume", "--model", "another")
         assert (code, "other inputs or settings" in printed) == (2, True)
-        assert turnproof(*arguments(server), "--resume")[0] == 0
-    assert server.count == 101
+        assert turnproof(*arguments(server), "--resume", "--varies", "id")[0] == 2
+        code, printed = turnproof(*arguments(server), "--resume")
+    assert (code, server.count, "kept from the interrupted run: 99" in printed) == (0, 101, True)
+
+
+def test_a_run_that_a_spent_key_ends_says_that_it_can_be_resumed(turnproof, arguments):
+    with LLMServer(lambda body: echo(body) if server.count < 30 else error(401, "Expired")) as server:
+        code, printed = turnproof(*arguments(server))
+        assert (code, "--resume" in printed) == (3, True)
+        assert "--resume" not in turnproof(*arguments(server))[1]
 
 
 def test_two_runs_cannot_share_a_folder(turnproof, arguments):

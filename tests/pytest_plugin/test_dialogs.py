@@ -69,3 +69,12 @@ def test_a_broken_log_fails_collection_with_its_line(run, pytester):
 def test_an_unused_plugin_loads_none_of_the_core(pytester):
     pytester.makepyfile("import sys\ndef test_it():\n    assert 'turnproof.dialog' not in sys.modules")
     pytester.runpytest_subprocess("-p", "no:schemathesis").assert_outcomes(passed=1)
+
+
+def test_a_sessions_options_may_be_the_logs_or_the_simulations_but_not_misspelt(run, pytester):
+    log = pytester.path / "shop.dialogs.jsonl"
+    log.write_text(log.read_text("utf-8").replace('"user"', '"Гостья"'), "utf-8")
+    options = ["--turnproof", "roles=Гостья=user", "--turnproof"]
+    with LLMServer(shop_agent()) as server:
+        run(server, *options, "repeats=2").assert_outcomes(passed=2)
+        run(server, *options, "repaets=2").stdout.fnmatch_lines(["*repaets: there is no such option*"])

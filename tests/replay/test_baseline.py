@@ -1,8 +1,10 @@
+from xml.etree import ElementTree
+
 import pytest
 
 from tests.support.gate_simulation import AGENTS, share_of_regressions
 from tests.support.llm_server import Fault, LLMServer
-from tests.support.replays import ANSWERS, WORSE, shop_agent, turns_of, write_log
+from tests.support.replays import ANSWERS, WORSE, rows, shop_agent, turns_of, write_log, write_rows
 from turnproof import InputError, compare_logs, exit_code, replay_log
 
 ((QUESTION, BAD),) = WORSE.items()
@@ -52,10 +54,7 @@ def test_two_runs_of_one_version_show_how_reproducible_it_is(after):
 
 
 def test_the_paired_test_sees_a_change_in_either_direction(tmp_path):
-    def log(name, price):
-        return write_log(tmp_path / name, {n: [("Цена?", f"Цена {price} рублей.")] for n in range(8)})
-
-    gt, bad = log("gt.jsonl", 300), log("bad.jsonl", 900)
+    gt, bad = priced(tmp_path / "gt.jsonl", [300] * 8), priced(tmp_path / "bad.jsonl", [900] * 8)
     compare_logs(gt, gt, out=tmp_path / "good")
     worse = compare_logs(gt, bad, baseline=tmp_path / "good", out=tmp_path / "bad")
     better = compare_logs(gt, gt, baseline=tmp_path / "bad")
@@ -78,3 +77,60 @@ def test_a_baseline_must_be_a_report_on_this_reference_with_this_gate(after, tmp
 def test_the_gate_is_quiet_on_noise_and_catches_real_changes(agent):
     share = share_of_regressions(agent, runs=200)
     assert share <= 0.05 if agent == "unchanged" else share >= 0.9
+
+
+def priced(path, prices):
+    return write_log(path, {n: [("Цена?", f"Цена {price} рублей.")] for n, price in enumerate(prices)})
+
+
+def junit_counts(folder):
+    suite = ElementTree.parse(folder / "junit.xml").find("testsuite")
+    return [int(suite.get(name)) for name in ("failures", "errors", "skipped")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code", "counts"),
+    [
+        (BAD, BAD, 0, [0, 0, 1]),
+        (GOOD, [BAD, BAD, BAD, GOOD], 0, [0, 0, 1]),
+        (GOOD, [BAD, BAD, BAD, Fault.SERVER_ERROR], 3, [0, 1, 0]),
+        (GOOD, BAD, 1, [1, 0, 0]),
+    ],
+)
+def test_junit_fails_exactly_when_the_gate_does(after, tmp_path, old, new, code, counts):
+    report, _ = after(old, new, out=tmp_path / "new")
+    assert (exit_code(report), junit_counts(tmp_path / "new")) == (code, counts)
+
+
+@pytest.mark.parametrize("edit", [{"content": BAD}, {"also": [BAD]}])
+def test_a_turn_that_was_accepted_since_the_baseline_is_no_longer_excused(tmp_path, edit):
+    gt, lines = write_log(tmp_path / "gt.jsonl"), rows()
+    with LLMServer(shop_agent(WORSE)) as server:
+        replay_log(gt, server.url, out=tmp_path / "old")
+        lines[3] |= edit
+        server.handler = shop_agent({QUESTION: "Доставка стоит 5000 рублей."})
+        report = replay_log(write_rows(gt, lines), server.url, baseline=tmp_path / "old")
+    assert (turns_of(report)["ru", 2]["change"], exit_code(report)) == ("newly_degraded", 1)
+    assert "changed in the reference" in report["notes"][0]
+
+
+def test_the_same_questions_with_other_answers_are_another_reference(tmp_path):
+    old, new = priced(tmp_path / "old.jsonl", [300]), priced(tmp_path / "new.jsonl", [900])
+    compare_logs(old, old, out=tmp_path / "old")
+    with pytest.raises(InputError, match="same reference"):
+        compare_logs(new, new, baseline=tmp_path / "old")
+
+
+@pytest.mark.parametrize(("prices", "code"), [([900] * 5, 3), ([900, 300, 300, 300, 300], 0)])
+def test_compare_does_not_pass_a_clear_change_in_too_few_dialogs_for_the_test(tmp_path, prices, code):
+    gt = priced(tmp_path / "gt.jsonl", [300] * 5)
+    compare_logs(gt, gt, out=tmp_path / "old")
+    report = compare_logs(gt, priced(tmp_path / "new.jsonl", prices), baseline=tmp_path / "old")
+    assert exit_code(report) == code
+
+
+def test_the_summary_shows_reproducibility_and_settings_that_differ(after, tmp_path):
+    after(GOOD, GOOD, confirm=0, out=tmp_path / "new")
+    summary = (tmp_path / "new/summary.md").read_text("utf-8")
+    assert "100% of answers equal the baseline's" in summary
+    assert "another --confirm" in summary

@@ -12,6 +12,8 @@ from tests.support.replays import (
     write_rows,
 )
 from turnproof import InputError, compare_logs, exit_code, replay_log
+from turnproof.replay.conclusion import conclude
+from turnproof.replay.settings import Gate
 
 ((QUESTION, BAD),) = WORSE.items()
 GOOD, FAILS = ANSWERS[QUESTION], Fault.SERVER_ERROR
@@ -52,8 +54,14 @@ def test_an_error_has_no_metrics_and_stays_out_of_the_averages(replay):
 
 
 @pytest.mark.parametrize(("allowed", "code"), [(24.9, 1), (25, 0)])
-def test_max_degraded_is_a_percent_of_turns(replay, allowed, code):
-    assert exit_code(replay(BAD, max_degraded=allowed)[0]) == code
+def test_max_degraded_is_a_percent_of_turns_and_junit_agrees(replay, tmp_path, allowed, code):
+    assert exit_code(replay(BAD, max_degraded=allowed, out=tmp_path / "out")[0]) == code
+    assert ("<failure" in (tmp_path / "out/junit.xml").read_text("utf-8")) == bool(code)
+
+
+def test_a_share_of_exactly_max_degraded_passes():
+    turns = [{"verdict": "degraded"}] * 69 + [{"verdict": "same"}] * 1431
+    assert conclude([{"turns": turns, "degraded_turns": 69}], Gate(max_degraded=4.6))[0] == "unchanged"
 
 
 def test_similarity_misses_a_changed_number_that_meaning_finds(replay):
@@ -83,7 +91,10 @@ def test_the_reference_can_accept_more_than_one_answer(replay, marks, verdict):
     assert turns_of(replay(BAD, lines)[0])["ru", 2]["verdict"] == verdict
 
 
-@pytest.mark.parametrize("reference", [{"content": ""}, {"content": "", "error": "timeout"}])
+@pytest.mark.parametrize(
+    "reference",
+    [{"content": ""}, {"content": "", "error": "timeout"}, {"content": "Сбой 502", "error": "502"}],
+)
 def test_a_sound_answer_where_the_reference_had_none_is_an_improvement(replay, reference):
     lines = rows()
     lines[3] |= reference
@@ -129,3 +140,10 @@ def test_compare_of_a_replays_answers_gives_the_replays_turns(replay, tmp_path):
     assert turns_of(compare_logs(tmp_path / "gt.jsonl", tmp_path / "out/test_dialogs.jsonl")) == turns_of(
         report
     )
+
+
+def test_repeating_the_text_of_a_recorded_error_does_not_pass(replay):
+    lines = rows()
+    lines[3] |= {"content": "Сбой 502", "error": "502"}
+    report, _ = replay("Сбой 502", lines)
+    assert (verdicts_of(report), exit_code(report)) == ({("ru", 2): "error"}, 3)

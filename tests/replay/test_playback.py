@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.llm_server import Fault, LLMServer, echo, error, last_user
+from tests.support.llm_server import Fault, LLMServer, echo, error, last_user, tool_call
 from tests.support.replays import (
     SHOP,
     read_rows,
@@ -145,3 +145,31 @@ def test_an_agent_that_keeps_history_gets_each_dialog_in_order_and_restarts_afte
     assert verdicts_of(report) == {("ru", 2): "degraded"}
     # One failed attempt, the one that counts, and two to confirm.
     assert [turns for turns in heard.values() if turns[0] == first] == [[first, second]] * 4
+
+
+def test_under_live_history_one_slip_does_not_condemn_the_turn_that_repeats_it(tmp_path):
+    good, slips = "Доставка стоит 300 рублей.", ["Доставка стоит 900 рублей."]
+
+    def agent(messages):
+        return messages[1]["content"] if messages[1:] else slips.pop() if slips else good
+
+    gt = write_log(tmp_path / "gt.jsonl", {"d": [("Сколько стоит доставка?", good), ("Повторите", good)]})
+    assert verdicts_of(replay_log(gt, agent, history="live")) == {("d", 1): "flaky", ("d", 2): "flaky"}
+
+
+def test_live_history_has_the_result_that_a_turn_of_calls_alone_ended_with(tmp_path):
+    call, result = tool_call("find", {}), {"role": "tool", "tool_call_id": "call_1", "content": "Shipped"}
+    ask, answer = {"role": "user", "content": "Well?"}, {"role": "assistant", "content": "Shipped"}
+    gt = write_rows(tmp_path / "gt.jsonl", [{"dialog_id": "d", "messages": [ask, call, result, ask, answer]}])
+    report = replay_log(gt, lambda messages: messages[2]["content"] if messages[1:] else call, history="live")
+    assert verdicts_of(report) == {}
+
+
+def test_a_system_prompt_after_the_greeting_is_chosen_and_replaced_too(tmp_path):
+    said = [("assistant", "Hello!"), ("system", "Old"), ("user", "Hi"), ("assistant", "You said: Hi")]
+    gt = write_rows(tmp_path / "gt.jsonl", [{"dialog_id": "d", "role": r, "content": c} for r, c in said])
+    with LLMServer() as server:
+        with pytest.raises(InputError, match="--system-prompt"):
+            replay_log(gt, server.url)
+        replay_log(gt, server.url, system_prompt="none")
+    assert sent_for(server, "Hi") == [("assistant", "Hello!"), ("user", "Hi")]

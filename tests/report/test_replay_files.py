@@ -69,7 +69,9 @@ def test_junit_has_a_case_per_dialog(tmp_path):
 
 def test_a_dialog_that_fails_on_its_mean_is_explained(tmp_path):
     dialogs = {"drift": [turn(1, "a", "b", similarity=0.82)]}
-    report = replay_report(dialogs, degraded_dialogs=["drift"], configuration={"gate": "similarity"})
+    report = replay_report(
+        dialogs, conclusion="regression", degraded_dialogs=["drift"], configuration={"gate": "similarity"}
+    )
     write_reports(report, tmp_path)
     assert ElementTree.parse(tmp_path / "junit.xml").find(".//failure").get("message").endswith("0.82")
     assert "similarity 0.82" in (tmp_path / "summary.md").read_text("utf-8")

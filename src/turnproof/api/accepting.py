@@ -49,8 +49,8 @@ def _place(text: str) -> tuple[str, int]:
 
 
 def _changed_turns(report: Report, dialog_ids: Sequence[str], replace: bool) -> list[tuple[str, int]]:
-    """An answer that already passes is not added; it only matters as a replacement."""
-    wanted = {"degraded", "flaky", "improved", *(["same"] if replace else [])}
+    """An answer that passes matters only as a replacement. A flaky one is a slip, taken only by name."""
+    wanted = {"degraded", "improved", *(["same"] if replace else [])}
     known = {dialog["dialog_id"]: dialog["turns"] for dialog in report["dialogs"]}
     if missing := [dialog_id for dialog_id in dialog_ids if dialog_id not in known]:
         raise InputError(f"Dialog {one_line(missing[0])} is not in the report.")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,14 +12,15 @@ from turnproof.api.inputs import AnyDialog, Input, as_dialog, read_input
 from turnproof.api.lookahead import Lookahead
 from turnproof.api.options import Options
 from turnproof.api.runs import replay_with, with_session
-from turnproof.api.session import session_options
 from turnproof.api.target import choose_target, connect_judge
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
+from turnproof.logs.reasoning import without_reasoning
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.logs_compared import assess
+from turnproof.replay.record import as_script
 from turnproof.replay.results import METRICS, DialogResult, TurnResult
 from turnproof.replay.run import check_patterns, replay_player
 from turnproof.replay.settings import Playback
@@ -57,7 +59,7 @@ _results_ahead = Lookahead[DialogResult]()
 
 def load_dialogs(path: str | Path, **options: Any) -> list[Dialog]:
     """The dialogs of a log in any supported format."""
-    return list(read_input(path, Options.of(options)).dialogs)
+    return list(read_input(path, with_session(None, options)).dialogs)
 
 
 def extract_expected(dialog: AnyDialog) -> list[Answer]:
@@ -104,10 +106,10 @@ def compare_turns(
         return _public(_assess([expected], [actual], chosen)[0])
     if isinstance(expected, str) or isinstance(actual, str):
         raise InputError("Give compare_turns two texts or two lists, not one of each.")
+    if not expected:
+        raise InputError("Nothing to compare: the list of expected answers is empty.")
     if len(expected) != len(actual):
         raise InputError(f"There are {len(expected)} expected answers and {len(actual)} actual ones.")
-    if not expected:
-        raise InputError("Nothing to compare: both lists are empty.")
     results = _assess(expected, actual, chosen)
     failed = any(result["verdict"] == "error" for result in results)
     return {
@@ -127,21 +129,30 @@ def _testable(dialog: AnyDialog) -> Dialog:
 
 def _is_sessions(options: Options) -> bool:
     """Whether the call changes nothing of the session's options, so that the next tests will ask the same."""
-    return options == Options.of(session_options)
+    return options == with_session(None, {})
 
 
 async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]]:
     target, gate = choose_target(options, dialogs), options.gate_settings()
     check_patterns(dialogs, gate)
-    # A dialog with no answers at all is a script, and all of it is asked.
-    wanted = [(d, [turn for turn in d.turns if turn.scored] or list(d.turns)) for d in dialogs]
+    # A dialog with no answers at all is a script: each user message follows the agent's own last answer.
+    scripts = {d.id: as_script(d) for d in dialogs if not any(turn.reply for turn in d.turns)}
+    played = [scripts.get(dialog.id, dialog) for dialog in dialogs]
+    wanted = [(dialog, [turn for turn in dialog.turns if turn.scored]) for dialog in played]
     answers: dict[tuple[str, int], Answer] = {}
 
     def keep(dialog: Dialog, turn: Turn, reply: Reply) -> None:
         answers[dialog.id, turn.number] = Answer.of(dialog, turn, reply, target.playback)
 
     async with target.connect() as client:
-        await ask_all(replay_player(client, target.playback, gate), wanted, {}, keep)
+        for is_script, playback in (
+            (False, target.playback),
+            (True, replace(target.playback, history="live")),
+        ):
+            of_this_kind = [
+                (dialog, turns) for dialog, turns in wanted if (dialog.id in scripts) == is_script
+            ]
+            await ask_all(replay_player(client, playback, gate), of_this_kind, {}, keep)
     return [[answers[dialog.id, turn.number] for turn in turns] for dialog, turns in wanted]
 
 
@@ -164,14 +175,18 @@ def _case(number: int, expected: object, actual: object) -> Case:
         raise InputError(
             f"Answer {number} is not a text. Use extract_expected and replay_dialog to get texts."
         )
-    reply = actual.reply if isinstance(actual, Answer) else Reply((Message("assistant", actual),))
+    reply = actual.reply if isinstance(actual, Answer) else Reply((_said(actual),))
     if not isinstance(expected, Answer):
         prompt = actual.turn.prompt if isinstance(actual, Answer) else ()
-        return Case(Dialog("", ()), Turn(number, 0, prompt, (Message("assistant", expected),)), reply)
+        return Case(Dialog("", ()), Turn(number, 0, prompt, (_said(expected),)), reply)
     if expected.error:
         reply = Reply(reply.messages, error=f"the expected answer is an error: {expected.error}")
     turn = expected.turn
     return Case(expected.dialog, Turn(turn.number, turn.start, turn.prompt, expected.reply.messages), reply)
+
+
+def _said(text: str) -> Message:
+    return Message("assistant", without_reasoning(text))
 
 
 def _public(result: TurnResult) -> dict[str, Any]:

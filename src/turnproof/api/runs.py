@@ -17,7 +17,7 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.journal import FILE_NAME, Journal, open_journal
 from turnproof.logs import write_dialogs
-from turnproof.replay.baseline import check_baseline
+from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.logs_compared import assess, match_logs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.replay.results import Report, TurnResult
@@ -48,7 +48,9 @@ def replay_log(
     folder, names = Path(out) if out else None, (*FILES, ANSWERS_FILE, LOG_FILE)
     _protect(folder, names, chosen, reference)
     with _journal(folder, [reference.digest(), *target.identity()] if folder else [], resume) as journal:
-        if resume and not (journal and journal.earlier):
+        if journal and journal.earlier:
+            notes.append(f"Answers kept from the interrupted run: {len(journal.earlier):,}.")
+        elif resume:
             notes.append("There was no interrupted run to resume, so every turn was asked.")
 
         def started() -> None:
@@ -63,7 +65,7 @@ def replay_log(
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             write_reports(report, folder)
-            if not report["overall"]["error_turns"]:
+            if not report["overall"]["error_turns"] and report["conclusion"] != "incomplete":
                 journal.finish()
     return report
 
@@ -111,7 +113,8 @@ def compare_logs(
     baseline = _check_gate(chosen, reference)
     folder = Path(out) if out else None
     _protect(folder, FILES, chosen, reference, answers)
-    notes += [*answers.notes, *mismatches, *(clear_reports(folder, FILES) if folder else [])]
+    notes += [f"{answers.name}: {note}" for note in answers.notes]
+    notes += [*mismatches, *(clear_reports(folder, FILES) if folder else [])]
 
     async def compare(on_turn: Callable[[], object] | None) -> list[TurnResult]:
         async with connect_judge(chosen) as judge:
@@ -140,6 +143,12 @@ def with_session(agent_endpoint: Any, options: dict[str, Any]) -> Options:
     given = {"agent_endpoint": agent_endpoint, **options}
     given = {name: value for name, value in given.items() if value is not None}
     inherited = dict(session_options)
+    if others := inherited.keys() - Options.model_fields.keys():
+        from turnproof.api.simulation_options import SimulationOptions
+
+        # One pytest session may run simulations too. A name that neither kind knows is still refused.
+        for name in others & SimulationOptions.model_fields.keys():
+            del inherited[name]
     if agent_endpoint not in (None, inherited.get("agent_endpoint")) or options.get("agent"):
         # The session's key was named for the session's agent.
         for name in ("agent_endpoint", "api_key_env", "header"):
@@ -173,9 +182,7 @@ def _check_gate(options: Options, reference: Input) -> Report | None:
         return None
     if gate.max_degraded:
         raise InputError("--max-degraded has no effect with --baseline, which decides by a paired test.")
-    baseline = read_report(options.baseline)
-    check_baseline(baseline, reference.dialogs, gate)
-    return baseline
+    return usable_baseline(read_report(options.baseline), reference.dialogs, gate)
 
 
 def _protect(folder: Path | None, names: tuple[str, ...], options: Options, *logs: Input) -> None:

@@ -35,7 +35,11 @@ class Target:
 
     def identity(self) -> list[Any]:
         """All that shapes the answers, apart from the dialogs. A renewed key does not."""
-        return [self.connection.model_dump(exclude={"api_key_env", "headers"}), repr(self.playback)]
+        return [
+            self.connection.model_dump(exclude={"api_key_env", "headers"}),
+            repr(self.playback),
+            self.options.model_dump(include={"format", "columns", "roles", "varies"}),
+        ]
 
     def configuration(self, client: Client) -> dict[str, Any]:
         """What the report says about the agent. It holds no key."""
@@ -139,7 +143,7 @@ def _definition(path: Path, given: dict[str, Any]) -> "AgentDefinition":
 
 def _refuse_unchosen_prompt(dialogs: Sequence[Dialog]) -> None:
     for dialog in dialogs:
-        if dialog.messages and dialog.messages[0].role == "system":
+        if any(message.role == "system" for message in dialog.opening):
             raise InputError(
                 f"Dialog {dialog.id} has a system prompt, and sending that old prompt again would hide a "
                 "change to it. Choose: --system-prompt FILE sends the current one, --system-prompt none "
@@ -150,6 +154,6 @@ def _refuse_unchosen_prompt(dialogs: Sequence[Dialog]) -> None:
 def _system_prompt(choice: str | Path) -> str | None:
     if isinstance(choice, str):
         return None if choice == "recorded" else ""
-    if not (text := read_text(choice).replace("\r\n", "\n").strip()):
+    if not (text := read_text(choice).replace("\r\n", "\n").replace("\r", "\n").strip()):
         raise InputError(f"{choice} is empty. To send no system prompt, use --system-prompt none.")
     return text

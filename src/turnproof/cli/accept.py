@@ -28,4 +28,4 @@ def command(
     if count:
         print(f"{'Replaced' if replace else 'Accepted'} {counted(count, 'answer')} in {reference}.")
     else:
-        print(f"Nothing changed: {reference} already accepts these answers.")
+        print(f"Nothing changed: these turns already pass against {reference}.")

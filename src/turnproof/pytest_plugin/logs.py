@@ -6,16 +6,16 @@ from typing import Any
 
 import pytest
 
+from turnproof.api.dialogs import assert_no_regression, load_dialogs
 from turnproof.dialog import Dialog
 from turnproof.errors import TurnproofError
-from turnproof.logs import read_dialogs
 from turnproof.report.text import one_line
 
 
 class LogFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:
-            dialogs = read_dialogs(self.path)
+            dialogs = load_dialogs(self.path)
         except TurnproofError as error:
             raise self.CollectError(str(error)) from None
         answered = [any(turn.scored for turn in dialog.turns) for dialog in dialogs]
@@ -34,8 +34,6 @@ class DialogTest(pytest.Item):
         self.dialog = dialog
 
     def runtest(self) -> None:
-        from turnproof.api.dialogs import assert_no_regression
-
         try:
             assert_no_regression(self.dialog)
         except (AssertionError, TurnproofError) as failure:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import cast
 
-from turnproof.dialog import Dialog
+from turnproof.dialog import Dialog, Turn
 from turnproof.errors import InputError
 from turnproof.replay.results import (
     METRICS,
@@ -18,41 +18,72 @@ from turnproof.replay.results import (
     percent,
 )
 from turnproof.replay.settings import Gate
+from turnproof.replay.verdicts import accepted_texts
 from turnproof.stats import clustered_interval, sign_flip_p
 
 #: One side of the 95% interval.
 SIGNIFICANCE = 0.025
 #: For a deterministic agent, and for one that is not.
 _TOLERANCES = (0.01, 0.05)
+#: Those that change how many turns of one agent are called degraded.
+_SETTINGS = ("confirm", "meaning_threshold", "varies", "history", "tools")
 
-#: With the user's message in the key, a turn that was since edited counts as a new one.
-Before = Mapping[tuple[str, int, str], TurnResult]
+Before = Mapping[tuple[str, int], TurnResult]
 
 
 def baseline_turns(baseline: Report) -> Before:
     return {
-        (dialog["dialog_id"], turn["turn"], turn["user"]): turn
+        (dialog["dialog_id"], turn["turn"]): turn
         for dialog in baseline["dialogs"]
         for turn in dialog["turns"]
         if turn["verdict"] != "error"
     }
 
 
-def check_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> None:
+def usable_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> Report:
+    """The baseline without its verdicts on turns that have changed in the reference since."""
     if (earlier_gate := baseline["configuration"].get("gate")) != gate.name:
         raise InputError(f"The baseline used --gate {earlier_gate}, and this run uses --gate {gate.name}.")
-    before = baseline_turns(baseline)
-    if not any((dialog.id, t.number, t.user) in before for dialog in dialogs for t in dialog.turns):
+    now = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
+    usable = baseline.copy()
+    usable["dialogs"] = [dialog.copy() for dialog in baseline["dialogs"]]
+    for dialog in usable["dialogs"]:
+        name = dialog["dialog_id"]
+        dialog["turns"] = [t for t in dialog["turns"] if _still_holds(t, now.get((name, t["turn"])))]
+    if not baseline_turns(usable):
         raise InputError("The baseline tested none of these turns. It must be a run on the same reference.")
+    return usable
 
 
-def _earlier(before: Before, dialog_id: str, turn: TurnResult) -> TurnResult | None:
-    return before.get((dialog_id, turn["turn"], turn["user"]))
+def _still_holds(earlier: TurnResult, turn: Turn | None) -> bool:
+    if turn is None or turn.user != earlier["user"]:
+        return False
+    texts = [text.strip() for text in accepted_texts(turn)] or [""]
+    expected, actual = earlier["expected"].strip(), earlier["actual"].strip()
+    accepted_since = actual != expected and actual in texts
+    return expected in texts and not accepted_since
+
+
+def baseline_notes(baseline: Report, report: Report) -> list[str]:
+    """What makes the two runs less alike than a paired test assumes."""
+    notes, overall = [], report["overall"]
+    if unpaired := overall["num_turns"] - overall["error_turns"] - report["baseline"]["compared_turns"]:
+        notes.append(
+            "Turns that the baseline did not test, or that have changed in the reference since, "
+            f"count as sound in it: {unpaired:,}."
+        )
+    earlier, now = baseline["configuration"], report["configuration"]
+    if other := [
+        name for name in _SETTINGS if name in earlier and name in now and earlier[name] != now[name]
+    ]:
+        options = ", ".join(f"--{name.replace('_', '-')}" for name in other)
+        notes.append(f"The baseline was run with another {options}, which can hide a change or feign one.")
+    return notes
 
 
 def was_sound(before: Before, dialog_id: str, turn: TurnResult) -> bool:
     """A turn that the baseline did not test was sound in the reference, and is held to that."""
-    earlier = _earlier(before, dialog_id, turn)
+    earlier = before.get((dialog_id, turn["turn"]))
     return earlier is None or earlier["verdict"] not in ("degraded", "flaky")
 
 
@@ -73,7 +104,7 @@ def compare_with_baseline(results: Sequence[DialogResult], before: Before, path:
     pairs = []
     for dialog in results:
         for turn in dialog["turns"]:
-            earlier = _earlier(before, dialog["dialog_id"], turn)
+            earlier = before.get((dialog["dialog_id"], turn["turn"]))
             if change := _change(earlier, turn):
                 turn["change"] = change
             if earlier and turn["verdict"] != "error":

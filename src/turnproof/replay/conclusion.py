@@ -38,7 +38,7 @@ def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, s
     else:
         degraded, total = dialogs, len(results)
         what = f"{in_dialogs} got worse by the similarity rule"
-    if 100 * degraded > gate.max_degraded * total:
+    if degraded and 100 * degraded / total > gate.max_degraded:
         return "regression", f"{what}."
     if verdicts["error"]:
         return "incomplete", _untested(verdicts["error"], verdicts.total())
@@ -77,6 +77,9 @@ def conclude_with_baseline(
         return "regression", f"{counted(certain, 'turn')}, sound in the baseline, got worse in {always}."
     if untested:
         return "incomplete", _untested(untested, len(turns))
+    # `compare` cannot ask again, so on a few dialogs nothing else would stand between these and a pass.
+    if low > 0 and any(turn.get("change") == "newly_degraded" and "answers" not in turn for _, turn in turns):
+        return "incomplete", f"More turns are degraded, in too few dialogs for the test to decide: {change}."
     if significant:
         return "improvement", f"Fewer turns are degraded than in the baseline: {change}."
     return "unchanged", f"No clear change from the baseline: {change}."

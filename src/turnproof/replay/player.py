@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import dropwhile
 
 from turnproof.agents import Client, take_turn
 from turnproof.agents.protocol import AnswerCall, Reply, Request
@@ -27,12 +26,11 @@ def tools_sent(dialog: Dialog, playback: Playback) -> tuple[Tool, ...]:
 
 def opening(dialog: Dialog, playback: Playback) -> list[Message]:
     """What precedes the first turn: the chosen system prompt, and the agent's greeting if it had one."""
-    recorded = dialog.messages[: dialog.turns[0].start] if dialog.turns else dialog.messages
     if playback.system_prompt is None:
-        return list(recorded)
+        return list(dialog.opening)
     turn_id = dialog.messages[0].turn_id if dialog.messages else None
     prompt = [Message("system", playback.system_prompt, turn_id)] if playback.system_prompt else []
-    return [*prompt, *dropwhile(lambda message: message.role == "system", recorded)]
+    return [*prompt, *(message for message in dialog.opening if message.role != "system")]
 
 
 def history(dialog: Dialog, turn: Turn, playback: Playback, own: Replies) -> list[Message]:
@@ -42,10 +40,17 @@ def history(dialog: Dialog, turn: Turn, playback: Playback, own: Replies) -> lis
         messages += earlier.prompt
         if earlier is turn:
             break
-        reply = own.get(earlier.number)
-        answered = reply.messages if reply and not reply.error else earlier.reply
+        answered = _as_history(earlier, own.get(earlier.number))
         messages += (m for m in answered if not (m.role == "assistant" and m.error))
     return messages if playback.tools_visible else list(_text_only(messages))
+
+
+def _as_history(turn: Turn, own: Reply | None) -> Sequence[Message]:
+    if own is None or own.error:
+        return turn.reply
+    # A turn that the log ends at a tool's result is stopped just before it, but later turns need it.
+    stopped = not own.text and any(message.tool_calls for message in own.messages)
+    return turn.reply if stopped and turn.reply and turn.reply[-1].role == "tool" else own.messages
 
 
 def _text_only(messages: Iterable[Message]) -> Iterable[Message]:
@@ -97,8 +102,9 @@ class Player:
         for turn in wanted:
             reply = failure or await self.ask(dialog, turn, own, conversation_id)
             on_reply(turn, reply)
-            if live:
-                own.setdefault(turn.number, reply)
+            if live and not reply.error:
+                # Also when asking again: one unlucky answer must not condemn the turns that follow it.
+                own[turn.number] = reply
             # The recorded answer stands in for a failed one. Without either, the dialog cannot go on.
             if reply.error and turn.error and not failure:
                 failure = _not_reached(turn, reply)

@@ -27,8 +27,7 @@ def as_script(dialog: Dialog) -> Dialog:
         users = enumerate(m for m in dialog.messages if m.role == "user")
         grouped = groupby(users, lambda item: (item[0],) if item[1].turn_id is None else item[1].turn_id)
         prompts = [[message for _, message in group] for _, group in grouped]
-    start = dialog.turns[0].start if dialog.turns else 0
-    messages = [message for message in dialog.messages[:start] if message.role == "system"]
+    messages = [message for message in dialog.opening if message.role == "system"]
     for prompt in prompts:
         messages += [*prompt, replace(_NO_ANSWER, turn_id=prompt[-1].turn_id)]
     return replace(dialog, messages=tuple(messages))

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean, median
 from typing import Any, cast, get_args
 
-from turnproof.replay.baseline import baseline_turns, compare_with_baseline, net_change
+from turnproof.replay.baseline import baseline_notes, baseline_turns, compare_with_baseline, net_change
 from turnproof.replay.conclusion import conclude, conclude_with_baseline, is_degraded, mean_is_low
 from turnproof.replay.results import (
     FORMAT,
@@ -80,6 +80,7 @@ def build_report(
     )
     if baseline:
         report["baseline"] = comparison
+        report["notes"] += baseline_notes(baseline, report)
     return report
 
 

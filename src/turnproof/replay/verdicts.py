@@ -33,8 +33,9 @@ def varies_in(turn: Turn, gate: Gate) -> tuple[str, ...]:
 
 
 def accepted_texts(turn: Turn) -> list[str]:
+    """The text of a recorded error is no answer to hold the agent to."""
     also = (text for message in turn.reply for text in message.also)
-    return [text for text in dict.fromkeys((turn.answer, *also)) if text.strip()]
+    return [text for text in dict.fromkeys(("" if turn.error else turn.answer, *also)) if text.strip()]
 
 
 def _only_calls(turn: Turn) -> bool:
@@ -60,6 +61,9 @@ class Assessor:
             case = replace(case, reply=replace(case.reply, error=cause))
         if case.reply.error:
             return self._result(case, case.turn.answer, Score({}), [], "error")
+        if case.turn.error and text and text == case.turn.answer:
+            reply = replace(case.reply, error=f"the answer repeats the recorded error: {case.turn.error}")
+            return self._result(replace(case, reply=reply), text, Score({}), [], "error")
         if _only_calls(case.turn):
             score = Score({}) if text else identical_score("")
             return self._result(case, "", score, [], "same" if text else "identical")

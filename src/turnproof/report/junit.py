@@ -11,7 +11,7 @@ from turnproof.report.text import markup, one_line
 
 class Case(NamedTuple):
     name: str
-    problem: Literal["failure", "error"] | None = None
+    problem: Literal["failure", "error", "skipped"] | None = None
     message: str = ""
     details: str = ""
     seconds: float = 0.0
@@ -25,7 +25,8 @@ def write_junit(path: Path, suite: str, cases: Sequence[Case]) -> None:
     )
     with replacing(path) as file:
         file.write(b'<?xml version="1.0" encoding="UTF-8"?>\n')
-        file.write(f'<testsuites {totals}>\n  <testsuite {totals} skipped="0">\n'.encode())
+        file.write(f"<testsuites {totals}>\n".encode())
+        file.write(f'  <testsuite {totals} skipped="{problems["skipped"]}">\n'.encode())
         file.writelines(_element(suite, case).encode() for case in cases)
         file.write(b"  </testsuite>\n</testsuites>\n")
 

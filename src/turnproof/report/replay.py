@@ -64,11 +64,16 @@ def against_baseline(report: Report) -> list[str]:
     if (baseline := report.get("baseline")) is None:
         return []
     low, high = baseline["interval"]
+    repeated = baseline["reproducibility"]
+    tolerance = f", within {repeated['tolerance']:g}" if repeated["tolerance"] else ""
     return [
         f"Against the baseline: {baseline['newly_degraded_turns']:,} newly degraded, "
         f"{baseline['still_degraded_turns']:,} still degraded, {baseline['improved_turns']:,} improved. "
         f"Degraded turns changed by {baseline['difference']:+.1f} points "
-        f"(95% interval {low:+.1f} to {high:+.1f})."
+        f"(95% interval {low:+.1f} to {high:+.1f}). {baseline['worse_dialogs_percent']:g}% of dialogs "
+        f"got worse and {baseline['better_dialogs_percent']:g}% better.",
+        f"Reproducibility: {repeated['identical_turns_percent']:g}% of answers equal the baseline's, and "
+        f"the metrics' means moved by at most {repeated['largest_metric_change']:g}{tolerance}.",
     ]
 
 
@@ -82,12 +87,24 @@ def _rank(turn: TurnResult) -> tuple[int, bool, float]:
 
 
 def _cases(report: Report) -> Iterator[Case]:
+    """CI systems fail a job on this file, so it fails exactly when the gate does."""
     degraded, errors = set(report["degraded_dialogs"]), set(report["error_dialogs"])
+    newly = {
+        dialog["dialog_id"]
+        for dialog in report["dialogs"]
+        if any(turn.get("change") == "newly_degraded" for turn in dialog["turns"])
+    }
+    failures = (newly if "baseline" in report else degraded) if report["conclusion"] == "regression" else ()
+    if report["conclusion"] == "incomplete":
+        errors = errors or newly
     for dialog in report["dialogs"]:
         name = dialog["dialog_id"]
         seconds = sum(turn["latency_ms"] or 0 for turn in dialog["turns"]) / 1000
-        if name in degraded or name in errors:
-            yield Case(name, "failure" if name in degraded else "error", *_problem(dialog), seconds)
+        if name in failures or name in errors:
+            yield Case(name, "failure" if name in failures else "error", *_problem(dialog), seconds)
+        elif name in degraded:
+            message, details = _problem(dialog)
+            yield Case(name, "skipped", f"Degraded, but the gate allows it. {message}", details, seconds)
         else:
             yield Case(name, seconds=seconds)
 
