@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.llm_server import Fault, LLMServer, echo, last_user, tool_call
+from tests.support.llm_server import Fault, LLMServer, echo, error, last_user, tool_call
 from tests.support.replays import read_rows, rows, write_log, write_rows
 
 
@@ -74,3 +74,12 @@ def test_the_suites_mocks_answer_tool_calls(turnproof, scripts, tmp_path):
         assert turnproof("replay", "--gt", "gt.jsonl", "--agent", "suite.yaml")[0] == 0
     answers = [text for _, text in said(tmp_path / "gt.jsonl") if text and text.startswith("It is")]
     assert answers == ["It is packed", "It is sent", "It is here"]
+
+
+def test_the_journal_of_a_run_that_wrote_nothing_does_not_unlock_a_reference(turnproof, scripts, tmp_path):
+    with LLMServer(lambda _: error(401, "Wrong key")) as server:
+        record = ["record", scripts, "--agent-endpoint", server.url, "-o", "gt.jsonl"]
+        assert turnproof(*record)[0] == 3
+        before = write_log(tmp_path / "gt.jsonl").read_bytes()
+        server.handler = echo
+        assert (turnproof(*record, "--resume")[0], (tmp_path / "gt.jsonl").read_bytes()) == (2, before)

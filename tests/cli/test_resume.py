@@ -122,3 +122,11 @@ def test_under_faults_each_turn_is_right_or_an_error(turnproof, arguments, tmp_p
         code, _ = turnproof(*arguments(server), stream, "--timeout", 1, "--retries", 1, "--concurrency", 32)
     found = verdicts(tmp_path)
     assert (code, set(found), found.total()) == (3, {"identical", "error"}, 100)
+
+
+def test_a_reader_that_left_does_not_change_the_exit_code(arguments):
+    with LLMServer() as server:
+        command = [sys.executable, "-m", "turnproof", *arguments(server)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            process.stdout.close()
+    assert process.returncode == 0

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.llm_server import LLMServer
+from tests.support.llm_server import LLMServer, error
 from tests.support.replays import WORSE, shop_agent, write_log
 
 HOME = str(Path.home())
@@ -78,3 +78,21 @@ def test_a_sessions_options_may_be_the_logs_or_the_simulations_but_not_misspelt(
     with LLMServer(shop_agent()) as server:
         run(server, *options, "repeats=2").assert_outcomes(passed=2)
         run(server, *options, "repaets=2").stdout.fnmatch_lines(["*repaets: there is no such option*"])
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_failed_assertion_on_metrics_shows_the_words_that_changed(run, pytester, workers):
+    pytester.makepyfile(test_shop=TEST.format(fixture="") + "\ndef test_unrelated():\n    assert False")
+    with LLMServer(shop_agent(WORSE)) as server:
+        result = run(server, "-n", workers, "test_shop.py")
+    result.assert_outcomes(passed=1, failed=2)
+    assert result.stdout.str().count("[-300-] {+900+}") == 1
+
+
+def test_a_wrong_key_fails_with_its_message_and_no_traceback(run, pytester):
+    pytester.makepyfile(test_shop=TEST.format(fixture=""))
+    with LLMServer(lambda _: error(401, "Wrong key")) as server:
+        result = run(server, "test_shop.py")
+    result.assert_outcomes(failed=2)
+    result.stdout.fnmatch_lines(["*Check the key*"])
+    result.stdout.no_fnmatch_line("*run_blocking*")

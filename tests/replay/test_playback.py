@@ -65,11 +65,11 @@ def test_a_logged_system_prompt_must_be_chosen_before_any_request(with_prompt):
 
 
 @pytest.mark.parametrize(
-    ("choice", "sent"), [("recorded", ["The old prompt"]), ("none", []), ("new.txt", ["Новый промпт"])]
+    ("choice", "sent"), [("recorded", ["The old prompt"]), ("none", []), ("new.txt", ["Один\nдва"])]
 )
 def test_the_chosen_system_prompt_is_sent_and_reported(with_prompt, tmp_path, monkeypatch, choice, sent):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "new.txt").write_text("Новый промпт\r\n", encoding="utf-8-sig")
+    (tmp_path / "new.txt").write_text("Один\rдва\r\n", encoding="utf-8-sig")
     with LLMServer(shop_agent()) as server:
         report = replay_log(with_prompt, server.url, system_prompt=choice)
     assert [text for role, text in sent_for(server, SHOP["en"][1][0]) if role == "system"] == sent

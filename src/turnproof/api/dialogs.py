@@ -12,6 +12,7 @@ from turnproof.api.inputs import AnyDialog, Input, as_dialog, read_input
 from turnproof.api.lookahead import Lookahead
 from turnproof.api.options import Options
 from turnproof.api.runs import replay_with, with_session
+from turnproof.api.session import latest_turns
 from turnproof.api.target import choose_target, connect_judge
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
@@ -167,7 +168,8 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
         async with connect_judge(options) as judge:
             return await assess(cases, Assessor(options.gate_settings(), playback, judge))
 
-    return run_blocking(compare())
+    latest_turns[:] = results = run_blocking(compare())
+    return results
 
 
 def _case(number: int, expected: object, actual: object) -> Case:

@@ -1,18 +1,26 @@
 """What a failed test prints: each bad turn with its reasons and the words that changed."""
 
+from collections.abc import Sequence
+
 from rapidfuzz.distance import LCSseq
 
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report.replay import explain, worst_turns
 from turnproof.report.text import one_line
 
+_MOST_TURNS = 20
 _WIDTH = 2000
 _CONTEXT_WORDS = 12
 
 
 def describe_dialog(report: Report) -> str:
-    turns = sorted((turn for _, turn in worst_turns(report, 20)), key=lambda turn: turn["turn"])
+    turns = sorted((turn for _, turn in worst_turns(report, _MOST_TURNS)), key=lambda turn: turn["turn"])
     return "\n\n".join([report["summary"], *map(_describe, turns), *report["notes"]])
+
+
+def describe_changes(turns: Sequence[TurnResult]) -> str:
+    changed = sorted((t for t in turns if t["verdict"] != "identical"), key=lambda t: t["verdict"] == "same")
+    return "\n\n".join(map(_describe, changed[:_MOST_TURNS]))
 
 
 def _describe(turn: TurnResult) -> str:

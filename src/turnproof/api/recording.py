@@ -13,7 +13,7 @@ from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
 from turnproof.errors import InputError
 from turnproof.journal import FILE_NAME, open_journal
-from turnproof.logs import numbered, write_dialogs
+from turnproof.logs import numbered, read_dialogs, write_dialogs
 from turnproof.replay.record import as_script, record_dialogs
 
 
@@ -38,7 +38,9 @@ def record(
         target = replace(target, playback=replace(target.playback, system_prompt=""))
     journal_path = output.with_name(f".{output.name}{FILE_NAME}")
     # A recording with failed turns keeps its journal, and `resume` may complete it.
-    _check_output(output, [*source.paths(), *chosen.files()], force or (resume and journal_path.exists()))
+    resumes = resume and journal_path.exists() and output.is_file()
+    may_overwrite = force or (resumes and _has_failures(read_dialogs(output)))
+    _check_output(output, [*source.paths(), *chosen.files()], may_overwrite)
 
     with (
         open_journal(journal_path, [source.digest(), *target.identity()], resume=resume) as journal,
@@ -53,9 +55,13 @@ def record(
 
         recorded = [numbered(dialog) for dialog in run_blocking(play())]
         write_dialogs(output, recorded)
-        if not any(turn.error for dialog in recorded for turn in dialog.turns):
+        if not _has_failures(recorded):
             journal.finish()
     return recorded
+
+
+def _has_failures(dialogs: list[Dialog]) -> bool:
+    return any(turn.error for dialog in dialogs for turn in dialog.turns)
 
 
 def _check_output(output: Path, inputs: list[Path], may_overwrite: bool) -> None:

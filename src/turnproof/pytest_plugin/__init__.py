@@ -3,11 +3,15 @@
 import os
 import sys
 from collections.abc import Generator
+from contextlib import AbstractContextManager, nullcontext
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 import pytest
+
+from turnproof.api.session import latest_turns, session_options
+from turnproof.errors import ServiceError
 
 _LOGS = ("*.dialogs.jsonl",)
 _SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
@@ -41,16 +45,12 @@ def settings(config: pytest.Config) -> dict[str, Any]:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    from turnproof.api.session import session_options
-
     config.stash[_OUTER_OPTIONS] = dict(session_options)
     session_options.clear()
     session_options.update(settings(config))
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:
-    from turnproof.api.session import session_options
-
     session_options.clear()
     session_options.update(config.stash.get(_OUTER_OPTIONS, {}))
 
@@ -90,10 +90,25 @@ def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: pytest.Fix
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    latest_turns.clear()
+    try:
+        with _ahead_of(item):
+            return (yield)
+    except ServiceError as error:
+        # The message says what to fix; our frames above it would only bury it.
+        raise pytest.fail.Exception(str(error), pytrace=False) from None
+    except AssertionError:
+        if latest_turns:
+            from turnproof.api.difference import describe_changes
+
+            item.add_report_section("call", "turnproof", describe_changes(latest_turns))
+        raise
+
+
+def _ahead_of(item: pytest.Item) -> AbstractContextManager[None]:
     # A test with a fixture of its own may prepare the agent for its dialog, so nothing is asked ahead of it.
     if "turnproof.dialog" not in sys.modules or item.stash.get(_HAS_OWN_SETUP, False):
-        return (yield)
+        return nullcontext()
     from turnproof.pytest_plugin.ahead import looking_ahead
 
-    with looking_ahead(item):
-        return (yield)
+    return looking_ahead(item)

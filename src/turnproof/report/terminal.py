@@ -85,7 +85,11 @@ def _finish(lines: list[str], notes: list[str], out: Path) -> None:
     text = "\n".join(["", *lines, f"Report: {printable(str(out / 'report.html'))}"])
     # A log in a legacy code page must not crash a finished run.
     encoding = sys.stdout.encoding or "utf-8"
-    print(text.encode(encoding, "replace").decode(encoding))
+    try:
+        print(text.encode(encoding, "replace").decode(encoding), flush=True)
+    except BrokenPipeError:
+        # A reader that left, such as `head`, must not turn the exit code into a regression's.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _status(status: str, text: str | None = None) -> str:
