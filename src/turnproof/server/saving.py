@@ -53,6 +53,7 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
     with site.queue.change() as change:
         session = change.session
         agents.reserve(session, name)
+        references.reserve(session)
         agent = agents.find(session, name)
         precondition.check(name, agent)
         if agent:
@@ -64,7 +65,6 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
         agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
         version = agents.add_version(session, agent, suite, edit.author, edit.source, edit.restored_from)
         change.start_repeats(repeats.plan(session, version, suite.simulations))
-        references.reserve(session)
         for reference in references.every(session):
             if name in reference.on_save:
                 start_replay(change, reference, version, ReplayOptions(), on_save=True)

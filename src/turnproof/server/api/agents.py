@@ -149,11 +149,11 @@ def delete_agent(name: AgentName, site: TheSite) -> None:
     with site.queue.change() as change:
         session = change.session
         agents.reserve(session, name)
+        references.reserve(session)
         agent = agents.get(session, name)
         saving.stop_runs(change, agents.version(session, agent))
         own_versions = sa.select(VersionRow.id).where(VersionRow.agent_id == agent.id)
         change.stop("batch", replays.stop(session, ReplayRow.version_id.in_(own_versions)))
-        references.reserve(session)
         for reference in references.every(session):
             reference.on_save = [other for other in reference.on_save if other != name]
         session.delete(agent)

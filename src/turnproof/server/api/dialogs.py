@@ -199,8 +199,8 @@ def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite
     )
     entries = dialogs.recorded_entries(log.dialogs, "import", upload.agent)
     with site.database.write() as session:
-        reference = references.extend(session, upload.reference, log.dialogs).id if upload.reference else None
         dialogs.add(session, entries)
+        reference = references.extend(session, upload.reference, log.dialogs).id if upload.reference else None
     turns = sum(entry.listed["turns"] for entry in entries)
     return Imported(
         dialogs=len(entries), turns=turns, format=log.format, notes=log.notes, reference=reference

@@ -1,5 +1,6 @@
 """Running jobs in this process, and taking over those of workers that have died."""
 
+import asyncio
 import logging
 import os
 import socket
@@ -86,7 +87,14 @@ def _register(kind: Kind, job: Callable[[int], Awaitable[None]]) -> None:
 
     @DBOS.workflow(name=kind, max_recovery_attempts=None)
     async def workflow(id_: int) -> None:
+        if task := asyncio.current_task():
+            # Not from here: the place is free only once DBOS has recorded the workflow's end.
+            task.add_done_callback(_fill_the_place)
         await step(id_)
+
+
+def _fill_the_place(_: object) -> None:
+    with suppress(dbos_errors.DBOSException):  # the process is stopping
         DBOS.wake_queue(QUEUE)
 
 

@@ -22,7 +22,7 @@ def get(session: Session, id_: int) -> ReferenceRow:
 
 
 def reserve(session: Session) -> None:
-    """Changes to references take turns."""
+    """Changes to references take turns. Call it after `agents.reserve`, and before a replay is locked."""
     lock(session, "references")
 
 
