@@ -263,3 +263,34 @@ def test_logged_calls_are_grouped_by_session_and_sorted_by_time():
 
     log = read(logged(1, 2, "q1", "a1", "q2", "a2"), logged(1, 1, "q1", "a1"), logged(2, 3, "q", "a"))
     assert {d.id: exchanges(d) for d in log.dialogs} == {"1": [("q1", "a1"), ("q2", "a2")], "2": [("q", "a")]}
+
+
+def test_a_sentence_with_citations_stays_whole():
+    parts = [{"type": "text", "text": text} for text in ("It costs ", "$5", ".")]
+    parts[1]["citations"] = [{"type": "char_location", "cited_text": "$5"}]
+    [dialog] = read({"messages": [said("user", "Price?"), said("assistant", parts)]}).dialogs
+    assert dialog.turns[0].answer == "It costs $5."
+
+
+def test_adk_tools_as_its_own_models_write_them():
+    schema = {"type": "OBJECT", "enum": None, "properties": {"id": {"type": "STRING", "pattern": None}}}
+    declarations = [
+        {"function_declarations": [{"name": "find", "parameters": schema}], "google_search": None},
+        {"functionDeclarations": [{"name": "cancel", "parametersJsonSchema": {"type": "object"}}]},
+        {"function_declarations": None, "google_search": {}},
+    ]
+    turn = {
+        "user_content": {"parts": [{"text": "Where?"}]},
+        "app_details": {"agent_details": {"root": {"tool_declarations": declarations}}},
+    }
+    log = read({"eval_cases": [{"eval_id": "a", "conversation": [turn]}]})
+    assert {tool.name: tool.parameters for tool in log.dialogs[0].tools} == {
+        "find": {"type": "object", "properties": {"id": {"type": "string"}}},
+        "cancel": {"type": "object"},
+    }
+    assert log.notes == ["Left out definitions of the provider's built-in tools: 1"]
+
+
+def test_an_adk_turn_with_no_reference_stays_apart_from_the_next():
+    [dialog] = read({"query": "Hi", "reference": ""}, {"query": "Where?", "reference": "Here."}).dialogs
+    assert [(turn.user, turn.scored) for turn in dialog.turns] == [("Hi", False), ("Where?", True)]

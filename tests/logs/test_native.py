@@ -263,3 +263,19 @@ def test_real_dialogs_keep_their_own_fields(shared, tmp_path):
     logs.write_dialogs(tmp_path / "out.jsonl", dialogs)
     assert logs.read_dialogs(tmp_path / "out.jsonl") == dialogs
     assert (len(dialogs), dialogs[0].metadata) == (200, {"simulation": "task-0", "reward": 0.0})
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [(text, "cp1251") for text in ("нет", "ок", "ДА", "Заказ №5", "её", "ВСЁ", "iPhone есть?")]
+    + [(text, "cp1252") for text in ("café", "£5 — ok", "€20", "Größe", "informação", "crème brûlée")],
+)
+def test_a_small_file_in_a_windows_encoding(text, encoding):
+    data = f"dialog_id;role;content\n1;user;{text}\n1;bot;{text}\n".encode(encoding)
+    assert parse_log(data, "log").dialogs[0].turns[0].answer == text
+
+
+def test_a_damaged_byte_in_utf8_is_named_by_its_line():
+    data = "dialog_id;role;content\n1;user;Где заказ?\n1;bot;В пути\n".encode()
+    with pytest.raises(InputError, match="log, line 3: a character is damaged"):
+        parse_log(data.replace("у".encode(), b"\xd1"), "log")

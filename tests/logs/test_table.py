@@ -214,3 +214,48 @@ cells = st.text('абвxyz ,;\t|"\n😀', min_size=1, max_size=12).filter(str.st
 def test_any_text_survives_any_separator(pairs, delimiter):
     data = as_csv([["chat", "question", "answer"], *(["1", *pair] for pair in pairs)], delimiter=delimiter)
     assert exchanges(parse_log(data, "t").dialogs[0]) == pairs
+
+
+def test_newest_first_also_where_a_dialog_fits_in_one_minute():
+    rows = [*ROWS[:4], ["8", "01.04.2024 09:00", "Клиент", "a"], ["8", "01.04.2024 09:00", "Бот", "A"]]
+    assert exchanges(parse_log(as_csv([HEADER, *rows[::-1]]), "t.csv").dialogs[0]) == [("a", "A")]
+
+
+@pytest.mark.parametrize("operator", ["Оператор Анна", "Анна (оператор)", "Оператор №3", "Agent Smith"])
+def test_a_role_with_a_name_or_punctuation(operator):
+    log = table(f"Сессия;Автор сообщения;Текст\n1;Клиент:;a\n1;[Бот];A\n1;Клиент Иван;b\n1;{operator};B\n")
+    assert exchanges(log.dialogs[0]) == [("a", "A"), ("b", "")]
+
+
+@pytest.mark.parametrize("name", ["Customer care", "Support bot", "Анна"])
+def test_a_name_that_could_be_either_side_is_not_guessed(name):
+    with pytest.raises(InputError, match="line 3: unknown role"):
+        table(f"chat;role;text\n1;customer;a\n1;{name};A\n")
+
+
+def test_an_id_on_a_dialogs_first_row_only_and_a_total_below():
+    log = table("Диалог;Роль;Текст\n1;Клиент;a\n;Бот;A\n2;Клиент;b\n;Бот;B\n;;\nИтого:;4;\n")
+    assert [exchanges(dialog) for dialog in log.dialogs] == [[("a", "A")], [("b", "B")]]
+    assert "Left out rows of totals: 1" in log.notes
+    with pytest.raises(InputError, match="line 4: dialog_id is missing"):
+        table("Диалог;Роль;Текст\n1;Клиент;a\n1;Бот;A\n;Клиент;b\n;Бот;B\n")
+
+
+def test_ids_that_a_spreadsheet_rounded_are_refused():
+    with pytest.raises(InputError, match=r"line 2: .* was rounded"):
+        table("chat;role;text\n1,23457E+15;user;a\n1,23457E+15;bot;A\n")
+
+
+def test_an_empty_answer_is_not_a_reference():
+    [dialog] = table("chat;role;text\n1;user;a\n1;bot;\n1;user;b\n1;bot;B\n").dialogs
+    assert [turn.scored for turn in dialog.turns] == [False, True]
+
+
+def test_numbers_that_a_workbook_shows_with_leading_zeros():
+    def pad(sheet):
+        for cell in ("A2", "A3", "C2", "A9"):
+            sheet[cell].number_format = "0000"
+
+    rows = [["chat", "role", "text"], [7, "user", 42], [7, "bot", 42]]
+    [dialog] = parse_log(as_xlsx(rows, pad), "t.xlsx").dialogs
+    assert (dialog.id, exchanges(dialog)) == ("0007", [("0042", "42")])

@@ -374,3 +374,18 @@ def test_a_printed_result_does_not_replace_the_answer():
     trace = {"id": "t", "input": "Where?", "output": "RunResult(output='Shipped.')"}
     dialog = only({"trace": trace, "observations": [observation(1, [QUESTION], ANSWER)]})
     assert exchanges(dialog) == [("Where?", "Shipped.")]
+
+
+@pytest.mark.parametrize("key", ["gen_ai.input.messages", "gen_ai.output.messages"])
+def test_messages_that_were_cut_off_are_counted_and_never_read_as_text(key):
+    whole, cut = conversation([("Where?", "Shipped."), ("When?", "Today.")])
+    cut["attributes"][key] = cut["attributes"][key][:-9]
+    log = read(whole, cut)
+    assert exchanges(log.dialogs[0]) == [("Where?", "Shipped.")]
+    assert any("broken JSON" in note for note in log.notes)
+
+
+def test_tools_that_are_defined_on_an_agents_span_below_the_root():
+    root = chat(1, [QUESTION], ANSWER, operation="invoke_agent", end=9)
+    agent = span(2, {"gen_ai.tool.definitions": [{"name": "find"}]}, end=8, parent=1)
+    assert [tool.name for tool in only(root, agent, chat(3, [QUESTION], ANSWER, parent=2)).tools] == ["find"]

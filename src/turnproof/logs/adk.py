@@ -48,7 +48,8 @@ def _turn(question: list[Message], work: list[Message], answer: list[Message]) -
     work = [m if m.tool_calls or m.role == "tool" else replace(m, scored=False) for m in work]
     if work and answer and not work[-1].scored and work[-1].content == answer[0].content:
         work.pop()
-    return [*question, *work, *answer]
+    # An invocation with nothing expected of it is still a turn of its own, not the start of the next.
+    return [*question, *([*work, *answer] or [Message("assistant", scored=False)])]
 
 
 def _old_turn(turn: Json, source: Source) -> list[Message]:

@@ -26,6 +26,7 @@ _INPUT_KEYS = ("gen_ai.input.messages", "gcp.vertex.agent.llm_request", "ai.prom
 _OUTPUT_KEYS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response")
 _ENVELOPE_FIELDS = frozenset({"completion", "choices", "finish_reason", "finishReason", "usage"})
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
+_START_OF_MESSAGES = re.compile(r'\s*[\[{].{0,200}?"(?:role|parts)"\s*:', re.DOTALL)
 _FILLER_SEGMENT = re.compile(r"\b(?:message|message_content|tool_call|tool)\.")
 
 
@@ -104,12 +105,15 @@ def _outputs(span: Span) -> Iterator[Any]:
     yield from (recorded(attributes.get(key)) for key in PLAIN_OUTPUT_KEYS)
 
 
-def _best(values: Iterator[Any], read: Callable[[Any, Source], Payload], source: Source) -> Payload:
-    """Tracers record the same thing in several ways, of which some are only a printout."""
-    best, best_left_out, system = Payload(), {}, ""
+def _best(values: Iterator[Any], read: Callable[[Any, Source], Payload], source: Source) -> Payload | None:
+    """Tracers record the same thing in several ways, some only a printout. None if all are cut off."""
+    best, best_left_out, system, is_cut_off = Payload(), {}, "", False
     tools: list[Tool] = []
     for value in values:
         if value is None or value == []:
+            continue
+        if isinstance(value, str) and _START_OF_MESSAGES.match(value):
+            is_cut_off = True  # had it been whole, it would have been parsed
             continue
         with source.counting_apart() as left_out:
             payload = read(value, source)
@@ -119,7 +123,7 @@ def _best(values: Iterator[Any], read: Callable[[Any, Source], Payload], source:
         if best.certainty is Certainty.MESSAGES:
             break
     source.left_out.update(best_left_out)
-    return replace(best, tools=tools, system=system)
+    return None if is_cut_off and not best.messages else replace(best, tools=tools, system=system)
 
 
 def _read_model_output(value: Any, source: Source) -> Payload:
@@ -131,7 +135,7 @@ def _read_model_output(value: Any, source: Source) -> Payload:
     return payload
 
 
-def _defined_tools(span: Span, source: Source) -> Iterator[Tool]:
+def defined_tools(span: Span, source: Source) -> Iterator[Tool]:
     attributes = span.attributes
     for key in ("gen_ai.tool.definitions", "ai.prompt.tools", "tools"):
         yield from read_tools(attributes.get(key), source)
@@ -155,10 +159,14 @@ def read_exchange(span: Span, source: Source) -> Exchange | None:
     with source.counting_apart() as left_out:
         request = _best(_inputs(span), read_request, source)
         response = _best(_outputs(span), _read_model_output if span.is_model else read_response, source)
-        tools = [*response.tools, *request.tools, *_defined_tools(span, source)]
+        defined = list(defined_tools(span, source))
         system = system_text(unquoted(span.attributes.get("gen_ai.system_instructions")), source)
+    if request is None or response is None:
+        source.leave_out("spans whose messages are broken JSON, as after a limit on an attribute's length")
+        return None
     if not request.messages and not response.messages:
         return None
+    tools = [*response.tools, *request.tools, *defined]
     history = with_system(request.messages, system or request.system or response.system)
     if history and history[-1].role == "user":
         history = [*history[:-1], _at(history[-1], span.start)]

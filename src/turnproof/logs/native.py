@@ -14,7 +14,7 @@ from turnproof.dialog import Dialog, Message, Tool
 from turnproof.files import replacing
 from turnproof.logs.building import build_dialog, check_length
 from turnproof.logs.messages import message_to_json, read_message
-from turnproof.logs.ordering import Row, in_order, is_shuffled
+from turnproof.logs.ordering import Row, in_order, is_newest_first, is_shuffled
 from turnproof.logs.source import Format, Source
 from turnproof.logs.times import Clock
 from turnproof.logs.tools import read_tools, tool_to_json
@@ -54,9 +54,10 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
             check_length(dialog_id, len(draft.rows))
     clock = Clock(row.message.timestamp for draft in drafts.values() for row in draft.rows)
     shuffled = any(is_shuffled(draft.rows) for draft in drafts.values())
+    newest_first = is_newest_first((draft.rows for draft in drafts.values()), clock)
     reordered = 0
     for draft in drafts.values():
-        rows = in_order(draft.rows, clock, shuffled)
+        rows = in_order(draft.rows, clock, shuffled, newest_first)
         reordered += rows != draft.rows
         draft.rows = rows
     if reordered:

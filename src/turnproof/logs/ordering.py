@@ -22,10 +22,17 @@ def is_shuffled(rows: Iterable[Row]) -> bool:
     return numbers != sorted(numbers)
 
 
-def in_order(rows: list[Row], clock: Clock, file_is_shuffled: bool) -> list[Row]:
+def is_newest_first(dialogs: Iterable[list[Row]], clock: Clock) -> bool:
+    """Whether time runs backwards in every dialog where it runs at all."""
+    timed = filter(None, (_times(rows, clock) for rows in dialogs if rows and rows[0].message.timestamp))
+    backwards = (times == sorted(times, reverse=True) for times in timed)
+    return next(backwards, False) and all(backwards)
+
+
+def in_order(rows: list[Row], clock: Clock, file_is_shuffled: bool, newest_first: bool) -> list[Row]:
     """By turn_id, else by time, else as in the file."""
     if all(row.message.turn_id is None for row in rows):
-        return _by_time(rows, clock) or rows
+        return _by_time(rows, clock) or (_backwards(rows) if newest_first and _spans_lines(rows) else rows)
     if is_shuffled(rows):
         rows = _by_time(rows, clock) or _oldest_first(rows)
     turns = _by_turn(rows, file_is_shuffled)
@@ -39,6 +46,10 @@ def _times(rows: list[Row], clock: Clock) -> list[int] | None:
     timestamps = [row.message.timestamp for row in rows if row.message.timestamp]
     ranks = clock.ranks(timestamps) if len(timestamps) == len(rows) else None
     return ranks if ranks and max(ranks) > 0 else None
+
+
+def _spans_lines(rows: list[Row]) -> bool:
+    return bool(rows) and rows[0].line != rows[-1].line
 
 
 def _backwards(rows: list[Row]) -> list[Row]:

@@ -76,6 +76,8 @@ def read_content(value: Any, source: Source) -> Content:
     if isinstance(parts, list) and (_are_parts(parts) or all(isinstance(p, str) for p in parts)):
         for part in parts:
             add_part(content, part, source)
+        if any(isinstance(part, dict) and part.get("citations") for part in parts):
+            content.texts = ["".join(content.texts)]  # a sentence is cut where its citation starts and ends
     else:
         content.texts.append(as_text(value))
     return content

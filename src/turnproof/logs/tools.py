@@ -8,7 +8,14 @@ from turnproof.dialog import Tool, ToolCall
 from turnproof.logs.source import Source
 from turnproof.logs.values import Json, Malformed, as_list, as_object, as_text, first, shown, unquoted
 
-_SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema", "params_json_schema")
+_SCHEMA_FIELDS = (
+    "parameters",
+    "input_schema",
+    "inputSchema",
+    "parameters_json_schema",
+    "params_json_schema",
+    "parametersJsonSchema",
+)
 
 
 def call_id(record: Json) -> str:
@@ -42,7 +49,10 @@ def _definitions(value: Any, source: Source) -> Iterator[Tool]:
         return
     function = as_object(first(record, "function", "custom", "toolSpec") or record, "a tool's function")
     schema = unquoted(first(function, *_SCHEMA_FIELDS))
-    if schema is None and record.get("type", "function") not in ("function", "custom"):
+    # Gemini names a built-in tool by its only filled field, as in {"google_search": {}}.
+    is_keyed = not tool_name(function) and {type(value) for value in record.values()} - {type(None)} == {dict}
+    is_typed = record.get("type", "function") not in ("function", "custom")
+    if schema is None and (is_typed or (is_keyed and function is record)):
         source.leave_out("definitions of the provider's built-in tools")
     elif name := tool_name(function):
         parameters = as_object(schema or {}, f"the parameters of {shown(name)}")
@@ -52,7 +62,7 @@ def _definitions(value: Any, source: Source) -> Iterator[Tool]:
 
 
 def _as_json_schema(node: Any) -> Any:
-    """Gemini writes types in capitals, which a JSON Schema validator refuses."""
+    """Gemini writes types in capitals and unset keywords as null, which a JSON Schema validator refuses."""
     if isinstance(node, list):
         return [_as_json_schema(item) for item in node]
     if not isinstance(node, dict):
@@ -60,6 +70,7 @@ def _as_json_schema(node: Any) -> Any:
     return {
         name: value.lower() if name == "type" and isinstance(value, str) else _as_json_schema(value)
         for name, value in node.items()
+        if value is not None
     }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
 from turnproof.dialog import Dialog
-from turnproof.logs.exchanges import Exchange, read_exchange
+from turnproof.logs.exchanges import Exchange, defined_tools, read_exchange
 from turnproof.logs.main_thread import main_thread
 from turnproof.logs.payloads import Certainty
 from turnproof.logs.sessions import Sessions
@@ -122,6 +122,11 @@ class _Trace:
 
     def _conversation(self, calls: list[Exchange], tools: list[Span], run: Exchange | None) -> Thread:
         thread, used = main_thread(calls, tools, run)
+        if not thread.tools and calls:
+            # Some frameworks define the tools once, on the agent's span above the model calls.
+            above = {span.id: span for call in calls for span in self._ancestors(call.span)}
+            with self._source.counting_apart():
+                thread.tools = {t.name: t for s in above.values() for t in defined_tools(s, self._source)}
         self._source.leave_out(_SIDE_CALLS, len(calls) - used)
         return thread
 

@@ -6,16 +6,17 @@ from typing import Any
 from turnproof.dialog import Dialog
 from turnproof.logs.messages import OWN_FIELDS
 from turnproof.logs.native import read_lines
-from turnproof.logs.roles import plain
 from turnproof.logs.source import Source
 from turnproof.logs.table.columns import Columns, given_columns
 from turnproof.logs.table.grid import Grid, is_blank, read_grid
 from turnproof.logs.table.headers import KNOWN_HEADERS, header_name
+from turnproof.logs.table.tidying import check_ids, fill_ids_down, learn_roles, leave_out_totals
 from turnproof.logs.times import Clock
 from turnproof.logs.values import Json, Malformed, as_text, unquoted
 
 _NATIVE_EXTRAS = OWN_FIELDS - {"dialog_id", "turn_id", "role", "content", "timestamp"}
 _ANSWER_FIELDS = ("also", "varies", "scored", "error", "is_error", "tool_calls")
+_SUBSTANCE = ("content", "tool_calls", "function_call", "error")
 
 
 def read_table(source: Source) -> list[Dialog]:
@@ -25,21 +26,18 @@ def read_table(source: Source) -> list[Dialog]:
     if "role" in found and source.roles.lookup(grid.header[found["role"]]) and source.columns:
         # Columns named by letter need no header, and this first row is a message.
         grid = Grid([""] * len(grid.header), 0, [(grid.header_line, grid.header), *grid.rows])
+    leave_out_totals(grid, source)
+    if "dialog_id" in found:
+        check_ids(grid, found["dialog_id"])
+        fill_ids_down(grid, found["dialog_id"], source)
     if "question" in found:
         if "dialog_id" not in found:
             source.remarks.append(
                 "No column names the dialog, so each row is one (see --columns dialog_id=COLUMN)."
             )
         return read_lines(_pairs(_records(grid, found, source), "dialog_id" in found, source), source)
-    _tell_human_from_customer(grid, found["role"], source)
+    learn_roles(grid, found["role"], source)
     return read_lines(_messages(_records(grid, found, source), source), source)
-
-
-def _tell_human_from_customer(grid: Grid, column: int, source: Source) -> None:
-    """A "human" is the user beside a bot alone, and an operator where there is also a customer."""
-    names = {plain(name) for name in {str(cells[column]) for _, cells in grid.rows}}
-    if any(source.roles.lookup(name) == "user" for name in names - {"human"}):
-        source.roles.given.setdefault("human", "operator")
 
 
 def _records(grid: Grid, found: dict[str, int], source: Source) -> Iterator[Json]:
@@ -81,6 +79,8 @@ def _messages(records: Iterator[Json], source: Source) -> Iterator[Json]:
     for record in records:
         if "content" not in record and source.roles.kind(record.get("role")) in ("user", "system"):
             source.leave_out("rows with no text")
+        elif source.roles.kind(record.get("role")) == "assistant" and record.keys().isdisjoint(_SUBSTANCE):
+            yield {"content": "", "scored": False, **record}  # a picture or buttons: nothing to compare
         else:
             yield {"content": "", **record}
 

@@ -56,14 +56,17 @@ HEADERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
             "role, speaker, sender, author, from, who, actor, participant, sender type, author type, "
             "sender role, author role, speaker role, user type, роль, автор, отправитель, кто, от кого, "
             "говорящий, участник, сторона, тип отправителя, тип автора, роль отправителя, кто пишет, кто "
-            "написал, кто ответил"
+            "написал, кто ответил, автор сообщения, отправитель сообщения, роль автора, роль участника, "
+            "тип участника, тип пользователя, автор реплики, спикер, собеседник, message author, "
+            "message sender, sent by, participant type, participant role, actor type, user role"
         ),
         _names("type, message type, source, user, name, тип, тип сообщения, источник, имя, пользователь"),
     ),
     "content": (
         _names(
             "content, text, message, message text, message body, message content, body, utterance, msg, "
-            "текст, сообщение, текст сообщения, реплика, текст реплики, содержание, фраза"
+            "comment body, comment text, текст, сообщение, текст сообщения, тело сообщения, содержимое, "
+            "реплика, текст реплики, содержание, фраза"
         ),
         _names("value, comment, комментарий"),
     ),

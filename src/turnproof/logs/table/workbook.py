@@ -1,11 +1,13 @@
 """The cells of an xlsx file, as text."""
 
 import io
+import posixpath
 import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from datetime import date, time
+from xml.etree import ElementTree
 
 from turnproof.errors import InputError
 from turnproof.logs.limits import MAX_SHEET_CELLS
@@ -16,6 +18,7 @@ from turnproof.logs.values import Malformed
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,7})(\d{1,10})""")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ >/]")
 _USE_OF_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
+_STYLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})" s="(\d{1,5})"(?: t="n")?>')
 
 
 def column_index(letters: str) -> int:
@@ -65,6 +68,31 @@ def _cell_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
+def _zero_padded(data: bytes) -> dict[str, list[tuple[int, int, int]]]:
+    """By sheet, the row, column and width of each number in a format such as 000, which calamine ignores."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if "xl/styles.xml" not in archive.namelist():
+            return {}
+        styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
+        codes = {each.get("numFmtId"): each.get("formatCode", "") for each in styles.iterfind(".//{*}numFmt")}
+        in_use = [codes.get(each.get("numFmtId"), "") for each in styles.iterfind("{*}cellXfs/{*}xf")]
+        widths = {style: len(code) for style, code in enumerate(in_use) if re.fullmatch("0{2,30}", code)}
+        if not widths:
+            return {}
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+        targets = {link.get("Id"): link.get("Target", "") for link in links}
+        padded = {}
+        for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+            target = next(targets[value] for name, value in sheet.items() if name.endswith("}id"))
+            xml = archive.read(posixpath.join("/xl", target)[1:])
+            padded[sheet.get("name", "")] = [
+                (int(row) - 1, column_index(column.decode()), widths[int(style)])
+                for column, row, style in _STYLED_CELL.findall(xml)
+                if int(style) in widths
+            ]
+        return padded
+
+
 def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
     """Each sheet's name and rows. A merged cell gives its value to each row that it spans."""
     from python_calamine import CalamineError, CalamineWorkbook
@@ -74,16 +102,29 @@ def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
     try:
         _check_size(source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
+        padded = _zero_padded(source.data)
         for name in workbook.sheet_names:
             sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
             if not sheet.height:
                 continue
             rows = [[_cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
+            for top, left, width in padded.get(name, ()):
+                if top < len(rows) and left < len(rows[top]) and rows[top][left].isdecimal():
+                    rows[top][left] = rows[top][left].zfill(width)
             for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
                 for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
                     row[left] = rows[top][left]
             yield name, rows
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        SyntaxError,
+        KeyError,
+    ) as error:
         if isinstance(error, InputError):
             raise
         raise Malformed(f"the workbook is damaged: {error}") from None
