@@ -16,8 +16,9 @@ from a2a.types import AgentCard, AgentInterface
 from a2a.utils.errors import InvalidParamsError
 from starlette.applications import Starlette
 
-from tests.support.agent_calls import ask, client_for, converse
+from tests.support.agent_calls import ask, client_for, converse, question
 from tests.support.llm_server import LLMServer, Raw, in_order
+from turnproof.dialog import Message
 from turnproof.errors import ServiceError
 
 
@@ -64,14 +65,14 @@ class Cancels(Remembers):
 
 
 @asynccontextmanager
-async def serving(executor, binding="JSONRPC", card_served=True):
+async def serving(executor, binding="JSONRPC", card_served=True, handling=DefaultRequestHandler):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         # Cards often name an address that holds only inside their container.
         interface = AgentInterface(
             url="http://127.0.0.1:1/agent", protocol_binding=binding, protocol_version="1.0"
         )
         card = AgentCard(name="shop", supported_interfaces=[interface])
-        handler = DefaultRequestHandler(executor, InMemoryTaskStore(), card)
+        handler = handling(executor, InMemoryTaskStore(), card)
         routes = create_agent_card_routes(card) if card_served else []
         if binding == "JSONRPC":
             routes += create_jsonrpc_routes(handler, "/agent")
@@ -123,3 +124,34 @@ async def test_an_older_card_is_refused():
     card = Raw({"name": "old", "protocolVersion": "0.3.0"})
     with LLMServer(in_order(card)) as server, pytest.raises(ServiceError, match=r"no A2A 1\.0"):
         await ask(f"a2a:{server.origin}")
+
+
+class AnswersAtOnce(DefaultRequestHandler):
+    async def on_message_send(self, params, context):
+        params.configuration.return_immediately = True
+        return await super().on_message_send(params, context)
+
+
+class Slow(Remembers):
+    async def execute(self, context, event_queue):
+        task = new_task_from_user_message(context.message)
+        await event_queue.enqueue_event(task)
+        updater = TaskUpdater(event_queue, task.id, task.context_id)
+        await updater.start_work(updater.new_agent_message([new_text_part("Looking")]))
+        await asyncio.sleep(0.2)
+        await updater.add_artifact([new_text_part("Shipped")])
+        await updater.complete()
+
+
+@both_bindings
+async def test_an_unfinished_task_is_polled(binding):
+    async with serving(Slow(), binding, handling=AnswersAtOnce) as url:
+        reply = await ask(f"a2a:{url}")
+    assert (reply.text, reply.error) == ("Shipped", None)
+
+
+async def test_settings_that_a2a_cannot_carry_are_named():
+    request = question([Message("system", "Be brief."), Message("user", "Hi")], temperature=0, seed=1)
+    async with serving(Remembers()) as url, client_for(f"a2a:{url}") as client:
+        await client.reply(request)
+    assert client.dropped_parameters == {"temperature", "seed", "system_prompt"}

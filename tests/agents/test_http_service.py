@@ -169,3 +169,11 @@ async def test_dify_failures():
         assert "stream ended" in (await ask(f"dify:{server.url}")).error
         with pytest.raises(ServiceError, match="quota"):
             await ask(f"dify:{server.url}")
+
+
+async def test_settings_that_the_template_has_no_place_for_are_named():
+    options = {"body": {"text": "{{ message }}", "t": "{{ temperature }}"}, "answer": "text"}
+    with LLMServer(in_order(Raw({"text": "Hello"}))) as server:
+        async with client_for(server.url, protocol="http", options=options) as client:
+            await client.reply(question(temperature=0, seed=1))
+    assert client.dropped_parameters == {"seed"}

@@ -293,3 +293,10 @@ async def test_gigachat_refusals_end_the_run():
         ]:
             with pytest.raises(ServiceError, match=problem):
                 await ask(f"gigachat:{server.url}", options=options, **KEYED)
+
+
+async def test_a_new_gigachat_token_that_other_requests_spend_does_not_end_the_run():
+    with GigaChatStandIn({"content": "Привет"}, uses=2) as server:
+        async with client_for(f"gigachat:{server.url}", retries=0, **KEYED) as client:
+            replies = await asyncio.gather(*(client.reply(question()) for _ in range(20)))
+    assert {reply.text for reply in replies} == {"Привет"}

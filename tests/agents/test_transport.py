@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import ssl
 from contextlib import AsyncExitStack
@@ -156,3 +157,33 @@ async def test_tls_is_verified_and_a_private_ca_can_be_trusted(tmp_path):
         with pytest.raises(InputError, match="ca_file"):
             await ask(server.url, options={"ca_file": str(tmp_path / "absent.pem")})
     assert server.count == 1
+
+
+async def test_https_goes_through_a_proxy_s_tunnel_which_never_sees_the_key(tmp_path):
+    authority, ca_file = trustme.CA(), str(tmp_path / "ca.pem")
+    authority.cert_pem.write_to_path(ca_file)
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    seen = []
+
+    async def copy(reader, writer):
+        while data := await reader.read(65536):
+            seen.append(data)
+            writer.write(data)
+        writer.close()
+
+    async def tunnel(reader, writer):
+        seen.append(await reader.readuntil(b"\r\n\r\n"))
+        far_reader, far_writer = await asyncio.open_connection("127.0.0.1", agent.port)
+        writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer), return_exceptions=True)
+
+    with LLMServer(ssl=context) as agent:
+        async with await asyncio.start_server(tunnel, "127.0.0.1", 0) as proxy:
+            address = f"http://ann:secret@127.0.0.1:{proxy.sockets[0].getsockname()[1]}"
+            reply = await ask(agent.url, options={"proxy": address, "ca_file": ca_file}, **WITH_KEY)
+    assert reply.text == "You said: Hi"
+    assert seen[0].startswith(f"CONNECT 127.0.0.1:{agent.port} ".encode())
+    assert b"YW5uOnNlY3JldA==" in seen[0]
+    assert KEY.encode() not in b"".join(seen)
+    assert "Proxy-Authorization" not in agent.seen[0].headers

@@ -19,6 +19,8 @@ CARD_PATH = "/.well-known/agent-card.json"
 _WAITS_FOR_USER = "TASK_STATE_INPUT_REQUIRED"
 # A rejected task is the agent's own refusal, which is an answer like any other.
 _ANSWERED = ("TASK_STATE_COMPLETED", "TASK_STATE_REJECTED", _WAITS_FOR_USER)
+_UNFINISHED = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+_FIRST_POLL, _LONGEST_POLL = 0.05, 1.0
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,14 @@ class A2A:
         self._transport = Transport(connection, context)
         self._transport.use_bearer(self._transport.key())
         self._transport.set_header("A2A-Version", "1.0")
+        self._context = context
         self._interface: _Interface | None = None
         self._discovering = asyncio.Lock()
         self._conversations: dict[str, _Conversation] = {}
         self._takes_our_ids = True
 
     async def reply(self, request: Request) -> Reply:
+        self._context.note_unsent(request)
         async with self._discovering:
             self._interface = interface = self._interface or await self._discover()
         # Our id is offered because some agents remember by context without ever naming it in a reply.
@@ -83,16 +87,36 @@ class A2A:
             "contextId": conversation.context_id,
             "taskId": conversation.task_id,
         }
-        body: Json = {"message": {name: value for name, value in message.items() if value}}
-        if interface.tenant:
-            body["tenant"] = interface.tenant
-        if interface.json_rpc:
-            body = {"jsonrpc": "2.0", "id": message["messageId"], "method": "SendMessage", "params": body}
-        async with self._transport.send(interface.url, body) as response:
-            answer = await read_json(response)
-            texts, conversation = _read(answer["result"] if interface.json_rpc else answer, conversation)
-        self._conversations[request.conversation_id] = conversation
+        params = {"message": {name: value for name, value in message.items() if value}}
+        result = await self._call(interface, "SendMessage", "/message:send", params)
+        pause = _FIRST_POLL
+        # A server should wait for the task to finish, but some answer at once. The client's timeout applies.
+        while "task" in result and result["task"]["status"]["state"] in _UNFINISHED:
+            await asyncio.sleep(pause)
+            pause = min(pause * 2, _LONGEST_POLL)
+            task_id = result["task"]["id"]
+            path = f"/tasks/{quote(task_id, safe='')}"
+            try:
+                result = {"task": await self._call(interface, "GetTask", path, {"id": task_id})}
+            except Failure as failure:
+                # The message has arrived, so no cause may be kept that would have it sent again.
+                raise Failure(f"the unfinished task could not be fetched: {failure}") from failure
+        texts, self._conversations[request.conversation_id] = _read(result, conversation)
         return Reply(tuple(Message("assistant", text) for text in texts if text))
+
+    async def _call(self, interface: _Interface, method: str, path: str, params: Json) -> Json:
+        """`method` names the operation in JSON-RPC, and `path` in HTTP+JSON."""
+        params = {**params, "tenant": interface.tenant} if interface.tenant else params
+        if interface.json_rpc:
+            body = {"jsonrpc": "2.0", "id": str(uuid.uuid4()), "method": method, "params": params}
+            sending = self._transport.send(interface.url, body)
+        elif method == "GetTask":
+            sending = self._transport.send(with_path(interface.url, path), method="GET")
+        else:
+            sending = self._transport.send(with_path(interface.url, path), params)
+        async with sending as response:
+            answer = await read_json(response)
+            return dict(answer["result"] if interface.json_rpc else answer)
 
 
 def _interface_in(card: Json, endpoint: URL) -> _Interface:
@@ -101,8 +125,8 @@ def _interface_in(card: Json, endpoint: URL) -> _Interface:
         if binding in ("JSONRPC", "HTTP+JSON") and not offered.get("protocolVersion", "").startswith("0."):
             # Only the card's path is taken: the key stays with the endpoint's host.
             url = endpoint.with_path(URL(offered["url"]).raw_path, encoded=True, keep_query=True)
-            if binding == "HTTP+JSON":
-                url = with_path(url, (tenant and f"/{quote(tenant, safe='')}") + "/message:send")
+            if binding == "HTTP+JSON" and tenant:
+                url = with_path(url, f"/{quote(tenant, safe='')}")
             return _Interface(url, binding == "JSONRPC", tenant)
     raise Failure(
         "the agent's card offers no A2A 1.0 interface over JSON-RPC or HTTP+JSON",

@@ -164,6 +164,7 @@ class Client:
     def _give_up(self, request: Request, failure: Failure, attempts: int) -> Reply:
         if failure.cause is Cause.EMPTY and request.messages and request.messages[-1].role == "tool":
             # An agent may act and have nothing to add: that is a turn of tool calls only.
+            logger.warning("%s: no text after a tool's result", request.conversation_id)
             # One that keeps history needs the empty message as the mark of what it has been sent.
             return Reply((Message("assistant"),) if self.keeps_history else ())
         error = self._describe(failure) + (f" (after {attempts} attempts)" if attempts > 1 else "")

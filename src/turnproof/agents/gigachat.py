@@ -21,6 +21,7 @@ from turnproof.dialog import Message
 
 _HOSTS = r"api\.giga\.chat|gigachat(-preview)?\.devices\.sberbank\.ru"
 _TOKEN_URL = URL("https://ngw.devices.sberbank.ru:9443/api/v2/oauth")
+_MOST_REFUSALS = 3
 
 
 class GigaChat(OpenAIChat):
@@ -39,7 +40,7 @@ class GigaChat(OpenAIChat):
             at_vendor = re.fullmatch(_HOSTS, url.host or "")
             self._token_url = _TOKEN_URL if at_vendor else url.with_path(_TOKEN_URL.path)
         self._renew_at = 0.0
-        self._renewals = 0
+        self._renewals = self._answers = 0
         self._renewing = asyncio.Lock()
 
     def set_up(self) -> None:
@@ -48,14 +49,20 @@ class GigaChat(OpenAIChat):
     async def reply(self, request: Request) -> Reply:
         if self._key and time.time() >= self._renew_at:
             await self._renew(self._renewals)
-        renewals = self._renewals
-        try:
-            return await super().reply(request)
-        except Failure as failure:
-            if failure.status != 401 or not self._key:
-                raise
-        await self._renew(renewals)
-        return await super().reply(request)
+        # A new token may be spent by the requests beside this one. It is useless only if none gets through.
+        refusals = 0
+        while True:
+            renewals, answers = self._renewals, self._answers
+            try:
+                reply = await super().reply(request)
+            except Failure as failure:
+                if failure.status != 401 or not self._key or refusals >= _MOST_REFUSALS:
+                    raise
+                await self._renew(renewals)
+                refusals = refusals + 1 if answers == self._answers else 0
+            else:
+                self._answers += 1
+                return reply
 
     async def _renew(self, renewals: int) -> None:
         """Many requests find the same token stale; the first to get here replaces it for all."""

@@ -43,6 +43,10 @@ class HttpService:
         elif not key:
             raise InputError("The request uses {{ api_key }}, so api_key_env must name the key's variable.")
         self._fixed = {"api_key": key, "model": connection.model}
+        self._context = context
+        self._sent = self._used | (
+            {"system_prompt"} if self._used & {"system", "messages", "history"} else set()
+        )
         self._their_ids: dict[str, Any] = {}
         sends_history = bool(self._used & {"messages", "history"})
         self.keeps_history = connection.keeps_history or (bool(self._used & _IDS) and not sends_history)
@@ -69,6 +73,7 @@ class HttpService:
             raise InputError("Give either body or form, and as a mapping, not as JSON in a string.")
 
     async def reply(self, request: Request) -> Reply:
+        self._context.note_unsent(request, self._sent)
         values = self._values(request)
         url = self._transport.url
         if self._path:

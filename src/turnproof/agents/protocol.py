@@ -1,6 +1,6 @@
 """What is said to an agent and what comes back, whatever the wire protocol."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -86,6 +86,16 @@ class Context:
     #: Closed with the client.
     resources: AsyncExitStack
     dropped_parameters: set[str] = field(default_factory=set)
+
+    def note_unsent(self, request: Request, sent: Collection[str] = ()) -> None:
+        """For a protocol with no place for some settings, so that no report claims that they applied."""
+        asked = {
+            "temperature": request.temperature,
+            "seed": request.seed,
+            "max_tokens": request.max_tokens,
+            "system_prompt": next((m for m in request.messages[:1] if m.role == "system"), None),
+        }
+        self.dropped_parameters.update(n for n, value in asked.items() if value is not None and n not in sent)
 
 
 class Cause(Enum):
