@@ -219,6 +219,8 @@ def test_any_text_survives_any_separator(pairs, delimiter):
 def test_newest_first_also_where_a_dialog_fits_in_one_minute():
     rows = [*ROWS[:4], ["8", "01.04.2024 09:00", "Клиент", "a"], ["8", "01.04.2024 09:00", "Бот", "A"]]
     assert exchanges(parse_log(as_csv([HEADER, *rows[::-1]]), "t.csv").dialogs[0]) == [("a", "A")]
+    mixed = as_csv([HEADER, *rows[4:], *rows[3::-1]])
+    assert exchanges(parse_log(mixed, "t.csv").dialogs[0]) == [("a", "A")]
 
 
 @pytest.mark.parametrize("operator", ["Оператор Анна", "Анна (оператор)", "Оператор №3", "Agent Smith"])

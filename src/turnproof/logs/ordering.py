@@ -32,7 +32,7 @@ def is_newest_first(dialogs: Iterable[list[Row]], clock: Clock) -> bool:
 def in_order(rows: list[Row], clock: Clock, file_is_shuffled: bool, newest_first: bool) -> list[Row]:
     """By turn_id, else by time, else as in the file."""
     if all(row.message.turn_id is None for row in rows):
-        return _by_time(rows, clock) or (_backwards(rows) if newest_first and _spans_lines(rows) else rows)
+        return _by_time(rows, clock) or (_oldest_first(rows) if newest_first else rows)
     if is_shuffled(rows):
         rows = _by_time(rows, clock) or _oldest_first(rows)
     turns = _by_turn(rows, file_is_shuffled)
@@ -46,10 +46,6 @@ def _times(rows: list[Row], clock: Clock) -> list[int] | None:
     timestamps = [row.message.timestamp for row in rows if row.message.timestamp]
     ranks = clock.ranks(timestamps) if len(timestamps) == len(rows) else None
     return ranks if ranks and max(ranks) > 0 else None
-
-
-def _spans_lines(rows: list[Row]) -> bool:
-    return bool(rows) and rows[0].line != rows[-1].line
 
 
 def _backwards(rows: list[Row]) -> list[Row]:
