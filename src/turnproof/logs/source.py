@@ -50,10 +50,8 @@ class Source:
     @cached_property
     def text(self) -> str:
         text, encoding = text_and_encoding(self.data, self.name)
-        if encoding.startswith("cp"):
-            self.remarks.append(
-                f"Read as Windows-{encoding[2:]}. If letters look wrong, save the file as UTF-8."
-            )
+        if encoding.startswith("Windows"):
+            self.remarks.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
         return text
 
     @cached_property

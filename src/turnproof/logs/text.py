@@ -2,18 +2,15 @@
 
 import gzip
 import io
-import re
 import zlib
 from pathlib import Path
 
-from charset_normalizer import from_bytes
+import chardet
 
 from turnproof.errors import InputError
 from turnproof.logs.limits import MAX_FILE_BYTES
 
-_UNICODE = ("utf_8", "utf_16", "utf_32", "utf_16_le", "utf_16_be")
-# A small file has too few letters for statistics, but Western words seldom start with two accented ones.
-_RUSSIAN_WORD = re.compile(rb"[\xc0-\xff](?<![A-Za-z].)[\xa8\xb8\xc0-\xff]")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252")
 
 
 def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
@@ -50,27 +47,14 @@ def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 
 def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
-    encodings = [*_UNICODE, "cp1251" if _RUSSIAN_WORD.search(data) else "cp1252"]
-    # The library's own first choice can be a code page for valid UTF-8 that is rich in emoji or symbols.
-    match = min(
-        from_bytes(data, cp_isolation=encodings, threshold=2.0, preemptive_behaviour=False),
-        key=lambda each: (each.encoding != "utf_8", each.chaos, not each.encoding.startswith("cp")),
-        default=None,
+    found = chardet.detect(
+        data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
     )
-    if match is None or match.encoding != "utf_8":
-        _refuse_damaged_utf8(data, name)
-    if match is None:
-        raise InputError(f"{name}: is not text in a known encoding. Save it as UTF-8.")
-    return str(match), match.encoding
-
-
-def _refuse_damaged_utf8(data: bytes, name: str) -> None:
-    """Any bytes are valid in a code page, so one bad byte would otherwise garble the whole file."""
-    text = data.decode(errors="replace")
-    damaged, non_ascii = text.count("\ufffd"), len(text) - len(text.encode("ascii", "ignore"))
-    if 0 < damaged < non_ascii / 2:
-        line = text.count("\n", 0, text.index("\ufffd")) + 1
-        raise InputError(f"{name}, line {line}: a character is damaged, in a file that is otherwise UTF-8.")
+    try:
+        return data.decode(encoding := found["encoding"] or "utf-8"), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not text in a known encoding. Save it as UTF-8.") from None
 
 
 def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
