@@ -3,6 +3,7 @@ import pytest
 from tests.support.llm_server import LLMServer, tool_call
 from tests.support.replays import turns_of, write_rows
 from turnproof import replay_log
+from turnproof.logs import dialog_from_messages
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 TOOLS = [{"type": "function", "function": {"name": "cancel", "parameters": SCHEMA}}]
@@ -60,6 +61,13 @@ def test_a_result_that_the_log_left_out_is_an_error_and_not_the_agents_fault(rep
     report, turn, _ = replay(CALL, (USER, CALL, ANSWER))
     assert report["conclusion"] == "incomplete"
     assert "no result for its call of cancel" in turn["error"]
+
+
+@pytest.mark.parametrize("gate", ["meaning", "similarity"])
+def test_silence_after_a_result_is_an_error_where_the_reference_has_an_answer(gate):
+    dialog = dialog_from_messages([USER, CALL, RESULT, ANSWER])
+    report = replay_log([dialog], lambda messages: CALL if len(messages) == 1 else "", gate=gate, retries=0)
+    assert report["conclusion"] == "incomplete"
 
 
 def test_an_argument_may_vary(replay):

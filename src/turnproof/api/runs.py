@@ -59,7 +59,7 @@ def replay_log(
         with progress(total, "Replaying") as advance, logging_to(folder):
             outcome, used = run_blocking(replay_with(target, reference, baseline, journal, started, advance))
         if dropped := used["dropped_parameters"]:
-            notes.append(f"The server rejected {' and '.join(dropped)}, so the run went on without.")
+            notes.append(f"The agent does not take {' and '.join(dropped)}, so the run went on without.")
         configuration = {**_sources(chosen, reference), **used}
         report = build_report(outcome.results, chosen.gate_settings(), configuration, notes, baseline)
         if folder and journal:

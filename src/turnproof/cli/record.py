@@ -51,6 +51,8 @@ def command(
     )
     if open_calls := sum(bool(turn.reply[-1].tool_calls) for _, turn in turns):
         print(f"Note: {counted(open_calls, 'turn')} ended at a tool call. --agent SUITE can mock tools.")
+    if silent := sum(turn.reply[-1].role == "tool" for _, turn in turns):
+        print(f"Note: in {counted(silent, 'turn')} the agent said nothing after its tool's result.")
     if failed:
         dialog, turn = failed[0]
         raise TurnproofError(

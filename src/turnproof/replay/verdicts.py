@@ -12,7 +12,7 @@ from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score, score_pairs
 from turnproof.compare.tool_calls import compare_calls
-from turnproof.dialog import Dialog, Message, ToolCall, Turn, calls_with_results
+from turnproof.dialog import Dialog, Message, Turn, calls_with_results
 from turnproof.replay.player import tools_sent
 from turnproof.replay.recorded_tools import lacks_result
 from turnproof.replay.results import METRICS, Call, Reason, TurnResult, Verdict
@@ -56,14 +56,9 @@ class Assessor:
     def at_once(self, case: Case) -> TurnResult | None:
         """The result where no model is needed: an error, an unchanged text, a turn of tool calls alone."""
         text = case.reply.text
-        if not case.reply.error and (call := self._stopped_at(case)):
-            cause = f"the reference has no result for its call of {call.name}, so the agent could not go on"
-            case = replace(case, reply=replace(case.reply, error=cause))
-        if case.reply.error:
-            return self._result(case, case.turn.answer, Score({}), [], "error")
-        if case.turn.error and text and text == case.turn.answer:
-            reply = replace(case.reply, error=f"the answer repeats the recorded error: {case.turn.error}")
-            return self._result(replace(case, reply=reply), text, Score({}), [], "error")
+        if error := case.reply.error or self._untestable(case):
+            failed = replace(case, reply=replace(case.reply, error=error))
+            return self._result(failed, case.turn.answer, Score({}), [], "error")
         if _only_calls(case.turn):
             score = Score({}) if text else identical_score("")
             return self._result(case, "", score, [], "same" if text else "identical")
@@ -92,9 +87,21 @@ class Assessor:
         closest = [min([(pair, next(scores)) for pair in pairs], key=self._distance) for pairs in options]
         return await asyncio.gather(*(self._decide(c, *best) for c, best in zip(cases, closest, strict=True)))
 
-    def _stopped_at(self, case: Case) -> ToolCall | None:
+    def _untestable(self, case: Case) -> str | None:
+        """Why a reply that arrived is still no answer to compare."""
+        turn, reply = case.turn, case.reply
         tools = tools_sent(case.dialog, self.playback)
-        return lacks_result(case.turn, case.reply, tools, varies_in(case.turn, self.gate))
+        if call := lacks_result(turn, reply, tools, varies_in(turn, self.gate)):
+            return (
+                f"the reference has no result for its call of {call.name}, so the agent could not go on; "
+                "record the dialog again with `turnproof record --agent SUITE`, whose mocks give results"
+            )
+        if turn.error and reply.text and reply.text == turn.answer:
+            return f"the answer repeats the recorded error: {turn.error}"
+        fell_silent = reply.messages and reply.messages[-1].role == "tool" and accepted_texts(turn)
+        if fell_silent and not self._tool_findings(case):
+            return "empty answer after the tool's result"
+        return None
 
     def _distance(self, option: tuple[Pair, Score]) -> tuple[bool, float]:
         _, score = option
