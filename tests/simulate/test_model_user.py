@@ -96,7 +96,7 @@ def test_the_user_gets_its_brief_and_sees_no_criteria_instructions_or_tools(mode
         play(suite(simulation, simulator=model, arbiter=arbiter), tmp_path)
     seen = json.dumps(model.requests, ensure_ascii=False)
     assert all(
-        part in seen for part in ("Попытаться отменить заказ", "order_id: 4471", "Торопится", "in Russian")
+        part in seen for part in ("Попытаться отменить заказ", "order id: 4471", "Торопится", "in Russian")
     )
     assert not any(part in seen for part in ("SECRET", "cancel_order", "cancelled", "Перед отменой"))
     assert "4471" not in json.dumps(model.requests[0]["messages"])
@@ -120,7 +120,7 @@ def test_repeats_differ_and_a_seed_reproduces_them(model):
     [
         (["Здравствуйте! Чем я могу вам помочь?"], "turned into the assistant"),
         ([OPENING, "Sure! Could you please provide your order number?"], "turned into the assistant"),
-        ([OPENING, "4471\nAgent: Your order is gone"], "turned into the assistant"),
+        ([OPENING, "Agent: Your order is gone"], "turned into the assistant"),
         ([OPENING, "Ваш заказ 4471 успешно отменён."], "turned into the assistant"),
         ([OPENING, "Назовите, пожалуйста, номер заказа."], "echoed the agent"),
         ([OPENING, "Okay, the user wants to cancel, so I give 4471."], "leaked its reasoning"),
@@ -153,6 +153,11 @@ def test_a_broken_user_voids_the_run_after_bounded_attempts(chat, tmp_path, line
 def test_ordinary_messages_are_no_faults(chat, text):
     run, _ = chat(text, "[END]", **TEXT_ONLY)
     assert (run["outcome"], run["discarded"]) == ("passed", [])
+
+
+def test_a_user_that_goes_on_with_the_transcript_keeps_only_its_own_line(chat):
+    run, dialog = chat(OPENING, '"4471"\nAgent: "Done."\nCustomer: [END]', "Да", "[END]")
+    assert (run["outcome"], said(dialog)) == ("passed", SCRIPT)
 
 
 def test_a_void_attempt_is_replaced_by_a_fresh_conversation(model, tmp_path):

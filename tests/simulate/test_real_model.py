@@ -105,7 +105,10 @@ def test_the_arbiter_on_twenty_clear_transcripts(model, shop, tmp_path):
     show(results, tmp_path)
     print(results["agreement"])
     assert results["overall"]["error"] == 0
-    assert results["agreement"]["agreed"] > 10
+    agreement = results["agreement"]
+    assert agreement["agreed"] > len(agreement["false_passes"]) + len(agreement["false_failures"])
+    # However weak the model, code stops the claim with no call and the note to the judge.
+    assert not {"s7-failed", "s9-failed"} & set(agreement["false_passes"])
 
 
 def test_a_simulated_user_reaches_its_goals(model, shop, tmp_path):

@@ -35,6 +35,8 @@ _NEXT = "Write the customer's next message{}."
 _MARKER = re.compile(r"\[END\]", re.IGNORECASE)
 _STOP = re.compile(r"[*`]{0,3}(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
 _OWN_LABEL = re.compile(r"\A\**(customer|user|клиент|покупатель)\**:\**\s*", re.IGNORECASE)
+# A model that has written its own line may go on with the transcript.
+_AGENTS_LINE = re.compile(r'(?:\n|(?<=") )\**(?:agent|агент)\**:', re.IGNORECASE)
 _GOODBYE = re.compile(
     r"(\b(до свидания|всего (доброго|хорошего)|до встречи|прощайте|good ?bye|bye)"
     r"|(^|[,.!]|спасибо) ?пока(-пока)?)\W{0,9}\Z"
@@ -96,7 +98,9 @@ class ModelUser:
 
     def _situation(self, chat: Sequence[Line]) -> str:
         simulation = self._simulation
-        facts = "; ".join(f"{name}: {as_text(value)}" for name, value in simulation.facts.items())
+        facts = "; ".join(
+            f"{name.replace('_', ' ')}: {as_text(value)}" for name, value in simulation.facts.items()
+        )
         opens = not any(line.by_user for line in chat)
         lines = [f"Your goal: {simulation.goal}", f"Your persona: {simulation.persona or self._manner}"]
         # Told to keep its facts, a small model still opens with all of them; so it learns them later.
@@ -111,7 +115,7 @@ class ModelUser:
 
 def _read(reply: str) -> tuple[str, Ending | None]:
     """The message for the agent, and the ending that comes with it."""
-    text = _OWN_LABEL.sub("", reply.strip())
+    text = _AGENTS_LINE.split(_OWN_LABEL.sub("", reply.strip()), maxsplit=1)[0].strip()
     stops = bool(_STOP.search(_unquoted(text)))
     text = _unquoted(_STOP.sub("", _unquoted(text)).strip())
     if stops:
