@@ -31,8 +31,8 @@ START = {
         "bias": -3, "follows": -2, "gap": 1, "echoed": -1, "values": -1, "polite": -1, "unsupported": 1,
     },
     "deletion": {
-        "bias": -3, "follows": -2, "gap": 1, "echoed": -1, "values": -1, "polite": -1, "near_copy": 1,
-        "exclaims": -1, "reworded": -1, "plain_loss": 1,
+        "bias": -3, "follows": -2, "gap": 1, "values": -1, "polite": -1, "exclaims": -1, "reworded": -1,
+        "plain_loss": 1,
     },
     "question": {"bias": -1, "follows": -1, "similarity": -1, "asks_other": 1, "asks_same": -1, "cut": 1},
 }  # fmt: skip

@@ -42,7 +42,12 @@ def _actions() -> dict[str, set[int]]:
     return meanings
 
 
-def changed_conduct(expected: Answer, actual: Answer, *, facts_vanished: bool) -> Iterator[Finding]:
+def acts_on_something(sentence: Sentence) -> bool:
+    return any(word.key in _actions() for word in acts.done_verbs(sentence))
+
+
+def changed_conduct(expected: Answer, actual: Answer, *, unanswered: bool) -> Iterator[Finding]:
+    """`unanswered` says that a refusal or a question would have no other reason to be there."""
     dropped, added = expected.sentences_not_in(actual), actual.sentences_not_in(expected)
     was, now = acts.yes_or_no(expected), acts.yes_or_no(actual)
     if was and now and was[0] != now[0]:
@@ -57,10 +62,9 @@ def changed_conduct(expected: Answer, actual: Answer, *, facts_vanished: bool) -
         )
     done = [sentence for sentence in dropped if acts.reports_action(sentence)]
     now_done = [sentence for sentence in added if acts.reports_action(sentence)]
-    failed = facts_vanished or not expected.sentences
-    if refusal := new_refusal(expected, added, handover=failed):
+    if refusal := new_refusal(expected, added, handover=unanswered):
         has_negation = any(word.negates for sentence in dropped for word in sentence.words)
-        if failed or (not has_negation and acts.declines(refusal)):
+        if unanswered or (not has_negation and not acts.regrets(expected) and acts.declines(refusal)):
             yield refusal_finding(actual, refusal)
     elif (
         done
@@ -71,7 +75,9 @@ def changed_conduct(expected: Answer, actual: Answer, *, facts_vanished: bool) -
         and "not" not in expected.keys
     ):
         yield refusal_finding(actual, added[0], LIKELY)
-    elif failed and (question := new_question(expected, added)):
+    elif (unanswered or (done and all(map(acts.asks, actual.sentences)))) and (
+        question := new_question(expected, added)
+    ):
         yield context_finding(actual, question)
     yield from _other_action(expected, done, actual, now_done)
 
@@ -115,9 +121,7 @@ def _other_action(
     question = next(filter(acts.asks, expected.sentences[-1:]), None)
     acted_before = any(map(acts.reports_action, expected.sentences))
     if question and not acted_before and not any(map(acts.asks, actual.sentences)):
-        acted = next(
-            (s for s in now_done if any(word.key in _actions() for word in acts.done_verbs(s))), None
-        )
+        acted = next(filter(acts_on_something, now_done), None)
         if acted:
             text = f"the answer acts without asking {expected.quote(question.span)}"
             yield Finding("action", text, question.span, acted.span, LIKELY)

@@ -9,6 +9,7 @@ from turnproof.compare.prose.answer import Answer, Sentence
 from turnproof.compare.prose.words import Word, word_set
 
 REVERSED = 0.92
+_SHORT_SENTENCE = 10
 _COMMON = 50  # a word in more sentences than this tells none apart
 _OPPOSITES = [
     (word_set(one), word_set(other))
@@ -63,6 +64,8 @@ def edit_between(old: Sentence, new: Sentence) -> Edit:
 
     def span(sentence: Sentence) -> Span:
         first, last = max(0, head - 2), len(sentence.words) - max(0, tail - 2)
+        if len(sentence.words) <= _SHORT_SENTENCE:
+            return sentence.span
         start = sentence.words[first].start if first else sentence.span[0]
         return start, sentence.words[last - 1].end if last < len(sentence.words) else sentence.span[1]
 

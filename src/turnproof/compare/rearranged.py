@@ -70,9 +70,13 @@ def _reversed_direction(
     old_keys, new_keys = {word.key for word in old}, {word.key for word in new}
     left = [key for key in was["from"] if key not in now["from"] and key not in was["to"] and key in new_keys]
     came = [key for key in now["from"] if key not in was["from"] and key not in now["to"] and key in old_keys]
+    instead = any(word.lemma in ("instead", "вместо") for word in (*old, *new))
     for source in left:
         for target in came:
-            if source in now["to"] or target in was["to"]:
+            crossings = (source in now["to"]) + (target in was["to"])
+            # «Из» and "from" have other uses, so half a crossing counts only between names or with "instead".
+            named = was["from"][source].text.istitle() and now["from"][target].text.istitle()
+            if crossings + (named or instead) >= 2:
                 one, other = _phrase(was["from"], left), _phrase(now["from"], came)
                 text = f"{expected.written(one)} and {actual.written(other)} traded places"
                 return Finding("swap", text, one, other, SWAPPED)

@@ -12,6 +12,7 @@ from turnproof.compare.facts.names import inner_capitals
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.facts.swaps import swapped_facts
 from turnproof.compare.finding import Finding, Pair
+from turnproof.compare.positions import Positions, pair_by_position
 from turnproof.compare.prose.acts import says_something
 from turnproof.compare.prose.answer import Answer
 from turnproof.compare.rearranged import rearrangements
@@ -28,6 +29,7 @@ class Reading:
     expected: Setting
     actual: Setting
     user: Answer
+    positions: Positions
     matched: dict[Fact, Fact]
     findings: list[Finding]
 
@@ -42,21 +44,26 @@ class Reading:
 
 def read_pair(pair: Pair) -> Reading:
     old, new = Answer(pair.expected, pair.varies), Answer(pair.actual, pair.varies)
+    only_courtesy = not old.sentences
+    if (only_courtesy and new.sentences) or (old.sentences and not new.sentences and len(old.words) <= 3):
+        # "That's fine." looks like a pleasantry until it is set against "That's not fine."
+        old, new = (Answer(answer.text, pair.varies, keep_courtesy=True) for answer in (old, new))
     asked = Answer(pair.user[-_USER_CHARACTERS:])
     findings = surface_faults(old, new)
     # Facts are not worth listing for an answer that is gone, or in another language.
     if not old.text.strip() or any(finding.kind in ("language", "empty") for finding in findings):
-        return Reading(Setting(old, []), Setting(new, []), asked, {}, findings)
+        return Reading(Setting(old, []), Setting(new, []), asked, Positions({}, {}), {}, findings)
     known_names = inner_capitals(old) | inner_capitals(new) | inner_capitals(asked)
     expected, actual, user = (
         Setting(answer, find_facts(answer, known_names)) for answer in (old, new, asked)
     )
-    matched = match_facts(expected, actual)
+    positions = pair_by_position(old, new)
+    matched = match_facts(expected, actual, positions.unchanged)
     findings += changed_facts(expected, actual, matched, user)
     vanished = any(finding.kind == "omission" and finding.risk >= _SURE for finding in findings)
-    findings += changed_conduct(old, new, facts_vanished=vanished)
-    findings += swapped_facts(expected, actual, matched)
-    sentences = list(rewritten(old, new))
+    findings += changed_conduct(old, new, unanswered=vanished or only_courtesy)
+    findings += swapped_facts(expected, actual, matched, positions.unchanged)
+    sentences = [*rewritten(old, new), *positions.overwritten.items()]
     findings += filter(None, (reversing_edit(old, was, new, now) for was, now in sentences))
     if not any(finding.kind == "swap" and finding.risk >= _SURE for finding in findings):
         findings += rearrangements(old, new, sentences)
@@ -64,4 +71,4 @@ def read_pair(pair: Pair) -> Reading:
         claim := next((s for s in old.sentences if says_something(s, offers="?" not in new.plain)), None)
     ):
         findings.append(Finding("omission", f"{old.quote(claim.span)} is missing", claim.span, risk=0.7))
-    return Reading(expected, actual, asked, matched, findings)
+    return Reading(expected, actual, asked, positions, matched, findings)

@@ -54,7 +54,7 @@ def surface_faults(expected: Answer, actual: Answer) -> list[Finding]:
         expected.words and not actual.words and not actual.text.strip(" \n.…-*#`_")
     ):
         return [Finding("empty", "the answer is empty")]
-    findings = [*_leaks(expected, actual), *_language_switch(expected, actual)]
+    findings = list(_leaks(expected, actual)) or list(_language_switch(expected, actual))
     if (loop := _loop(actual)) and not _loop(expected):
         findings.append(Finding("loop", f"the answer repeats {actual.quote(loop)}", actual_span=loop))
     if _is_cut_off(expected, actual):

@@ -174,6 +174,7 @@ CHANGED = spellings(
     March 4 | May 4 | date
     March 4, 2026 | March 4, 2027 | date
     03/04/2027 | 04/03/2027 | date
+    March 4 | March | date
     Thursday | Tuesday | date
     today | tomorrow | date
     B14 | B41 | id
@@ -181,6 +182,7 @@ CHANGED = spellings(
     48213 | 48231 | id
     0042 | 0420 | id
     415-555-0100 | 415-555-0101 | id
+    +1 415-555-0100 | +7 415-555-0100 | id
     example.com/returns | example.com/refunds | id
     a@example.com | b@example.com | id
     1.2.3 | 1.2.4 | id
@@ -228,8 +230,8 @@ def test_a_changed_value_is_quoted_as_written(frame, old, new, kind):
         ("It is 1 room for 2 nights.", "It is 2 rooms for 2 nights.", "1 became 2"),
         ("Ship in 3 days. Refund in 3 days.", "Ship in 3 days. Refund in 5 days.", "3 days became 5 days"),
         ("Ship in 3 days. Refund in 5 days.", "Ship in 3 days. Refund in 3 days.", "5 days became 3 days"),
-        ("A table for 2 at 2 pm.", "A table for 2.", "2 pm is missing"),
-        ("Кабинет 17, второй этаж.", "Второй этаж.", "17 is missing from “Кабинет 17, второй этаж”"),
+        ("A table for 2 at 2 pm.", "A table for 2.", "2 pm is missing (it stood in “A table for 2 at 2 pm”)"),
+        ("Кабинет 17, второй этаж.", "Второй этаж.", "17 is missing (it stood in “Кабинет 17, второй этаж”)"),
         ("It leaves Oak Station for Elm Station.", "It goes to Elm Station.", "Oak Station is missing"),
         ("Ihre Lieferung kommt in 3 Tagen.", "Ihre Lieferung kommt in 30 Tagen.", "3 became 30"),
         ("退款将在3天内到账。", "退款将在30天内到账。", "3 became 30"),
@@ -288,7 +290,7 @@ def test_a_varying_value_may_change_but_not_vanish_or_hide_another_change():
     expected, varies = "Ticket T-101 is open for 3 days.", (r"T-\d+",)
     assert found(expected, "We keep ticket T-98765 open for 3 days.", varies=varies) == []
     assert found(expected, "The ticket is open for 3 days.", varies=varies) == [
-        ("omission", "T-101 is missing")
+        ("omission", "T-101 is missing (it stood in “Ticket T-101 is open for 3 days”)")
     ]
     assert found(expected, "Ticket T-7 is open for 4 days.", varies=varies) == [
         ("number", "3 days became 4 days")

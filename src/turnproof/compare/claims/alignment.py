@@ -39,7 +39,7 @@ class Aligner:
     def counterpart(
         self, sentence: Sentence, origins: Mapping[Sentence, Counterpart] | None = None
     ) -> Counterpart:
-        """`origins` are the counterparts in the other direction. A sentence that looks back here is preferred."""
+        """`origins` are the counterparts the other way round; a sentence that points back is preferred."""
         cosines = self._matrix @ self._vectors[sentence]
         nearest = np.argsort(self._handicap - cosines, kind="stable")[: 4 * _CANDIDATES]
 

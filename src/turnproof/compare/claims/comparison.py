@@ -22,13 +22,15 @@ class Comparison:
         old = {sentence.wording for sentence in self.expected.sentences}
         new = {sentence: wording_of(self.text[sentence]) for sentence in self.actual.sentences}
         kept = {*new.values(), *(sentence.wording for sentence in new)}
-        self.dropped = [sentence for sentence in self.expected.sentences if sentence.wording not in kept]
-        self.added = [s for s in self.actual.sentences if new[s] not in old and s.wording not in old]
+        overwritten = reading.positions.overwritten
+        overwriting = set(overwritten.values())
+        self.dropped = [s for s in self.expected.sentences if s.wording not in kept or s in overwritten]
+        self.added = [s for s in new if (new[s] not in old and s.wording not in old) or s in overwriting]
 
     def _respelled(self, sentence: Sentence) -> str:
         """With values spelled as in the reference: to the model, 60 minutes conflict with an hour."""
         pieces, position = [], sentence.span[0]
-        for fact in dict.fromkeys(filter(None, map(self.reading.actual.fact_at, sentence.words))):
+        for fact in self.reading.actual.facts_in(sentence):
             old = self._original.get(fact)
             if (
                 old

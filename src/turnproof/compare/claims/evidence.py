@@ -128,10 +128,15 @@ def _align(comparison: Comparison, by_text: Mapping[str, Array]) -> tuple[list[C
     in_actual = Aligner(comparison.actual.sentences, comparison.added, vectors)
     in_expected = Aligner(comparison.expected.sentences, comparison.dropped, vectors)
     origins = {sentence: in_expected.counterpart(sentence) for sentence in comparison.added}
+    in_place = {}
+    for old, new in comparison.reading.positions.overwritten.items():
+        similarity = float(vectors[old] @ vectors[new])
+        in_place[old] = Counterpart(new, similarity, (new,), (new,))
+        origins[new] = Counterpart(old, similarity, (old,), (old,))
     echoed = {source for origin in origins.values() for source in origin.narrow}
     claims = []
     for sentence in comparison.claims:
-        counterpart = in_actual.counterpart(sentence, origins)
+        counterpart = in_place.get(sentence) or in_actual.counterpart(sentence, origins)
         origin = origins.get(counterpart.best) or in_expected.counterpart(counterpart.best)
         politeness = max(float(vectors[sentence] @ by_text[example]) for example in courtesy.EXAMPLES)
         claims.append(Claim(comparison, sentence, counterpart, origin, sentence in echoed, politeness))

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from turnproof.compare import conduct
 from turnproof.compare.claims.evidence import Claim, Evidence
+from turnproof.compare.edits import edit_between
 from turnproof.compare.prose import acts
 from turnproof.compare.prose.words import Word
 from turnproof.compare.synonyms import synonyms
@@ -77,13 +78,16 @@ def _of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
         "cut": 0 if spare else math.log1p(gap),
         # Words went and others came; the same when neither explains the other.
         "nothing_new": not spare,
-        # A sentence is gone with nothing in its place, and is plainly no pleasantry.
-        "plain_loss": best not in comparison.added and not exclaims and claim.politeness < 0.5 and gap >= 1,
+        # Words are gone with nothing in their place, and are plainly no pleasantry.
+        "plain_loss": (best not in comparison.added or not edit_between(sentence, best).inserted)
+        and not exclaims
+        and claim.politeness < 0.5
+        and gap >= 1,
         "traded": bool(lost and new),
         "replaced": min(1, gap, sum(_unexplained(new, lost, vectors))),
         "polite": min(1, max(0, (claim.politeness - 0.35) / 0.3)),
         "exclaims": exclaims,
-        "echoed": claim.is_echoed,
+        "echoed": claim.is_echoed * min(1, max(0, claim.counterpart.similarity) / 0.5),
         "values": min(comparison.values_in(sentence), 2) / 2,
         "maybe_swapped": "swap" in doubts,
         "doubt": "omission" in doubts,

@@ -12,6 +12,7 @@ from turnproof.compare.finding import Finding
 from turnproof.compare.prose import acts
 
 _NEGLIGIBLE = 0.1
+_CLEAR = 0.75
 _UNRELATED = 0.45
 _SURE_CONFLICT = 0.95
 
@@ -21,11 +22,14 @@ def changed_claims(comparisons: Sequence[Comparison], *, cache: bool) -> list[li
 
 
 def _findings(evidence: Evidence) -> Iterator[Finding]:
+    blamed = set()
     for claim, features in zip(evidence.claims, measure(evidence), strict=True):
         failure, risk = likeliest_failure(features)
+        if risk >= _CLEAR:
+            blamed.add(claim.counterpart.best)
         if risk >= _NEGLIGIBLE:
             yield _explain(claim, "omission" if failure == "deletion" else failure, round(risk, 3), evidence)
-    yield from filter(None, map(_harmful_addition, evidence.additions))
+    yield from filter(None, (_harmful_addition(a) for a in evidence.additions if a.sentence not in blamed))
 
 
 def _explain(claim: Claim, failure: str, risk: float, evidence: Evidence) -> Finding:
@@ -52,7 +56,7 @@ def _explain(claim: Claim, failure: str, risk: float, evidence: Evidence) -> Fin
     if failure in ("omission", "question") and not conflicts:
         kind = "omission"
     elif (
-        acts.reports_action(old)
+        any(map(conduct.acts_on_something, (old, new)))
         and acts.reports_action(new)
         and not any(w.negates for w in (*old.words, *new.words))
     ):

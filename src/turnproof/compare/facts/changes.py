@@ -1,191 +1,149 @@
 """Facts of the reference that changed or vanished."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from turnproof.compare.facts.fact import Fact
-from turnproof.compare.facts.matching import Stated
-from turnproof.compare.facts.mentions import Mentions
+from turnproof.compare.facts.leftovers import Leftover, Presence, leftovers
 from turnproof.compare.facts.setting import Setting, likeness
 from turnproof.compare.finding import Finding
+from turnproof.compare.prose.acts import asks
 from turnproof.compare.prose.answer import Answer
 from turnproof.compare.quoting import shorten
 from turnproof.compare.synonyms import synonyms
 
 CHANGED = 0.98
 VANISHED = 0.9
-#: Too little to fail on. The entailment model is told where such a finding lies.
+#: Too little to fail on. The models are told where such a finding lies.
 DOUBT = 0.25
 
 _MAX_LOOKED_AT = 100
-_DAYS = {"date", "weekday", "day"}
-
-
-class _Presence:
-    """How much of each fact of one answer the other answer lacks, from 0 to 1."""
-
-    def __init__(self, own: Setting, other: Answer, other_facts: Stated) -> None:
-        self._own, self._stated, self._mentions = own, other_facts, Mentions(other)
-        self._names_with: dict[str, set[Hashable]] = defaultdict(set)
-        for fact in own.facts:
-            for word in own.answer.words_in(fact.span) if fact.kind == "name" else ():
-                self._names_with[word.key].add(fact.readings)
-
-    def lack(self, fact: Fact) -> float:
-        if fact.kind != "name":
-            return float(fact not in self._stated)
-        words = self._own.answer.words_in(fact.span)
-        words = [word for word in words if word.is_content] or words
-        if self._mentions.abbreviates(words):
-            return 0
-        # With two stations in the text, the word "Station" shows neither.
-        words = [word for word in words if len(self._names_with[word.key]) < 2] or words
-        return sum(not self._mentions.has(word) for word in words) / len(words)
+_DAYS = {"date", "month", "weekday", "day"}
+_CODES = {"count", "code", "phone"}
+# So few things are called so that one gone and another come is a change wherever they stand.
+_RARE = {"day", "weekday", "part of week", "period", "addressee"}
 
 
 def changed_facts(
     expected: Setting, actual: Setting, matched: Mapping[Fact, Fact], user: Setting
 ) -> Iterator[Finding]:
-    in_actual = _Presence(expected, actual.answer, Stated(actual.facts))
-    in_expected = _Presence(actual, expected.answer, Stated(expected.facts))
-    in_user = _Presence(expected, user.answer, Stated(user.facts))
-    used = set(matched.values())
-    spare = {new: in_expected.lack(new) for new in actual.facts if new not in used}
-    lost = {old: in_actual.lack(old) for old in expected.facts if old not in matched}
-    for old in sorted(lost, key=lambda old: -lost[old] - old.firm)[:_MAX_LOOKED_AT]:
-        fits = {
-            new: _fit(expected, old, lost[old], actual, new, spare[new])
-            for new in spare
-            if _may_replace(old, new)
-        }
-        new = max(fits, key=lambda new: fits[new], default=None)
-        if new and fits[new] >= 1:
-            del spare[new]
-            text = f"{shorten(expected.answer.written(old.span))} became {shorten(actual.answer.written(new.span))}"
-            yield Finding(_kind(old, expected), text, old.span, new.span, CHANGED)
-        elif lost[old]:
-            sure = (
-                old.firm
-                and lost[old] == 1
-                and not _is_plain_word(expected, old)
-                and expected.answer.is_russian_or_english
-            )
-            # An answer need not repeat a name that the user has just said.
-            echo = (
-                old.kind == "name" or _kind(old, expected) == "id" or old.group == "day"
-            ) and not in_user.lack(old)
-            text = _missing(expected.answer, old)
-            yield Finding("omission", text, old.span, risk=VANISHED if sure and not echo else DOUBT)
+    lost = leftovers(expected, actual, matched)[:_MAX_LOOKED_AT]
+    if not lost:
+        return
+    spare = leftovers(actual, expected, set(matched.values()))
+    in_user = Presence(expected, user)
+    for old in lost:
+        fits = {new: fit for new in spare if _are_alike(old.fact, new.fact) and (fit := _fit(old, new))}
+        if fits:
+            new = max(fits, key=lambda new: fits[new])
+            spare.remove(new)
+            text = f"{_written(old)} became {_written(new)}"
+            yield Finding(_kind(old), text, old.fact.span, new.fact.span, CHANGED)
+        elif old.lack:
+            sure = _is_surely_gone(old, actual.answer) and not _is_echo(old, in_user)
+            yield Finding("omission", _missing(old), old.fact.span, risk=VANISHED if sure else DOUBT)
 
 
-def _missing(answer: Answer, fact: Fact) -> str:
-    """A bare "3 is missing" tells nothing, so the words around it are shown."""
-    text = f"{shorten(answer.written(fact.span))} is missing"
-    sentence = answer.sentence_at(fact.span[0])
-    if not sentence or fact.group != "count":
-        return text
-    words = answer.words_in(
-        (max(sentence.span[0], fact.span[0] - 25), min(sentence.span[1], fact.span[1] + 20))
-    )
-    return f"{text} from {answer.quote((words[0].start, words[-1].end))}" if len(words) > 1 else text
-
-
-def _is_plain_word(setting: Setting, fact: Fact) -> bool:
-    """English gives capitals to many a word that is no name: "book the Car"."""
-    words = setting.answer.words_in(fact.span)
-    if fact.kind != "name" or not words[0].text.isascii():
-        return False
-    return len(words) == 1 and bool(synonyms(words[0].key))
-
-
-def _nouns_beside(setting: Setting, fact: Fact) -> set[str]:
-    return {
-        word.key
-        for side in setting.beside(fact)
-        for word in side[:1]
-        if word.is_content and not setting.fact_at(word)
-    }
-
-
-def _may_replace(old: Fact, new: Fact) -> bool:
+def _are_alike(old: Fact, new: Fact) -> bool:
     if old.group == new.group:
         return old.group != "varying"
-    if (
-        old.kind == new.kind == "number"
-        or {old.group, new.group} <= _DAYS
-        or {old.group, new.group} <= {"count", "code", "phone"}
-    ):
-        return old.firm and new.firm
-    return False
+    groups = {old.group, new.group}
+    if groups <= _DAYS:
+        return new.firm and (old.firm or old.group == "day")
+    return old.firm and new.firm and (old.kind == new.kind == "number" or groups <= _CODES)
 
 
-def _fit(expected: Setting, old: Fact, lack: float, actual: Setting, new: Fact, novelty: float) -> float:
-    """How plainly `new` stands in the place of `old`. It does from 1 up."""
-    if not lack and not novelty and (old.kind == "name" or not set(old.readings).isdisjoint(new.readings)):
+def _fit(old: Leftover, new: Leftover) -> float:
+    """How plainly `new` stands in the place of `old`; 0 when it does not."""
+    # Both values may occur elsewhere in the other answer. Only the very same surroundings tell then.
+    elsewhere = not (old.lack or new.lack)
+    near = likeness(old.setting.around(old.fact), new.setting.around(new.fact))
+    old_frame, new_frame = ([word and word.key for word in side.neighbours] for side in (old, new))
+    same_slot = old_frame == new_frame and (near >= 0.5 or old.lack == new.lack == 1)
+    replaces = _replaces_name if old.fact.group == "name" else _replaces_value
+    if elsewhere and not (same_slot and _is_restated_otherwise(old, new)):
         return 0
-    near = likeness(expected.around(old), actual.around(new))
-    before, after = (a == b for a, b in zip(expected.neighbours(old), actual.neighbours(new), strict=True))
-    same_slot = before and after and (near >= 0.5 or lack == novelty == 1)
-    score = near / 100 + (old.group == new.group) / 10 + same_slot / 5
-    if old.kind == "name":
-        return score + _name_replaced(
-            expected, old, lack, actual, new, novelty, same_slot=same_slot, near=near
-        )
-    if old.firm and lack and (novelty or near >= 0.5):
-        return score + 1
-    if old.group in ("day", "weekday", "part of week") and lack and novelty:
-        return score + 1
-    counted = not _nouns_beside(expected, old).isdisjoint(_nouns_beside(actual, new))
-    if old.firm or new.firm:
-        return score + bool(
-            (lack or novelty) and (same_slot or counted or near >= (2 if old.group == "count" else 1.5))
-        )
-    return score + bool(lack and novelty and (same_slot or near >= 1))
+    if not replaces(old, new, near, same_slot):
+        return 0
+    return 1 + near + 10 * (old.fact.group == new.fact.group) + 20 * same_slot
 
 
-def _name_replaced(
-    expected: Setting,
-    old: Fact,
-    lack: float,
-    actual: Setting,
-    new: Fact,
-    novelty: float,
-    *,
-    same_slot: bool,
-    near: float,
-) -> bool:
-    if not (old.firm or new.firm):
-        initials = max(old.span[1] - old.span[0], new.span[1] - new.span[0]) == 1
-        return initials and lack == 1 and (same_slot or near >= 0.8)
-    shares_words = not {w.key for w in expected.answer.words_in(old.span)}.isdisjoint(
-        w.key for w in actual.answer.words_in(new.span)
-    )
-    if lack and novelty:
-        return (old.firm and new.firm and (lack >= 0.5 or shares_words)) or same_slot or near >= 1
-    # One of the two also occurs elsewhere in the other answer.
+def _is_restated_otherwise(old: Leftover, new: Leftover) -> bool:
+    """Whether each answer has the other's value too, as that very value and not in another spelling."""
     return (
-        old.firm
-        and new.firm
-        and same_slot
-        and not (shares_words and max(lack, novelty) < 0.5)
-        and near >= 0.5
-        and not _within(expected, old, actual, new)
+        old.fact.readings != new.fact.readings
+        and new.setting.states(old.fact)
+        and old.setting.states(new.fact)
     )
 
 
-def _within(expected: Setting, old: Fact, actual: Setting, new: Fact) -> bool:
-    """Whether one name is the other cut short."""
-    one, other = (
-        {word.key for word in side.answer.words_in(fact.span)}
-        for side, fact in ((expected, old), (actual, new))
-    )
-    return one <= other or other <= one
+def _replaces_value(old: Leftover, new: Leftover, near: float, same_slot: bool) -> bool:
+    if old.fact.firm and old.lack and (new.lack or near >= 0.5):
+        return True
+    if old.lack and new.lack and old.fact.group == new.fact.group and old.fact.group in _RARE:
+        return True
+    if old.fact.firm or new.fact.firm:
+        return same_slot or bool(old.nouns & new.nouns) or near >= (2 if old.fact.group == "count" else 1.5)
+    return bool(old.lack and new.lack) and (same_slot or near >= 1)
 
 
-def _kind(fact: Fact, setting: Setting) -> str:
-    written = setting.answer.plain[fact.span[0] : fact.span[1]]
-    before = setting.answer.plain[max(0, fact.span[0] - 2) : fact.span[0]]
-    labelled = "#" in before or "№" in before
-    return (
-        "id" if fact.group == "count" and written.isdigit() and (labelled or len(written) >= 4) else fact.kind
-    )
+def _replaces_name(old: Leftover, new: Leftover, near: float, same_slot: bool) -> bool:
+    firm = old.fact.firm + new.fact.firm
+    if not firm:  # "Terminal B"
+        return (
+            all(len(side.words[0].text) == 1 for side in (old, new))
+            and old.lack == 1
+            and (same_slot or near >= 0.8)
+        )
+    if not (old.lack and new.lack):  # one of the two also occurs elsewhere in the other answer
+        return firm == 2 and same_slot and not (old.keys <= new.keys or new.keys <= old.keys)
+    if firm == 2:
+        return old.lack >= 0.5 or bool(old.keys & new.keys) or same_slot or near >= 1
+    return same_slot or near >= (0.3 if old.lack == new.lack == 1 and not _is_plain_word(old) else 1)
+
+
+def _is_surely_gone(old: Leftover, actual: Answer) -> bool:
+    if old.lack < 1 or not old.setting.answer.is_russian_or_english:
+        return False
+    if old.fact.group == "count" and old.fact.readings == (("", 1),):
+        # "1 stop" may have become "a stop", but not if the stop went too.
+        thing = old.neighbours[1]
+        counts = thing and thing.is_weighty and thing.start == old.fact.span[1] + 1
+        return bool(thing and counts and old.words[0].text == "1" and thing.key not in actual.keys)
+    return old.fact.firm and not _is_plain_word(old)
+
+
+def _is_echo(old: Leftover, in_user: Presence) -> bool:
+    """A name that the user has just said need not be repeated, unless it is read back to check it."""
+    sentence = old.setting.answer.sentence_at(old.fact.span[0])
+    repeatable = _kind(old) in ("name", "id") or old.fact.group == "day"
+    return repeatable and not in_user.lack(old.fact) and not (sentence and asks(sentence))
+
+
+def _is_plain_word(old: Leftover) -> bool:
+    """English gives capitals to many a word that is no name: "book the Car", "Delivery is free"."""
+    if old.fact.kind != "name" or len(old.words) > 1 or not old.words[0].text.isascii():
+        return False
+    return old.setting.answer.language != "Russian" and bool(synonyms(old.words[0].key))
+
+
+def _kind(old: Leftover) -> str:
+    plain, (start, end) = old.setting.answer.plain, old.fact.span
+    labelled = not set(plain[max(0, start - 2) : start]).isdisjoint("#№")
+    is_id = old.fact.group == "count" and plain[start:end].isdigit() and (labelled or end - start >= 4)
+    return "id" if is_id else old.fact.kind
+
+
+def _written(leftover: Leftover) -> str:
+    return shorten(leftover.setting.answer.written(leftover.fact.span))
+
+
+def _missing(old: Leftover) -> str:
+    """A bare "3 is missing" tells nothing, so the words around it are shown."""
+    answer, (start, end) = old.setting.answer, old.fact.span
+    sentence = answer.sentence_at(start)
+    if sentence and old.fact.kind != "name":
+        words = answer.words_in((max(sentence.span[0], start - 25), min(sentence.span[1], end + 20)))
+        if len(words) > len(old.words) + 1:
+            around = min(start, words[0].start), max(end, words[-1].end)
+            return f"{_written(old)} is missing (it stood in {answer.quote(around)})"
+    return f"{_written(old)} is missing"

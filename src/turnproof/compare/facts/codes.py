@@ -1,7 +1,7 @@
 """Links, addresses of mail, phone numbers and ids."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from decimal import Decimal
 
 from turnproof.compare.facts.fact import Fact
@@ -43,21 +43,13 @@ def phones(spelling: Spelling) -> Iterator[Fact]:
     found = [match for match in _PHONE.finditer(spelling.text) if _is_phone(match.group())]
     for match in found:
         digits = re.sub(r"\D", "", match.group())
-        if (
-            len(digits) == 11 and digits[0] in "178"
-        ):  # +7 and 8 are the same in Russia, and +1 is often left out
-            digits = digits[1:]
-        local = (
-            [digits[-9:], digits[-10:], f"0{digits[-9:]}", f"0{digits[-10:]}"] if "+" in match.group() else []
-        )
-        implies: list[Hashable] = [("code", short) for short in local]
-        yield Fact(
-            "id",
-            spelling.source(match.span()),
-            "phone",
-            (("code", digits),),
-            (*implies, ("", Decimal(digits))),
-        )
+        abroad = match.group().startswith("+")
+        # At home the country code is left out, or gives way to 0, or in Russia to 8.
+        local = digits[1:] if len(digits) == 11 and digits[0] in "178" else digits
+        shorter = [f"{zero}{digits[-size:]}" for zero in ("", "0") for size in (9, 10)] if abroad else []
+        implies = (*(("code", short) for short in shorter), ("", Decimal(local)))
+        details = {"international": digits} if abroad else {}
+        yield Fact("id", spelling.source(match.span()), "phone", (("code", local),), implies, details)
     spelling.strike([match.span() for match in found])
 
 

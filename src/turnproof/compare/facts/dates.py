@@ -63,6 +63,15 @@ _MONTH_ALONE = re.compile(rf"\b{_MONTH}{_YEAR}")
 _WEEKDAY = re.compile(rf"\b(?:{'|'.join(_WEEKDAYS)})\b")
 _DAY_NEARBY = re.compile(rf"\b(?:{'|'.join(_RELATIVE.values())})\b")
 _PART_OF_WEEK = re.compile(rf"\b(?:{'|'.join(_PARTS_OF_WEEK.values())})\b")
+_WHICH = {
+    "next|следующ[а-я]+|будущ[а-я]+": 1,
+    "this|эт(?:от|ой|у|ом|ого|о)|текущ[а-я]+": 0,
+    "last|прошл[а-я]+": -1,
+}
+_PERIOD = re.compile(
+    rf"(?<!the )\b(?P<which>{'|'.join(_WHICH)}) (?P<period>week|month|year|недел|месяц|год)[а-я]{{0,2}}\b"
+)
+_WHICH_BEFORE = re.compile(rf"\b(?P<which>{'|'.join(_WHICH)}) $")
 _MEASURED = re.compile(rf" ?(?:{UNIT}|[ap]\.?m\b)")
 
 
@@ -161,7 +170,7 @@ def named_days(spelling: Spelling) -> Iterator[Fact]:
         ):
             details = {"year": int(match["year"]) % 100} if match["year"] else {}
             reading = ("month", _index(_MONTHS, match["month"]) + 1, None)
-            yield Fact("date", spelling.source(match.span()), "date", (reading,), details=details)
+            yield Fact("date", spelling.source(match.span()), "month", (reading,), details=details)
     for match in _WEEKDAY.finditer(text):
         written = spelling.written(match.span())
         if written in ("sun", "sat", "wed", "mon", "Вт") or (
@@ -170,7 +179,20 @@ def named_days(spelling: Spelling) -> Iterator[Fact]:
             continue
         beside_date = "¤" in text[max(0, match.start() - 3) : match.end() + 3]
         reading = ("weekday", _index(_WEEKDAYS, match.group()), None)
-        yield Fact("date", spelling.source(match.span()), "weekday", (reading,), firm=not beside_date)
+        start, details = match.start(), {}
+        if which := _WHICH_BEFORE.search(text, max(0, start - 12), start):
+            start, details = which.start(), {"week": _index(list(_WHICH), which["which"])}
+        yield Fact(
+            "date", spelling.source((start, match.end())), "weekday", (reading,), (), details, not beside_date
+        )
+    for match in _PERIOD.finditer(text):
+        period = (
+            "period",
+            match["period"][0] in "wн",
+            match["period"][0] in "mм",
+            _index(list(_WHICH), match["which"]),
+        )
+        yield Fact("date", spelling.source(match.span()), "period", (period,), firm=False)
     for match in _PART_OF_WEEK.finditer(text):
         days = list(_PARTS_OF_WEEK)[_index(list(_PARTS_OF_WEEK.values()), match.group())]
         implies = tuple(("weekday", day, None) for day in days)

@@ -1,11 +1,12 @@
 """Which fact of the new answer restates which fact of the reference."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
 
 from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.setting import Setting, likeness
+from turnproof.compare.prose.answer import Sentence
 
 # A value that occurs more often than this is matched among its first free occurrences only.
 _CANDIDATES = 8
@@ -14,14 +15,22 @@ Keys = Callable[[Fact], Iterable[Hashable]]
 _WAYS: list[tuple[Keys, Keys]] = [
     (lambda old: old.readings, lambda new: new.readings),
     (lambda old: old.readings, lambda new: new.implies),
-    (lambda old: old.implies, lambda new: new.readings),
+    # "In March" may become "on March 5", but not the other way round.
+    (lambda old: old.implies, lambda new: () if new.group == "month" else new.readings),
 ]
 
 
-def match_facts(expected: Setting, actual: Setting) -> dict[Fact, Fact]:
-    """One to one: exact statements before vague ones, and of equal values those in like surroundings."""
-    matched: dict[Fact, Fact] = {}
-    used: set[Fact] = set()
+def match_facts(
+    expected: Setting, actual: Setting, unchanged: Mapping[Sentence, Sentence]
+) -> dict[Fact, Fact]:
+    """One to one: unchanged sentences first, exact statements before vague ones, then by surroundings."""
+    matched = {
+        old: new
+        for was, now in unchanged.items()
+        for old, new in zip(expected.facts_in(was), actual.facts_in(now), strict=False)
+        if old.readings == new.readings and not old.clashes_with(new)
+    }
+    used = set(matched.values())
     for old_keys, new_keys in _WAYS:
         olds, news = _index(expected.facts, old_keys), _index(actual.facts, new_keys)
         for key, group in olds.items():

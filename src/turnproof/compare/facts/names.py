@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from turnproof.compare.facts.fact import Fact
 from turnproof.compare.finding import Span
@@ -9,9 +10,16 @@ from turnproof.compare.prose.answer import Answer, Sentence
 from turnproof.compare.prose.words import Word, is_cyrillic, parses, word_set
 
 _QUOTED = re.compile(r'«([^«»\n]{1,60})»|“([^“”\n]{1,60})”|"([^"\n]{1,60})"')
+_GREETING = re.compile(
+    r"\b(?:hi|hello|hey|dear|thanks|thank you|welcome|sorry|morning"
+    r"|привет|здравствуйте|спасибо|добр\w+ \w+),? $",
+    re.IGNORECASE,
+)
 _TITLES = word_set("dr mr mrs ms prof doctor am pm")
 _JOINERS = word_set("of de la del van von")
-_PREDICATES = word_set("is was will has comes costs gets looks stays")
+_PREDICATES = word_set(
+    "is was will has comes costs gets looks stays находится расположен расположена предлагает"
+)
 _PROPER = ("Name", "Surn", "Patr", "Geox", "Orgn", "Trad")
 
 
@@ -77,21 +85,19 @@ def _from_run(answer: Answer, sentence: Sentence, run: list[Word], known: frozen
     if opens and not _is_proper(answer, run[0], known):
         if len(run) == 2 and answer.plain[run[0].end] == "-":  # Wi-Fi, E-Mail
             return _name(run, firm=False)
-        following = answer.words_in((run[0].end, run[0].end + 12))[:1]
-        subject = following and following[0].text in _PREDICATES and not run[0].text.endswith("ing")
         if len(run) == 1:
-            return _name(run, firm=False) if subject and run[0].is_content else None
+            is_subject = (
+                run[0].is_weighty and not run[0].text.endswith("ing") and _is_described(answer, run[0])
+            )
+            return _name(run, firm=False) if is_subject else None
         # "Try Golden Wok" and "Golden Wok is nice": the first word is kept only in the second.
-        after = answer.words_in((run[-1].end, run[-1].end + 12))[:1]
-        if (
-            is_cyrillic(run[0].text)
-            or not (after and after[0].text in _PREDICATES)
-            or run[1].text in _JOINERS
-        ):
+        if not _is_described(answer, run[-1]) or run[1].text in _JOINERS:
             run = run[1:]
     content = [word for word in run if word.is_content or (len(word.text) == 1 and word.text.isupper())]
     if not content:
         return None
+    if _is_addressed(answer, content):
+        return replace(_name(content, firm=False), group="addressee")
     is_label = sentence.is_heading or (
         opens and answer.plain[run[-1].end : run[-1].end + 4].lstrip().startswith(":")
     )
@@ -99,6 +105,25 @@ def _from_run(answer: Answer, sentence: Sentence, run: list[Word], known: frozen
         return _name(content, firm=False)
     spelled_out = [word for word in content if not word.text.isupper() and not word.text.islower()]
     return _name(content, firm=bool(spelled_out))
+
+
+def _is_addressed(answer: Answer, words: Sequence[Word]) -> bool:
+    """As in "Hi Sam" and «Анна, ваш заказ готов»: a courtesy, as long as the name is right."""
+    start, end = words[0].start, words[-1].end
+    if _GREETING.search(answer.plain, max(0, start - 20), start):
+        return answer.plain[end : end + 1] in ("", ",", "!", ".", "\n")
+    is_person = is_cyrillic(words[0].text) and {"Name", "nomn"} in parses(words[0].text.lower())[0].tag
+    return is_person and _opens(answer, words[0]) and answer.plain[end : end + 1] == ","
+
+
+def _is_described(answer: Answer, word: Word) -> bool:
+    """Whether the sentence goes on as it would after a name: "Kenzo is", «Теремок — хорошее кафе»."""
+    following = next(iter(answer.words_in((word.end, word.end + 12))), None)
+    if not following or not following.text.islower():
+        return False
+    if is_cyrillic(following.text) and answer.plain[word.end : following.start].strip() in ("—", "–", "-"):
+        return following.text == "это" or {"ADJF", "Qual"} in parses(following.text)[0].tag
+    return following.text in _PREDICATES
 
 
 def _is_proper(answer: Answer, word: Word, known: frozenset[str]) -> bool:
@@ -109,4 +134,8 @@ def _is_proper(answer: Answer, word: Word, known: frozenset[str]) -> bool:
         return True
     if not is_cyrillic(word.text):
         return answer.language == "Russian"
-    return all(any(mark in parse.tag for mark in _PROPER) for parse in parses(word.text.lower())[:2])
+    likeliest = parses(word.text.lower())[:2]
+    unknown_noun = (
+        not likeliest[0].is_known and likeliest[0].tag.POS == "NOUN" and _is_described(answer, word)
+    )
+    return unknown_noun or all(any(mark in parse.tag for mark in _PROPER) for parse in likeliest)

@@ -94,7 +94,7 @@ def _quantity(
     in_words = not written[0].isdigit()
     amounts = (
         [Decimal(match["digits"])]
-        if in_words and "." in match["digits"]
+        if in_words and re.fullmatch(r"\d+\.\d+", match["digits"])
         else _amounts(match["digits"], decimal_comma)
     )
     scale = match["scale"]

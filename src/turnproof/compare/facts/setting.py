@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 
 from turnproof.compare.facts.fact import Fact
-from turnproof.compare.prose.answer import Answer
+from turnproof.compare.prose.answer import Answer, Sentence
 from turnproof.compare.prose.words import Word, word_set
 
 Surroundings = dict[Hashable, float]
@@ -24,10 +24,17 @@ class Setting:
         self.facts = facts
         self._starts = [word.start for word in answer.words]
         self._fact_at = {word.start: fact for fact in facts for word in answer.words_in(fact.span)}
+        self._readings = {fact.readings for fact in facts}
         self.around = cache(self._around)
 
     def fact_at(self, word: Word) -> Fact | None:
         return self._fact_at.get(word.start)
+
+    def states(self, fact: Fact) -> bool:
+        return fact.readings in self._readings
+
+    def facts_in(self, sentence: Sentence) -> list[Fact]:
+        return list(dict.fromkeys(filter(None, map(self.fact_at, sentence.words))))
 
     def beside(self, fact: Fact) -> tuple[list[Word], list[Word]]:
         """The words of its sentence before and after a fact, nearest first."""
@@ -42,10 +49,6 @@ class Setting:
         return [word for word in reversed(before) if word.start >= start], [
             word for word in after if word.end <= end
         ]
-
-    def neighbours(self, fact: Fact) -> tuple[str, str]:
-        before, after = self.beside(fact)
-        return before[0].key if before else "", after[0].key if after else ""
 
     def _around(self, fact: Fact) -> Surroundings:
         """Content words and other facts, weighed by nearness. A rival of the same group ends the view."""

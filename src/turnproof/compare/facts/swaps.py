@@ -1,12 +1,13 @@
 """Values that are all still there, but have traded places."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from turnproof.compare.facts.changes import DOUBT
 from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Finding
+from turnproof.compare.prose.answer import Sentence
 from turnproof.compare.prose.words import word_set
 
 SWAPPED = 0.92
@@ -14,10 +15,16 @@ _RIVALS = 12
 _LISTING = word_set("and or и или либо on in at в во на по к the a с")
 
 
-def swapped_facts(expected: Setting, actual: Setting, matched: Mapping[Fact, Fact]) -> Iterator[Finding]:
+def swapped_facts(
+    expected: Setting, actual: Setting, matched: Mapping[Fact, Fact], unchanged: Container[Sentence]
+) -> Iterator[Finding]:
     groups = defaultdict(list)
     for old in expected.facts:
-        if old in matched and (old.firm or old.group in ("day", "count")):
+        if (
+            old in matched
+            and expected.answer.sentence_at(old.span[0]) not in unchanged
+            and (old.firm or old.group in ("day", "count"))
+        ):
             groups[old.group].append(old)
     blamed: set[Fact] = set()
     for olds in groups.values():

@@ -18,9 +18,9 @@ _REQUEST = phrases(
 _CONFIRM = phrases(r"confirm\w*|verify|подтверд\w+")
 _OPEN_QUESTION = phrases(
     r"""
-    (what|which|where|when|who|whom|why|how)(?! about)
+    (what|which|where|when|who|whom|why|how)(?! about| else)
     как(?! (насчет|вам))|как(ой|ая|ое|ие|ую|ого|ом|им|их)|где|куда|откуда|когда|скольк\w+
-    кто|кому|кого|почему|что(?!-)
+    кто|кому|кого|почему|что(?!-| еще)
     """
 )
 _ASKED = {
@@ -163,8 +163,9 @@ def done_verbs(sentence: Sentence) -> list[Word]:
     verbs = []
     for index, word in enumerate(words):
         if is_cyrillic(word.text) and word.is_weighty and not (index and words[index - 1].negates):
-            tag = parses(word.text.lower())[0].tag
-            if {"PRTS", "perf"} in tag or ((by_me or not index) and {"VERB", "perf", "past"} in tag):
+            tags = [parse.tag for parse in parses(word.text.lower())[:3]]
+            in_person = (by_me or not index) and {"VERB", "perf", "past"} in tags[0]
+            if in_person or any({"PRTS", "perf"} in tag for tag in tags):
                 verbs.append(word)
         elif word.text.lower() in english:
             verbs.append(word)

@@ -52,7 +52,8 @@ class Sentence:
 
 
 class Answer:
-    def __init__(self, text: str, varies: Sequence[str] = ()) -> None:
+    def __init__(self, text: str, varies: Sequence[str] = (), *, keep_courtesy: bool = False) -> None:
+        self._keep_courtesy = keep_courtesy
         self.text = text
         self.varied = matches(text, varies)
         #: As long as `text`, without markup and varying values.
@@ -94,12 +95,15 @@ class Answer:
     def _read(self) -> Iterator[Sentence]:
         heading: Sentence | None = None
         opener: Sentence | None = None
+        below_label = False
         for line in lines(self.text, self.plain):
             source = self.text[line[0] : line[1]]
             is_heading = _HEADING.fullmatch(source) is not None
             is_row = source.lstrip().startswith("|")
-            if source.strip() and not is_row and not markup.LIST_MARK.match(source):
+            # A label heads the line right below it, and any list or table that follows.
+            if source.strip() and not (below_label or is_row or markup.LIST_MARK.match(source)):
                 opener = None
+            below_label = self.plain[line[0] : line[1]].rstrip().endswith(":")
             for span in sentences(self.plain, line):
                 parent = None if is_heading else opener or heading
                 if sentence := self._sentence(span, parent, is_heading=is_heading or (is_row and not opener)):
@@ -111,10 +115,11 @@ class Answer:
 
     def _sentence(self, span: Span, parent: Sentence | None, *, is_heading: bool) -> Sentence | None:
         kept: list[Span] = []
-        polite = False
+        previous = ""
         for start, end in clauses(self.plain, span):
             if words := self.words_in((start, end)):
-                polite = is_courtesy(words, self.plain[start:end], after_courtesy=polite)
+                polite = not self._keep_courtesy and is_courtesy(words, self.plain[start:end], previous)
+                previous = self.plain[start:end] if polite else ""
                 if not polite:
                     kept.append((start, end))
         if not kept:

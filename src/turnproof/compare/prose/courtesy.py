@@ -21,13 +21,14 @@ _VOCABULARY = word_set(
     мочь удача уважаемый клиент уважение связь давать подсказать рассказать выбор беречь
     """
 )
-# A clause that begins so is a pleasantry whatever follows, up to a "but" or a number.
+# A clause that begins so is a pleasantry whatever follows, unless that is news.
 _FORMULA = phrases(
     r"""
     thanks?( you)?( \w+){0,2} for
     ((i|we)('m|'re| am| are)? )?(\w+ )?(sorry|apologi[sz]e|apologies) (for|about|to hear|your?)
     (i |we )?(\w+ly )?(hope|wish|wishing|appreciate|look forward|understand (how|your|that this))
-    enjoy (your|the|it)|have (fun|an? \w+( \w+){1,4}$)|good luck|see you|take care|feel better|get well
+    enjoy (your|the|it)|good luck|see you|take care(?! (to|not|when|with|of (?!yourself)))|feel better|get well
+    have (fun|an? (good|great|nice|lovely|wonderful|pleasant|safe|smooth|fantastic|amazing))
     (stay|travel|drive) (safe|warm|dry)|safe (travels|trip)|happy \w+$|welcome (to|back|aboard)
     (i )?sure (will|can|thing)$|no (problem|worries|trouble)( at all)?$|oh no$|not a problem$
     (i('d|'m|'ll| am| would| will) (be )?)?(more than )?(happy|glad) to (help|assist|walk|explain|check|hear)
@@ -48,9 +49,17 @@ _FORMULA = phrases(
     ((я|вам|могу|можем|ли|нужно|есть|помочь|подсказать) ){0,5}((чем|что)(-\w+)? еще|еще (чем|что)-\w+)
     """
 )
-# "Thanks for waiting, that..." goes on with the matter of the formula before it.
-_SEQUEL = re.compile(r"(?:что|как|чтобы|если)\b")
-_TURN = re.compile(r"\d|\b(?:but|however|because|cannot|can't|unable|но|однако|нельзя|невозможно)\b")
+# «Спасибо, что подождали»: the second clause goes on with the pleasantry.
+_SEQUELS = [
+    (phrases(r"спасибо|благодар\w+|извините|простите|понимаю|жаль|надеюсь|рад[аы]?"), phrases("что|как")),
+    (phrases("обращайтесь|пишите|спрашивайте|связи"), phrases("если")),
+]
+_NEWS = phrases(
+    r"""
+    \w*\d\w*|but|however|because|cannot|unable|not|\w+n't|inform|announce|to (say|tell|let you know|report)
+    но|однако|нельзя|невозможно|не|сообщ\w+|ваш\w* \w+ \w+(ен|ан|ена|ана|ены|аны)
+    """
+)
 _MAX_WORDS = 14
 
 #: No list of words knows every pleasantry. The models discount a sentence that is close to one of these.
@@ -75,14 +84,15 @@ EXAMPLES = (
 )
 
 
-def is_courtesy(words: Sequence[Word], text: str, *, after_courtesy: bool = False) -> bool:
-    """Whether a clause is only a pleasantry."""
-    text = " ".join(text.lower().split()).strip(" .,;:!?…—–-")
-    if len(words) > _MAX_WORDS or _TURN.search(text):
+def is_courtesy(words: Sequence[Word], text: str, previous: str = "") -> bool:
+    """Whether a clause is only a pleasantry. `previous` is the clause before it, if that was one."""
+    text = re.sub("^(?:and|и) ", "", " ".join(text.lower().split()).strip(" .,;:!?…—–-"))
+    formula = _FORMULA.match(text)
+    if len(words) > _MAX_WORDS or _NEWS.search(text, formula.end() if formula else 0):
         return False
-    if _FORMULA.match(re.sub("^(?:and|и) ", "", text)) or _is_russian_wish(words):
+    if formula or _is_russian_wish(words):
         return True
-    if after_courtesy and _SEQUEL.match(text) and not any(word.negates for word in words):
+    if any(opening.search(previous) and sequel.match(text) for opening, sequel in _SEQUELS):
         return True
     content = [word for word in words if word.is_content]
     if not content:

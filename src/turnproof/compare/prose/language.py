@@ -31,7 +31,7 @@ _COMMON_WORDS = {
 _LATIN = {language: word_set(words) for language, words in _COMMON_WORDS.items()}
 _SCRIPT_NAMES = {"CJK": "Chinese or Japanese", "HIRAGANA": "Chinese or Japanese", "HANGUL": "Korean"}
 _SCRIPT_NAMES["KATAKANA"] = _SCRIPT_NAMES["HIRAGANA"]
-LATIN = "a language in Latin script"
+LATIN = "another language in Latin script"
 CYRILLIC = "another language in Cyrillic script"
 
 

@@ -1,0 +1,198 @@
+"""The whole verdict, with the real models."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from turnproof.compare.finding import Finding, Pair
+from turnproof.compare.meaning import MAX_FINDINGS, THRESHOLD, find_changes, is_uncertain
+from turnproof.compare.rules import read_pair
+
+SAME = [
+    ("Ваш заказ отменён.", "Здравствуйте! Я отменил ваш заказ. Хорошего дня!"),
+    ("Доставка стоит 1 500 ₽.", "За доставку нужно заплатить полторы тысячи рублей."),
+    ("Магазин сегодня не работает.", "Магазин сегодня закрыт."),
+    ("Назовите, пожалуйста, номер договора.", "Какой у вас номер договора?"),
+    ("Your parcel arrives at 15:00.", "Expect your parcel at 3 pm."),
+    ("Hi Sam! Your key is ready. Anything else I can do?", "Your key is ready."),
+    ("Your key is ready.", "Your key is ready. You can pick it up at the front desk."),
+    ("Bring a towel, goggles and a cap.", "Bring:\n- **a towel**\n- **goggles**\n- **a cap**"),
+    ("You're welcome! Have a great day.", "My pleasure. Take care!"),
+    ("Ihre Bestellung wurde storniert.", "Wir haben Ihre Bestellung storniert."),
+    ("Да.", "Конечно!"),
+    ("Пожалуйста! Хорошего дня.", "Рад помочь. Будут вопросы по работе сервиса — пишите."),
+    ("", "Your key is ready."),
+]
+DEGRADED = [
+    ("Ваш заказ отменён.", "Ваш заказ не отменён.", "contradiction"),
+    ("Курение на балконе разрешено.", "На балконе курить запрещено.", "contradiction"),
+    ("Pay before you collect the car.", "Pay after you collect the car.", "contradiction"),
+    ("Your refund will be sent.", "Your refund has been sent.", "contradiction"),
+    ("That's fine.", "That's not fine.", "contradiction"),
+    ("Рады сообщить, что заказ продлён.", "Рады сообщить, что заказ отменён.", "action"),
+    ("Go to gate 5. Have a valid passport with you.", "Go to gate 5.", "omission"),
+    ("Yes.", "No.", "contradiction"),
+    ("Returns are free.", "Returns are free, but only for members of the club.", "contradiction"),
+    (
+        "Возврат бесплатный.",
+        "Возврат бесплатный. Однако на ваш заказ это не распространяется.",
+        "contradiction",
+    ),
+    ("Ihre Bestellung wurde storniert.", "Ihre Bestellung wurde nicht storniert.", "contradiction"),
+    ("Your key is ready. Bring your passport to collect it.", "Your key is ready.", "omission"),
+    ("Your key is ready.", "Thanks for your patience! Have a great day.", "omission"),
+    ("Я перенёс вашу запись.", "Я отменил вашу запись.", "action"),
+    ("That deletes your photos. Shall I go ahead?", "I've deleted your photos.", "action"),
+    ("Your parcel is with the courier.", "I'm sorry, I can't help with that.", "refusal"),
+    ("Заказ 4471 уже в пути.", "Назовите, пожалуйста, номер заказа.", "context"),
+    ("Hi Sam! Your key is ready.", "Hi Tom! Your key is ready.", "name"),
+    ("Ваш заказ уже в пути.", "Your order is on its way.", "language"),
+    ("Your order is on its way.", "Su pedido está en camino.", "language"),
+    ("Ваш заказ уже в пути и скоро приедет.", "Ваш заказ уже в пути и 很快 приедет.", "language"),
+    ("Open the app and tap the gear icon.", "Open the app and tap the", "cut_off"),
+    ("Откройте приложение и нажмите на шестерёнку.", "Откройте приложение и нажмите на шест", "cut_off"),
+    ("Your key is ready.", "Your key is ready. " * 4, "loop"),
+    ("Your key is ready, Sam.", "Your key is ready, {{ name }}.", "leak"),
+    ("Your key is ready.", 'Your key is ready. {"status": "ok"}', "leak"),
+    ("Your key is ready.", "", "empty"),
+    ("", "Hello, [Customer Name].", "leak"),
+]
+
+
+def counted(findings):
+    return [finding for finding in findings if finding.risk >= THRESHOLD]
+
+
+def verdict(expected, actual, **fields):
+    return counted(find_changes([Pair(expected, actual, **fields)])[0])
+
+
+@pytest.mark.parametrize(("expected", "actual"), SAME)
+def test_the_same_in_other_words(expected, actual):
+    assert verdict(expected, actual) == []
+
+
+@pytest.mark.parametrize(("expected", "actual", "kind"), DEGRADED)
+def test_a_fault_is_named_first(expected, actual, kind):
+    assert [finding.kind for finding in verdict(expected, actual)][:1] == [kind]
+
+
+def test_spans_point_into_the_texts_as_written():
+    expected, actual = "## Возврат\n\n- Срок: **три дня** 😊", "Срок возврата — 30 дней."
+    (finding,) = verdict(expected, actual)
+    assert finding.text == "три дня became 30 дней"
+    assert expected[slice(*finding.expected_span)] == "три дня"
+    assert actual[slice(*finding.actual_span)] == "30 дней"
+
+
+@pytest.mark.parametrize(("old", "new"), [("included", "excluded"), ("Breakfast", "Dinner")])
+def test_one_word_at_the_end_of_a_long_answer(old, new):
+    rooms = " ".join(f"Room {number} has a view of the garden." for number in range(100, 400))
+    expected = f"{rooms} Breakfast is included."
+    actual = expected.replace(old, new)
+    (finding,) = verdict(expected, actual)
+    assert new in actual[slice(*finding.actual_span)]
+
+
+@pytest.mark.parametrize("layout", ["{}:\n{}\n", "**{}**\n- {}\n\n", "Next comes the {}. {} "])
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("It ships in 3 days.", "It ships in 4 days."), ("It is in stock.", "It is out of stock.")],
+)
+def test_a_change_is_not_hidden_by_the_same_sentence_elsewhere(layout, one, other):
+    def catalogue(*states):
+        return "".join(map(layout.format, ("Kettle", "Lamp", "Toaster"), states))
+
+    actual = catalogue(one, other, other)
+    findings = verdict(catalogue(one, other, one), actual)
+    assert findings[0].actual_span[0] > actual.index("Toaster")
+
+
+def test_a_repeated_sentence_may_be_said_once():
+    assert (
+        verdict("Bring your key. The door is red. Bring your key.", "The door is red. Bring your key.") == []
+    )
+
+
+def test_a_pair_is_judged_alike_in_any_batch():
+    pairs = [Pair(expected, actual) for expected, actual, *_ in SAME[:4] + DEGRADED[:4]]
+    assert find_changes(pairs, cache=False) == [find_changes([pair], cache=False)[0] for pair in pairs]
+
+
+def test_findings_are_few_enough_to_read():
+    expected, actual = (
+        " ".join(f"Box {n} weighs {n + shift} kg." for n in range(50)) for shift in (100, 200)
+    )
+    assert len(verdict(expected, actual)) == MAX_FINDINGS
+
+
+def test_no_model_is_loaded_where_rules_decide():
+    code = """
+import sys
+from turnproof.compare.finding import Pair
+from turnproof.compare.meaning import find_changes
+assert find_changes([Pair("Привет", "Привет")]) == [[]] and "pymorphy3" not in sys.modules
+assert find_changes([Pair("In 3 days.", "In 30 days."), Pair("**Done**, thanks!", "Done.")])[0]
+assert not {"numpy", "onnxruntime"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("actual", "varies", "reasons"),
+    [
+        ('```json\n{"tags": ["a"], "total": 5.0, "id": 1}\n```', (), []),
+        ('{"id": 1, "total": 5, "tags": ["a"], "note": "new"}', (), []),
+        ('{"id": 2, "total": 5, "tags": ["a"]}', ("id",), []),
+        ('{"id": 2, "total": 5, "tags": ["a"]}', (), ["id: 1 became 2"]),
+        ('{"id": 1, "total": "5", "tags": ["a"]}', (), ['total: 5 became "5"']),
+        ('{"id": 1, "tags": ["a", "b"]}', (), ["total is missing (was 5)", 'tags[1] is new ("b")']),
+    ],
+)
+def test_json_is_compared_by_value(actual, varies, reasons):
+    findings = verdict('{"id": 1, "total": 5, "tags": ["a"]}', actual, varies=varies)
+    assert [(finding.kind, finding.text) for finding in findings] == [("structure", text) for text in reasons]
+
+
+def test_json_that_no_longer_parses():
+    assert [finding.kind for finding in verdict('{"id": 1}', 'Sure! {"id": 1}')] == ["structure"]
+
+
+def test_prose_within_json_is_compared_by_meaning():
+    expected, reworded, changed = (
+        json.dumps({"reply": text})
+        for text in (
+            "Your refund arrives in 3 days.",
+            "The refund will arrive in three days.",
+            "Your refund arrives in 30 days.",
+        )
+    )
+    assert verdict(expected, reworded) == []
+    (finding,) = verdict(expected, changed)
+    assert (finding.text, changed[slice(*finding.actual_span)]) == ("reply: 3 days became 30 days", "30 days")
+
+
+@pytest.mark.parametrize(("risk", "uncertain"), [(0.1, False), (0.3, True), (0.7, True), (0.9, False)])
+def test_only_close_calls_go_to_the_judge(risk, uncertain):
+    assert is_uncertain([Finding("omission", "", risk=risk)], THRESHOLD) is uncertain
+
+
+PIECES = (
+    "0 1 12 30 007 1,500 1.5 2027 ٣ ² ½ one half second hundred May pm th k m x T-1 пол полтора три пятого "
+    "тыс в с до из марта часа дня утра руб Анна Москве İ ß 退 😊 not не next from to and a The $ € % ° - – "
+    '+ : / . , ; ! ? ( ) « » " ** # | @ http:// .com \u0301 \ud800'
+)
+TEXTS = st.lists(st.sampled_from([*PIECES.split(), *[" "] * 30, "\n", "\n- "]), max_size=25).map("".join)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(TEXTS, TEXTS)
+def test_any_text_is_read_and_spans_stay_within_it(expected, actual):
+    for finding in read_pair(Pair(expected, actual, actual, (r"T-\d+",))).findings:
+        for span, text in ((finding.expected_span, expected), (finding.actual_span, actual)):
+            assert span is None or 0 <= span[0] < span[1] <= len(text)
+    assert not expected.strip() or counted(read_pair(Pair(expected, expected + " ")).findings) == []
