@@ -32,7 +32,14 @@ def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
         pass
     else:
         return _run_beside_the_loop(coroutine)
-    return asyncio.run(coroutine)
+    results: list[T] = []
+
+    # Returned from the task, a whole run's result would be turned into text when asyncio restores SIGINT.
+    async def run() -> None:
+        results.append(await coroutine)
+
+    asyncio.run(run())
+    return results[0]
 
 
 def _run_beside_the_loop(coroutine: Coroutine[Any, Any, T]) -> T:

@@ -1,5 +1,7 @@
 """The `turnproof` command. Each module here holds one command, and imports the core only when it runs."""
 
+import atexit
+import gc
 import sys
 import traceback
 from importlib import import_module
@@ -10,14 +12,12 @@ import typer
 from turnproof.errors import InputError, TurnproofError
 from turnproof.version import __version__
 
-COMMANDS = {
-    "Start": ("demo", "init"),
-    "Replay": ("record", "replay", "compare", "accept", "calibrate"),
-    "Logs": ("import_", "split"),
-    "Simulations": ("simulate", "judge", "draft"),
-    "Web app": ("serve", "worker"),
-}
-
+COMMANDS = (
+    *("demo", "init"),
+    *("record", "replay", "compare", "accept", "calibrate", "import_", "split"),
+    *("simulate", "judge", "draft"),
+    *("serve", "worker"),
+)
 _BAD_PATH = (FileExistsError, FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 
@@ -37,22 +37,27 @@ def _root(
 
 def build_app(only: str | None = None) -> typer.Typer:
     """The app with every command, or with `only` the one that is about to run, which starts faster."""
+    commands = {name.rstrip("_"): name for name in COMMANDS}
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
+        # Rich groups a command's many options. For the list of commands it would only double the wait.
+        rich_markup_mode="rich" if only in commands else None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    commands = {name.rstrip("_"): (name, panel) for panel, names in COMMANDS.items() for name in names}
     for name in [only] if only and only in commands else commands:
-        module, panel = commands[name]
-        app.command(name, rich_help_panel=panel)(import_module(f"turnproof.cli.{module}").command)
+        app.command(name)(import_module(f"turnproof.cli.{commands[name]}").command)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # A run keeps nearly all that it makes, so frequent collections, and a last one, only cost time.
+        gc.set_threshold(50_000, 20, 20)
+        atexit.register(gc.freeze)
     try:
         build_app(arguments[0] if arguments else None)(arguments, prog_name="turnproof")
     except TurnproofError as error:

@@ -70,6 +70,8 @@ def _child(_parent: int) -> "subprocess.Popen[bytes]":
 
 def _serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when to stop
+    if hasattr(os, "nice"):
+        os.nice(5)  # requests, whose latency is measured, go first
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what libraries print must not mix with the replies
     requests = os.fdopen(0, "rb")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
@@ -44,6 +44,13 @@ def replay_player(client: Client, playback: Playback, gate: Gate) -> Player:
     return Player(client, playback, answer_calls)
 
 
+def _sharing_text(reply: Reply, turn: Turn) -> Reply:
+    """Most answers are unchanged, and a second copy of each would double a large run's memory."""
+    if not reply.messages or reply.messages[-1].content != (recorded := turn.answer):
+        return reply
+    return replace(reply, messages=(*reply.messages[:-1], replace(reply.messages[-1], content=recorded)))
+
+
 async def run_replay(
     dialogs: Sequence[Dialog],
     client: Client,
@@ -78,6 +85,7 @@ async def run_replay(
         scorer = Scorer(assessor, on_result)
 
         def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+            reply = _sharing_text(reply, turn)
             first = replies[dialog.id].setdefault(turn.number, reply)
             if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
                 again[dialog.id, turn.number].append("degraded")
