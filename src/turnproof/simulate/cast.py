@@ -74,7 +74,7 @@ class Cast:
 
     def dropped_parameters(self) -> list[str]:
         return [
-            f"The {role}'s server rejected {' and '.join(sorted(dropped))}, so the run went on without."
+            f"The {role} does not take {' and '.join(sorted(dropped))}, so the run went on without."
             for role, speaker in self._roles()
             if (dropped := getattr(speaker, "dropped_parameters", None))
         ]

@@ -89,6 +89,8 @@ def _fails(value: Any, error: str | None) -> bool:
 def _happy_path(tool: ToolDefinition, agent: AgentDefinition, language: Language) -> Outline:
     texts = _TEXTS[language]
     fixed: dict[str, Any] = {"name": tool.name, "repeats": _REPEATS}
+    # Asked how a happy path fails, a small model describes its success.
+    fixed["failure"] = texts["failure"].format(tool=tool.name)
     if agent.shows_calls:
         fixed["checks"] = [{"called": tool.name}]
         if not tool.answers:
@@ -98,7 +100,6 @@ def _happy_path(tool: ToolDefinition, agent: AgentDefinition, language: Language
     fallback = {
         "goal": _goal(tool, language),
         "success": texts["success"].format(tool=tool.name),
-        "failure": texts["failure"].format(tool=tool.name),
         "facts": _facts(tool, language),
     }
     return Outline(f"the customer wants what the tool {tool.name} does, and all goes well.", fixed, fallback)
