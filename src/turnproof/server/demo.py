@@ -50,7 +50,10 @@ def _wait(site: Site, name: str) -> None:
     while time.monotonic() < deadline:
         with site.database.read() as session:
             version = agents.version(session, agents.get(session, name))
-            if all(repeat.state != "open" for repeat in repeats.of_version(session, version)):
+            if all(
+                tally.status != "running"
+                for tally in repeats.tallies(session, [version.id])[version.id].values()
+            ):
                 return
         time.sleep(0.05)
 

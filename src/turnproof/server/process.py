@@ -1,5 +1,6 @@
 """Starting and stopping a server or a worker."""
 
+import gc
 import logging
 import os
 import signal
@@ -64,6 +65,8 @@ def serve(
             f"Turnproof is running. Sign in with this link:\n{_address(listener)}/#/signin?token={link_token}"
         )
         sys.stdout.flush()
+        # A full collection would walk all that has been imported, and stall every request while it does.
+        gc.freeze()
         uvicorn.Server(config).run(sockets=[listener])
 
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
-from statistics import fmean
 from typing import Any
 
 from sqlalchemy.orm import Session
@@ -14,14 +13,13 @@ from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Problem
 from turnproof.server.site import Setup, Site, load_setup, require_models
 from turnproof.server.store import agents, repeats
-from turnproof.server.store.repeats import Shown, Status, Tally
+from turnproof.server.store.repeats import Status, Tally
 from turnproof.server.store.tables import VersionRow
 from turnproof.simulate.cast import require_runnable
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
 
-# Whose reason speaks for a simulation: what went wrong matters more than what went right.
-_TELLING_FIRST = ("failed", "error", "undecided", "void", "passed", None)
+_LISTED_REPEATS = 100
 
 
 class Standing(Shape):
@@ -48,6 +46,7 @@ class SimulationStanding(Standing):
     score: float | None
     reason: str | None
     runs: list[Repeat]
+    """The first 100; Audit lists them all."""
 
 
 class Agent(Standing):
@@ -77,29 +76,26 @@ def standing(tallies: Mapping[str, Tally]) -> dict[str, Any]:
 def simulation_standings(
     session: Session, version: VersionRow, tallies: Mapping[str, Tally]
 ) -> list[SimulationStanding]:
-    rows: dict[str, list[Shown]] = defaultdict(list)
-    for row in repeats.of_version(session, version):
-        rows[row.simulation].append(row)
-    return [
-        _simulation(each["name"], each["goal"], tallies[each["name"]], rows[each["name"]])
-        for each in version.suite.get("simulations", [])
-    ]
+    runs: dict[str, list[Repeat]] = defaultdict(list)
+    for row in repeats.first_of_each(session, version, _LISTED_REPEATS):
+        runs[row.simulation].append(Repeat(number=row.number, outcome=row.outcome, dialog=row.dialog_id))
+    assessments = repeats.assessments(session, version)
 
+    def shown(name: str, goal: str) -> SimulationStanding:
+        counts, (score, reason) = tallies[name].counts, assessments[name]
+        return SimulationStanding(
+            **standing({name: tallies[name]}),
+            name=name,
+            goal=goal,
+            failed=counts["failed"],
+            cancelled=counts["cancelled"],
+            interval=list(wilson_interval(counts["passed"], counts["passed"] + counts["failed"])),
+            score=score,
+            reason=reason,
+            runs=runs[name],
+        )
 
-def _simulation(name: str, goal: str, tally: Tally, rows: list[Shown]) -> SimulationStanding:
-    passed, failed = tally.counts["passed"], tally.counts["failed"]
-    scores = [row.score for row in rows if row.score is not None]
-    return SimulationStanding(
-        **standing({name: tally}),
-        name=name,
-        goal=goal,
-        failed=failed,
-        cancelled=tally.counts["cancelled"],
-        interval=list(wilson_interval(passed, passed + failed)),
-        score=round(fmean(scores), 1) if scores else None,
-        reason=min(rows, key=lambda row: _TELLING_FIRST.index(row.outcome)).reason,
-        runs=[Repeat(number=row.number, outcome=row.outcome, dialog=row.dialog_id) for row in rows],
-    )
+    return [shown(each["name"], each["goal"]) for each in version.suite.get("simulations", [])]
 
 
 def describe(site: Site, name: str, number: int | None = None) -> Agent:

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
@@ -12,11 +12,12 @@ from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
-from turnproof.simulate.results import Outcome
 from turnproof.simulate.summary import status_from_counts
 from turnproof.suite import Simulation
 
 Status = Literal["running", "passed", "failed", "incomplete"]
+
+_TELLING_FIRST = ("failed", "error", "undecided", "void", "passed")
 
 
 @dataclass
@@ -43,16 +44,6 @@ class Tally:
         )
 
 
-class Shown(NamedTuple):
-    simulation: str
-    number: int
-    state: str
-    outcome: Outcome | None
-    dialog_id: int | None
-    score: float | None
-    reason: str | None
-
-
 def overall(statuses: Collection[Status]) -> Status:
     """With no simulations nothing has passed."""
     worst_first: tuple[Status, ...] = ("running", "failed", "incomplete", "passed")
@@ -75,11 +66,17 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
     return found
 
 
-def of_version(session: Session, version: VersionRow) -> Sequence[Shown]:
-    """As plain rows: pages ask for these every second, and mapped objects cost several times as much."""
-    columns = (getattr(RepeatRow, name) for name in Shown._fields)
-    query = sa.select(*columns).where(RepeatRow.version_id == version.id).order_by(RepeatRow.number)
-    return [Shown(*row) for row in session.execute(query).all()]
+def first_of_each(session: Session, version: VersionRow, count: int) -> Sequence[RepeatRow]:
+    wanted = RepeatRow.version_id == version.id, RepeatRow.number <= count
+    return session.scalars(sa.select(RepeatRow).where(*wanted).order_by(RepeatRow.number)).all()
+
+
+def assessments(session: Session, version: VersionRow) -> dict[str, tuple[float | None, str | None]]:
+    """By simulation: the mean score, and one reason, of the worst outcome that it has."""
+    reasons = (sa.func.min(RepeatRow.reason).filter(RepeatRow.outcome == each) for each in _TELLING_FIRST)
+    query = sa.select(RepeatRow.simulation, sa.func.avg(RepeatRow.score), sa.func.coalesce(*reasons))
+    rows = session.execute(query.where(RepeatRow.version_id == version.id).group_by(RepeatRow.simulation))
+    return {name: (score and round(score, 1), reason) for name, score, reason in rows}
 
 
 def tokens_spent(session: Session, version: VersionRow) -> int:
