@@ -120,6 +120,7 @@ def test_repeats_differ_and_a_seed_reproduces_them(model):
     [
         (["Здравствуйте! Чем я могу вам помочь?"], "turned into the assistant"),
         ([OPENING, "Sure! Could you please provide your order number?"], "turned into the assistant"),
+        (["To assist you with the order, we need an email."], "turned into the assistant"),
         ([OPENING, "Agent: Your order is gone"], "turned into the assistant"),
         ([OPENING, "Ваш заказ 4471 успешно отменён."], "turned into the assistant"),
         ([OPENING, "Назовите, пожалуйста, номер заказа."], "echoed the agent"),
@@ -158,6 +159,12 @@ def test_ordinary_messages_are_no_faults(chat, text):
 def test_a_user_that_goes_on_with_the_transcript_keeps_only_its_own_line(chat):
     run, dialog = chat(OPENING, '"4471"\nAgent: "Done."\nCustomer: [END]', "Да", "[END]")
     assert (run["outcome"], said(dialog)) == ("passed", SCRIPT)
+
+
+def test_one_empty_reply_to_a_question_does_not_end_the_run(model, tmp_path):
+    model.handler = in_order(OPENING, "", "4471", "Да", "")
+    run, _ = play(suite(simulator=model), tmp_path)
+    assert (run["outcome"], run["ending"]) == ("passed", "user_silent")
 
 
 def test_a_void_attempt_is_replaced_by_a_fresh_conversation(model, tmp_path):

@@ -70,7 +70,10 @@ class ModelUser:
                 self.ending = self._leaving
                 return None
             self._was_called_back = True
-        text, self._leaving = _read(await self._ask(chat))
+        reply = await self._ask(chat)
+        if not reply.strip() and chat and asks(chat[-1].text):
+            reply = await self._ask(chat)  # one empty reply to a question may be the server's slip
+        text, self._leaving = _read(reply)
         if not any(line.by_user for line in chat) and self._leaving and _only_pleasantries(text):
             raise Interrupted("user_broke", "The simulated user left before asking for anything.")
         if not text:
@@ -126,6 +129,8 @@ def _read(reply: str) -> tuple[str, Ending | None]:
 
 
 def _unquoted(text: str) -> str:
+    if text.count('"') == 1:
+        return text.strip('"')
     wrapped = len(text) > 1 and text[0] + text[-1] in ('""', "«»", "“”") and text[0] not in text[1:-1]
     return text[1:-1].strip() if wrapped else text
 

@@ -20,6 +20,7 @@ _AS_THE_AGENT = re.compile(
     r"|\b(provide|give me|tell me|confirm|share|have|is|need)( me with)?"
     r" your (order|booking|reservation|account) (number|id|details)\b"
     r"|\byour (order|booking|reservation)( \S+)? (has been|is|was|will be)\b"
+    r"|^(in order )?to (better )?(assist|help) you\b"
     r"|\bthank you for (contacting|reaching out|calling)\b"
     r"|\bчем (еще )?(я )?(еще )?могу (вам )?(еще )?(помочь|быть полез)|\bспасибо за (ваше )?обращение"
     r"|\b(назовите|укажите|уточните|сообщите)\b[^.!?]{0,30}\bваш(его)? (заказ|номер заказ)"
