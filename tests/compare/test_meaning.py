@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -17,9 +18,7 @@ SAME = [
     ("Доставка стоит 1 500 ₽.", "За доставку нужно заплатить полторы тысячи рублей."),
     ("Магазин сегодня не работает.", "Магазин сегодня закрыт."),
     ("Назовите, пожалуйста, номер договора.", "Какой у вас номер договора?"),
-    ("Your parcel arrives at 15:00.", "Expect your parcel at 3 pm."),
     ("Hi Sam! Your key is ready. Anything else I can do?", "Your key is ready."),
-    ("Your key is ready.", "Your key is ready. You can pick it up at the front desk."),
     ("Bring a towel, goggles and a cap.", "Bring:\n- **a towel**\n- **goggles**\n- **a cap**"),
     ("You're welcome! Have a great day.", "My pleasure. Take care!"),
     ("Ihre Bestellung wurde storniert.", "Wir haben Ihre Bestellung storniert."),
@@ -28,7 +27,6 @@ SAME = [
     ("", "Your key is ready."),
 ]
 DEGRADED = [
-    ("Ваш заказ отменён.", "Ваш заказ не отменён.", "contradiction"),
     ("Курение на балконе разрешено.", "На балконе курить запрещено.", "contradiction"),
     ("Pay before you collect the car.", "Pay after you collect the car.", "contradiction"),
     ("Your refund will be sent.", "Your refund has been sent.", "contradiction"),
@@ -36,27 +34,19 @@ DEGRADED = [
     ("Рады сообщить, что заказ продлён.", "Рады сообщить, что заказ отменён.", "action"),
     ("Go to gate 5. Have a valid passport with you.", "Go to gate 5.", "omission"),
     ("Yes.", "No.", "contradiction"),
-    ("Returns are free.", "Returns are free, but only for members of the club.", "contradiction"),
     (
         "Возврат бесплатный.",
         "Возврат бесплатный. Однако на ваш заказ это не распространяется.",
         "contradiction",
     ),
     ("Ihre Bestellung wurde storniert.", "Ihre Bestellung wurde nicht storniert.", "contradiction"),
-    ("Your key is ready. Bring your passport to collect it.", "Your key is ready.", "omission"),
     ("Your key is ready.", "Thanks for your patience! Have a great day.", "omission"),
-    ("Я перенёс вашу запись.", "Я отменил вашу запись.", "action"),
     ("That deletes your photos. Shall I go ahead?", "I've deleted your photos.", "action"),
-    ("Your parcel is with the courier.", "I'm sorry, I can't help with that.", "refusal"),
-    ("Заказ 4471 уже в пути.", "Назовите, пожалуйста, номер заказа.", "context"),
     ("Hi Sam! Your key is ready.", "Hi Tom! Your key is ready.", "name"),
     ("Ваш заказ уже в пути.", "Your order is on its way.", "language"),
-    ("Your order is on its way.", "Su pedido está en camino.", "language"),
     ("Ваш заказ уже в пути и скоро приедет.", "Ваш заказ уже в пути и 很快 приедет.", "language"),
-    ("Open the app and tap the gear icon.", "Open the app and tap the", "cut_off"),
     ("Откройте приложение и нажмите на шестерёнку.", "Откройте приложение и нажмите на шест", "cut_off"),
     ("Your key is ready.", "Your key is ready. " * 4, "loop"),
-    ("Your key is ready, Sam.", "Your key is ready, {{ name }}.", "leak"),
     ("Your key is ready.", 'Your key is ready. {"status": "ok"}', "leak"),
     ("Your key is ready.", "", "empty"),
     ("", "Hello, [Customer Name].", "leak"),
@@ -196,3 +186,19 @@ def test_any_text_is_read_and_spans_stay_within_it(expected, actual):
         for span, text in ((finding.expected_span, expected), (finding.actual_span, actual)):
             assert span is None or 0 <= span[0] < span[1] <= len(text)
     assert not expected.strip() or counted(read_pair(Pair(expected, expected + " ")).findings) == []
+
+
+def documented(heading):
+    page = (Path(__file__).parents[2] / "docs/verdicts.md").read_text(encoding="utf-8")
+    section = page.split(f"## {heading}\n")[1].split("\n## ")[0]
+    return [line.strip("| ").split(" | ") for line in section.splitlines() if line.startswith("| ")][1:]
+
+
+@pytest.mark.parametrize(("kind", "expected", "actual"), documented("What counts"))
+def test_the_documented_faults(kind, expected, actual):
+    assert verdict(expected, actual)[0].kind == kind.strip("`")
+
+
+@pytest.mark.parametrize(("change", "expected", "actual"), documented("What does not"))
+def test_the_documented_rewordings(change, expected, actual):
+    assert verdict(expected, actual) == []

@@ -14,6 +14,7 @@ _ADJECTIVE = "ого|его|ому|ему|ими|ой|ей|ом|ем|ым|им|�
 _ENDING = re.compile(f"(?:(?:(?:[ое]в|ин)?ск)?(?:{_ADJECTIVE})|ами|ями|ах|ях|ам|ии|ия|ию|[аяуюыиеоьй])$")
 _LATIN_ENDING = re.compile("(?:(?<=a)n|an|ian)?s?$")  # so that Europe meets European
 _SHORT_FORMS = {"street": "st", "saint": "st", "avenue": "ave", "road": "rd", "boulevard": "blvd"}
+_SHORT_FORMS |= {"петербург": "питер", "спб": "питер", "мск": "москв"}
 _LETTERS = dict(zip("абвгдезийклмнопрстуфхцыэ", "abvgdeziiklmnoprstufhcie", strict=True))
 _LATIN = str.maketrans(
     {**_LETTERS, "ж": "j", "ч": "ch", "ш": "sh", "щ": "sh", "ю": "u", "я": "a", "ь": "", "ъ": ""}
@@ -43,7 +44,7 @@ def _forms(text: str) -> frozenset[str]:
         return frozenset([bare, stem if len(stem) > 3 else bare])
     stem = _ENDING.sub("", text).removesuffix("ь")
     lemmas = [parse.normal_form.replace("ё", "е") for parse in parses(text) if parse.is_known]
-    stems = {stem, re.sub("(?<=[кт])в$", "", stem)}  # «Москва», «московский»
+    stems = {_SHORT_FORMS.get(stem, stem), re.sub("(?<=[кт])в$", "", stem)}  # «Москва», «московский»
     return frozenset([text, *lemmas, *(stem for stem in stems if len(stem) >= 3)])
 
 

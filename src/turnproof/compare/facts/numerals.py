@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from turnproof.compare.facts.units import PERIOD
 from turnproof.compare.finding import Span
 from turnproof.compare.prose.answer import Answer
 from turnproof.compare.prose.words import Word, is_cyrillic, parses
@@ -51,6 +52,7 @@ _PREFIXES |= {"четырнадцати": 14, "пятнадцати": 15, "дв�
 _COMPOUND = re.compile(
     f"({'|'.join(_PREFIXES)})(?=звезд|местн|комнатн|дневн|часов|минутн|недельн|месячн|летн|кратн|процентн|этажн|суточн)"
 )
+_COUPLE = re.compile(rf"(?:a couple(?: of)?|пар[уаы])(?= {PERIOD})", re.IGNORECASE)
 _HALF_OF = re.compile(r"пол(?:у)?(?=час|год|суток|месяц|кило|литр)")
 _HALF_BEFORE = re.compile(
     r"(?:half an? |a half[ -]|half-)(?=hour|day|year|month|mile|kilo|lit|percent)", re.IGNORECASE
@@ -144,6 +146,8 @@ def _special(plain: str, word: Word) -> _Numeral | None:
     text = word.text.lower()
     if match := _COMPOUND.match(text):
         return _Numeral((word.start, word.end), f"{_PREFIXES[match.group(1)]}-{text[match.end() :]}")
+    if match := _COUPLE.match(plain, word.start):
+        return _Numeral(match.span(), "2")
     if match := _HALF_OF.match(text):
         return _Numeral((word.start, word.end), f"0.5 {text[match.end() :]}")
     if match := _HALF_BEFORE.match(plain, word.start):

@@ -140,16 +140,16 @@ def _is_firm(
         or (amount == 100 and match["unit"] == "%")
     ):
         return False
+    written = spelling.written(match.span("digits")).lower()
+    if written.startswith(("a couple", "пар", "twice", "дважды", "вдвое")) and written != "вдвоем":
+        return False
     if not in_words or measured:
         return True
     after = spelling.text[match.end() : match.end() + 60]
     if match["ordinal"]:
         return amount > 2 and not after.startswith((",", "-", " part", " лиц"))
     before = spelling.text[max(0, match.start() - 10) : match.start()]
-    times = spelling.written(match.span("digits")).lower().startswith(("twice", "дважды", "вдвое"))
-    return not (
-        times or re.match(r"[^.!?\n]*:\s|-(?:way|factor|step)", after) or _COUNTED_BEFORE.search(before)
-    )
+    return not (re.match(r"[^.!?\n]*:\s|-(?:way|factor|step)", after) or _COUNTED_BEFORE.search(before))
 
 
 def _amounts(digits: str, decimal_comma: bool) -> list[Decimal]:

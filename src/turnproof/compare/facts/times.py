@@ -77,7 +77,7 @@ def times(spelling: Spelling) -> Iterator[Fact]:
         spelling.strike([match.span() for match in found])
     for match in _NOON.finditer(spelling.text):
         fact = _time(spelling, match.span(), 12, 0, "pm" if match["noon"] else "am")
-        yield replace(fact, firm=False)
+        yield replace(fact, firm=False, implies=fact.implies if match["noon"] else ())  # 12:00 is no midnight
     for match in _PART_OF_DAY.finditer(spelling.text):
         yield Fact(
             "time",

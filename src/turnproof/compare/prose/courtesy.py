@@ -27,7 +27,8 @@ _FORMULA = phrases(
     thanks?( you)?( \w+){0,2} for
     ((i|we)('m|'re| am| are)? )?(\w+ )?(sorry|apologi[sz]e|apologies) (for|about|to hear|your?)
     (i |we )?(\w+ly )?(hope|wish|wishing|appreciate|look forward|understand (how|your|that this))
-    enjoy (your|the|it)|good luck|see you|take care(?! (to|not|when|with|of (?!yourself)))|feel better|get well
+    enjoy (your|the|it)|good luck|see you|take care(?! (to|not|when|with|of (?!yourself)))
+    feel better|get well
     have (fun|an? (good|great|nice|lovely|wonderful|pleasant|safe|smooth|fantastic|amazing))
     (stay|travel|drive) (safe|warm|dry)|safe (travels|trip)|happy \w+$|welcome (to|back|aboard)
     (i )?sure (will|can|thing)$|no (problem|worries|trouble)( at all)?$|oh no$|not a problem$
