@@ -95,7 +95,8 @@ def _replaces_name(old: Leftover, new: Leftover, near: float, same_slot: bool) -
             and (same_slot or near >= 0.8)
         )
     if not (old.lack and new.lack):  # one of the two also occurs elsewhere in the other answer
-        return firm == 2 and same_slot and not (old.keys <= new.keys or new.keys <= old.keys)
+        cut_short = 0 < old.lack + new.lack < 1 or old.keys <= new.keys or new.keys <= old.keys
+        return firm == 2 and same_slot and not cut_short
     if firm == 2:
         return old.lack >= 0.5 or bool(old.keys & new.keys) or same_slot or near >= 1
     return same_slot or near >= (0.3 if old.lack == new.lack == 1 and not _is_plain_word(old) else 1)

@@ -54,6 +54,7 @@ _PER = re.compile(
 _ADVERBS = {"dai": "day", "nig": "day", "wee": "week", "mon": "month", "yea": "year", "ann": "year"}
 _ADVERBS |= {"ежед": "day", "ежен": "week", "ежем": "month", "ежег": "year"}
 _RANGE = re.compile(r" ?(?:-|–|—|to|or|and|до|или|и) ?")
+_TOP_OF_SCALE = re.compile(r"\d[.,]\d (?:из|out of) $")  # rated 4.7 out of 5
 _ALL_DAY = re.compile(r"\b24 ?[/x] ?7\b")
 _COUNTED_BEFORE = re.compile(r"\b(?:the|these|those|all|both|эти|этих|все|всех) $")
 
@@ -142,6 +143,8 @@ def _is_firm(
         return False
     written = spelling.written(match.span("digits")).lower()
     if written.startswith(("a couple", "пар", "twice", "дважды", "вдвое")) and written != "вдвоем":
+        return False
+    if amount in (5, 10) and _TOP_OF_SCALE.search(spelling.text, max(0, match.start() - 12), match.start()):
         return False
     if not in_words or measured:
         return True
