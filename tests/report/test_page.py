@@ -1,4 +1,8 @@
+import json
 import random
+import re
+from dataclasses import asdict
+from importlib.resources import files
 
 import pytest
 from playwright.sync_api import expect
@@ -14,6 +18,11 @@ from tests.support.reports import (
     simulation_results,
     turn,
 )
+from turnproof import compare_logs
+from turnproof.compare.finding import Pair
+from turnproof.compare.meaning import find_changes
+from turnproof.compare.tool_calls import compare_calls
+from turnproof.dialog import Message, Tool, ToolCall
 from turnproof.report import replay, simulations
 
 pytestmark = pytest.mark.browser
@@ -117,6 +126,121 @@ def test_russian_dark_and_narrow(open_replay):
     page.get_by_role("button", name="EN", exact=True).click()
     page.get_by_label("Light or dark theme").click()
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
+
+
+def russian_reasons(open_replay, reasons):
+    report = replay_report({"d": [turn(actual="Другой ответ. " * 40, verdict="degraded", reasons=reasons)]})
+    shown = open_replay(report, locale="ru-RU").locator(".reasons span")
+    expect(shown).to_have_count(len(reasons))
+    return shown.all_text_contents()
+
+
+def english_wording(reason, dialog_text):
+    """The words of `reason` in Latin letters that the dialog does not hold."""
+    return set(re.findall(r"[A-Za-z]{2,}", reason)) - set(re.findall(r"[A-Za-z]+", f"{dialog_text} JSON"))
+
+
+def test_every_reason_of_the_demo_is_in_russian(open_replay):
+    starter = files("turnproof.demo") / "starter"
+    report = compare_logs(starter / "gt_dialogs.jsonl", starter / "test_dialogs.jsonl", out=None)
+    turns = [each for dialog in report["dialogs"] for each in dialog["turns"]]
+    reasons = [(reason, each) for each in turns for reason in each["reasons"]]
+    assert len({reason["kind"] for reason, _ in reasons}) >= 3
+    shown = russian_reasons(open_replay, [reason for reason, _ in reasons])
+    for text, (reason, each) in zip(shown, reasons, strict=True):
+        held = [each.get(key) for key in ("expected", "actual", "expected_calls", "actual_calls")]
+        assert text != reason["text"]
+        assert not english_wording(text, json.dumps(held, ensure_ascii=False)), text
+
+
+CANCELLED = "Ваш заказ отменён, деньги вернутся на карту в течение трёх дней."
+CHANGED_ANSWERS = [
+    ("Доставка стоит 300 руб. и займёт 3 дня.", "Доставка стоит 500 руб. и займёт 30 дней."),
+    ("Курьер приедет 5 марта в 14:30.", "Курьер приедет 7 марта в 16:00."),
+    ("Заказ 4471 отменён. Вернём 1500 ₽ за 3 дня.", "Заказ отменён."),
+    ("Билет из Москвы в Казань оформлен.", "Билет из Казани в Москву оформлен."),
+    ("Заказ отменён.", "К сожалению, я не могу вам с этим помочь."),
+    ("Заказ отменён.", "Назовите, пожалуйста, номер заказа."),
+    ("Вы подтверждаете отмену заказа?", "Я отменил ваш заказ."),
+    ("Товар можно вернуть.", "Товар можно вернуть. Но только при наличии чека."),
+    ("Оплатить можно картой.", "Завтра будет солнечно."),
+    (CANCELLED, ""),
+    (CANCELLED, "Ваш заказ отменён, деньги вернутся на"),
+    (CANCELLED, "Ваш заказ отменён. " * 12),
+    (CANCELLED, "Your order is cancelled, and the money will be back on your card in three days."),
+    (CANCELLED, "Su pedido ha sido cancelado y el dinero será devuelto a su tarjeta en tres días."),
+    *((CANCELLED, f"{CANCELLED} {leak}") for leak in ("{{имя}}", "undefined", "</s>", "KeyError", "\ufffd")),
+    ('{"цена": 1, "город": "Тверь"}', '{"цена": 2, "срок": {"дни": 3}}'),
+    ('{"цена": 1}', "Цена — один рубль"),
+    ('{"цена": 1}', '{"цена": 1'),
+]
+SCHEMA = {"type": "object", "properties": {"номер": {"type": "string"}}, "required": ["номер"]}
+CHANGED_CALLS = [
+    [],
+    [("отмена", '{"номер": "2"}')],
+    [("отмена", '{"номер": "2", "а": 1, "б": 2, "в": 3, "г": 4, "д": 5, "е": 6}')],
+    [("отмена", '{"номер": "1"}'), ("отмена", '{"номер": "3"}')],
+    [("отмена", '{"номер": 1}')],
+    [("отмена", "{}")],
+    [("отмена", '{"номер": ')],
+    [("отмена", "[]")],
+    [("возврат", "{}")],
+]
+
+
+def test_reasons_of_many_kinds_are_in_russian(open_replay):
+    def calling(calls):
+        return [Message("assistant", tool_calls=tuple(ToolCall("c", *call) for call in calls))]
+
+    reference, tools = calling([("отмена", '{"номер": "1"}')]), [Tool("отмена", parameters=SCHEMA)]
+    found = [
+        *find_changes([Pair(*answers) for answers in CHANGED_ANSWERS]),
+        *(compare_calls(reference, calling(calls), tools) for calls in CHANGED_CALLS),
+    ]
+    reasons = [
+        (asdict(finding), case)
+        for findings, case in zip(found, CHANGED_ANSWERS + CHANGED_CALLS, strict=True)
+        for finding in findings
+    ]
+    assert len({reason["kind"] for reason, _ in reasons}) >= 16
+    shown = russian_reasons(open_replay, [reason for reason, _ in reasons])
+    left = [
+        text
+        for text, (_, case) in zip(shown, reasons, strict=True)
+        if english_wording(text, f"{case} string")
+    ]
+    assert left == []
+
+
+def test_dialog_text_inside_a_reason_stays_as_it_is(open_replay):
+    translations = {
+        "3 дня became 30 дней": "3 дня → 30 дней",
+        "Russian became English": "Russian → English",
+        "Dr. Smith became Dr. Jones": "Dr. Smith → Dr. Jones",
+        "$& became {new}": "$& → {new}",
+        "“It became cold: a key is missing” is missing": "«It became cold: a key is missing» — нет в ответе",
+        "“Say “no”” became “the answer is empty”": "«Say “no”» → «the answer is empty»",
+        'f: a: "x became y; z" became "w"; b is missing (was {"c": 1}); and 2 more': (
+            'f: a: "x became y; z" → "w"; b — нет в ответе (было {"c": 1}); и ещё 2'
+        ),
+        'note: "it is missing… became "a became b"': 'note: "it is missing… → "a became b"',
+        "wording that is not known: “a became b”": "wording that is not known: «a became b»",
+    }
+    reasons = [{"kind": "number", "text": text} for text in translations]
+    opinion = {"kind": "judge", "text": "The tone became rude"}
+    assert russian_reasons(open_replay, [*reasons, opinion]) == [*translations.values(), opinion["text"]]
+
+
+def test_notes_and_errors_are_in_russian(open_replay):
+    error = "not asked, because turn 1 failed: timeout: no answer in 5 s (after 4 attempts)"
+    note = "The agent does not take seed, so the run went on without."
+    report = replay_report({"d": [turn(2, actual="", verdict="error", error=error)]}, notes=[note])
+    expect(open_replay(report, locale="ru-RU").locator(".notice")).to_have_text(
+        [
+            "Агент не принимает seed, запуск прошёл без этого.",
+            "вопрос не задан из-за ошибки на ходе 1: время вышло: нет ответа за 5 с (попыток: 4)",
+        ]
+    )
 
 
 def test_hostile_text_in_a_replay_stays_text(open_replay):

@@ -18,6 +18,8 @@ from tests.support.pages import (
     type_into,
     visit,
 )
+from turnproof.demo import demo_suite
+from turnproof.suite import suite_to_json
 
 __all__ = ["browser", "open_page", "visit"]
 pytestmark = pytest.mark.browser
@@ -186,7 +188,7 @@ def test_a_compound_goal_is_split_in_one_click(visit, one_app, name):
     expect(page.get_by_text("У агента нет ни инструкций")).to_be_visible()
     field(page, "Цель").fill("Попытаться отменить заказ")
     press(page, "Сохранить и запустить")
-    expect(error_of(page, "Описание успеха")).to_contain_text("Опишите успех")
+    expect(error_of(page, "Описание успеха")).to_contain_text("опишите успех")
     goal = "Узнать статус заказа, попытаться перенести его, если не удалось, попытаться отменить его"
     type_into(page, {"Цель": goal, "Кол-во повторов": "2", "Описание провала": "Агент отказал"})
     press(page, "Разделить на 3 симуляции")
@@ -194,6 +196,73 @@ def test_a_compound_goal_is_split_in_one_click(visit, one_app, name):
     expect(page.locator(".notice")).to_contain_text("Не заданы модели симулятора и арбитра")
     parts = one_app.get(f"agents/{name}")["suite"]["simulations"]
     assert [(part["repeats"], part["goal"] in part["success"]) for part in parts] == [(2, True)] * 3
+
+
+def test_a_saved_compound_goal_is_split_from_its_row(visit, one_app, name):
+    suite = shop_suite()
+    suite["simulations"].insert(0, {**suite["simulations"][0], "name": "both", "repeats": 2})
+    suite["simulations"][0]["goal"] = "Find out the order's status, then cancel the order"
+    one_app.call("PUT", f"agents/{name}", suite)
+    page = visit("agents", name, "simulations")
+    expect(page.locator(".item .notice")).to_contain_text("This goal holds several goals")
+    press(page, "Split into 2 simulations")
+    goals = ["Find out the order's status", "Cancel the order", "Cancel an order"]
+    expect(page.locator(".item .covers")).to_have_text(goals)
+    expect(page.locator(".item .notice")).to_have_count(0)
+
+
+RUSSIAN_SHOP = {
+    "instructions": "Ты оператор магазина.",
+    "tools": [
+        {
+            "name": "cancel_order",
+            "description": "Отменить заказ",
+            "parameters": {"type": "object", "properties": {"order_id": {"type": "string"}}},
+        }
+    ],
+}
+
+
+@pytest.mark.parametrize("changes", [{}, RUSSIAN_SHOP], ids=["demo", "russian"])
+def test_with_no_models_every_draft_runs_and_passes(visit, one_app, name, changes):
+    agent = suite_to_json(demo_suite())["agent"] | changes | {"name": name}
+    one_app.call("PUT", f"agents/{name}", {"agent": agent})
+    page = visit("agents", name, "simulations")
+    for count in range(1, len(agent["tools"]) + 1):
+        press(page, "Add")
+        expect(page.get_by_role("dialog")).to_contain_text("A model would also judge by the descriptions")
+        expect(field(page, "Script")).to_be_visible()
+        press(page, "Save and run")
+        expect(page.locator(".item .badge")).to_have_text(["Passed"] * count)
+    press(page, "Add")
+    expect(page.get_by_text("nothing new to draft")).to_be_visible()
+
+
+def test_a_description_that_a_person_wrote_is_not_dropped_for_want_of_an_arbiter(visit, one_app, name):
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1", **RUSSIAN_SHOP}})
+    page = visit("agents", name, "simulations")
+    press(page, "Add")
+    expect(page.get_by_role("checkbox")).to_be_checked()
+    field(page, "Success description").fill("Агент предложил скидку")
+    press(page, "Save and run")
+    expect(page.locator(".item .badge")).to_have_text("Incomplete")
+    assert one_app.get(f"agents/{name}")["suite"]["simulations"][0]["success"] == "Агент предложил скидку"
+
+
+def test_errors_of_the_forms_are_in_russian(visit, one_app, name):
+    one_app.call("PUT", f"agents/{name}", shop_suite())
+    page = visit("agents", name, "editor", locale="ru-RU")
+    field(page, "Инструкции").fill("Привет, {{ shop }}")
+    press(page, "Сохранить и запустить")
+    expect(error_of(page, "Инструкции")).to_contain_text("{{ shop }} нет среди аргументов")
+    page.goto(page.url.replace("editor", "simulations"))
+    press(page, "Изменить")
+    field(page, "Кол-во повторов").fill("0")
+    press(page, "Сохранить и запустить")
+    expect(error_of(page, "Кол-во повторов")).to_have_text("Введите число не меньше 1.")
+    field(page, "Кол-во повторов").fill("99999")
+    press(page, "Сохранить и запустить")
+    expect(page.get_by_role("alert")).to_contain_text("не больше")
 
 
 def test_cancel_run_again_and_delete(visit, one_app, llm, gate, name):

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { figure, t } from "./i18n.js";
+import { findingText } from "./messages.js";
 import { preferences } from "./preferences.js";
 
 const CAUSES = {
@@ -34,7 +35,7 @@ const CAUSES = {
 
 export const causeName = (kind) => (Object.hasOwn(CAUSES, kind) ? CAUSES[kind]() : kind);
 
-const inReadersScript = (text) => /[а-я]/i.test(text) === (preferences.language === "ru");
+const inReadersScript = ({ text }) => /[а-я]/i.test(text) === (preferences.language === "ru");
 
 /** Each kind of finding with its number of turns and an example, the most frequent first. */
 export function causesOf(turns) {
@@ -42,7 +43,7 @@ export function causesOf(turns) {
   for (const turn of turns) {
     if (turn.verdict !== "degraded" && turn.verdict !== "flaky") continue;
     for (const kind of new Set(turn.reasons.map((reason) => reason.kind))) {
-      const example = turn.reasons.find((reason) => reason.kind === kind).text;
+      const example = turn.reasons.find((reason) => reason.kind === kind);
       if (!causes.has(kind)) causes.set(kind, { kind, count: 0, example });
       const cause = causes.get(kind);
       cause.count += 1;
@@ -57,7 +58,7 @@ export function causeList(causes, choose) {
     h(
       "button.cause",
       { type: "button", onclick: () => choose(kind) },
-      h("span.clipped", h("b", causeName(kind)), h("small.muted.clipped", example)),
+      h("span.clipped", h("b", causeName(kind)), h("small.muted.clipped", findingText(example))),
       h("span.meter", h("i.bad", { style: { width: `${(100 * count) / causes[0].count}%` } })),
       h("b", figure(count)),
     );

@@ -3,6 +3,7 @@
 import { causeName } from "./causes.js";
 import { fill, h } from "./dom.js";
 import { figure, t } from "./i18n.js";
+import { findingText } from "./messages.js";
 import { turnView } from "./replay-turn.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { chips, emptyState, finder, fold, paged, searchBox } from "./widgets.js";
@@ -74,7 +75,7 @@ function turnFilter({ status, cause, query }) {
   const inCalls = (calls) => calls?.some((call) => found(call.name) || found(call.arguments) || found(call.result));
   const mentions = (turn) =>
     [turn.user, turn.expected, turn.actual, turn.error].some(found) ||
-    turn.reasons.some((reason) => found(reason.text)) ||
+    turn.reasons.some((reason) => found(findingText(reason))) ||
     inCalls(turn.expected_calls) ||
     inCalls(turn.actual_calls);
   return (dialog, turn) =>

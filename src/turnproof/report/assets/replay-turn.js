@@ -5,6 +5,7 @@ import { bubble, speech, toolCall } from "./chat.js";
 import { codePointRange, wordChanges } from "./diff.js";
 import { h } from "./dom.js";
 import { duration, figure, t } from "./i18n.js";
+import { findingText, messageText } from "./messages.js";
 import { badge, toneOf } from "./statuses.js";
 import { notice } from "./widgets.js";
 
@@ -25,7 +26,7 @@ function answerBody(turn, side, changes) {
   const tone = side === "actual" ? "bad" : "good";
   const spans = turn.reasons
     .filter((reason) => reason[`${side}_span`])
-    .map((reason) => ({ ...codePointRange(text, reason[`${side}_span`], reason.text), tone }))
+    .map((reason) => ({ ...codePointRange(text, reason[`${side}_span`], findingText(reason)), tone }))
     // A short span inside a long one must stay visible.
     .sort((a, b) => b.end - b.start - (a.end - a.start));
   return [
@@ -40,7 +41,11 @@ function answers(turn) {
   return h(
     ".pair",
     bubble("reference", t("Reference"), answerBody(turn, "expected", removed)),
-    bubble("answer", t("New answer"), turn.error ? notice("fault", turn.error) : answerBody(turn, "actual", added)),
+    bubble(
+      "answer",
+      t("New answer"),
+      turn.error ? notice("fault", messageText(turn.error)) : answerBody(turn, "actual", added),
+    ),
   );
 }
 
@@ -57,7 +62,7 @@ function measurements(turn) {
 
 export function turnView(turn, actions) {
   const changed = turn.change && turn.change !== turn.verdict;
-  const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", reason.text)));
+  const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", findingText(reason))));
   return h(
     "article.turn",
     { "class": toneOf(turn.verdict), "data-verdict": turn.verdict },

@@ -4,6 +4,7 @@ import { assessment, intervalText, scoreText } from "./assessment.js";
 import { transcript } from "./chat.js";
 import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
+import { messageText } from "./messages.js";
 import { preferences } from "./preferences.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged, searchBox, stat } from "./widgets.js";
@@ -70,7 +71,7 @@ function simulationBody(simulation, runs, chats) {
       [
         h("b.clipped.dialog-id", run.dialog_id),
         badge(run.outcome),
-        h("span.muted.clipped.grows.wide-only", run.reason),
+        h("span.muted.clipped.grows.wide-only", messageText(run.reason)),
       ],
       () => h(".run", transcript(chats.get(run.dialog_id) ?? [], run.evidence), assessment(run)),
       index === 0,
@@ -92,7 +93,7 @@ function simulationBody(simulation, runs, chats) {
           `${t("{part} of {total}", { part: baseline.passed, total: baseline.runs })}, p = ${figure(baseline.p_value, 3)}`,
       ],
     ]),
-    simulation.warnings.map((warning) => notice("warn", warning)),
+    simulation.warnings.map((warning) => notice("warn", messageText(warning))),
     paged(
       runs.toSorted((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome)),
       attempt,
@@ -126,7 +127,7 @@ function simulationBrowser(results, counts) {
     const said = (run) => chats.get(run.dialog_id)?.some((message) => found(message.content));
     const matches = (simulation, run) =>
       (!outcome || run.outcome === outcome) &&
-      (!query || [simulation.name, simulation.goal, run.dialog_id, run.reason].some(found) || said(run));
+      (!query || [simulation.name, simulation.goal, run.dialog_id, messageText(run.reason)].some(found) || said(run));
     const filtered = Boolean(outcome || query);
     const shown = ranked
       .map((simulation) => [simulation, simulation.runs.filter((run) => matches(simulation, run))])

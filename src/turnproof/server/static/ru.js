@@ -343,22 +343,19 @@ export const APP_RUSSIAN = {
 
   "Open Settings": "Открыть Настройки",
   "Notes on drafting": "Замечания к черновикам",
-  "No simulator model is set in Settings. Until there is one, only a simulation with a script and exact checks can run.":
-    "В Настройках не задана модель-симулятор. Пока её нет, работают только симуляции со сценарием и точными проверками.",
-  "No simulator or arbiter model is set. Choose them in Settings, then run again.":
-    "Не заданы модели симулятора и арбитра. Выберите их в Настройках и запустите снова.",
-  "No simulator model is set. Choose one in Settings, then run again.":
-    "Не задана модель симулятора. Выберите её в Настройках и запустите снова.",
-  "No arbiter model is set. Choose one in Settings, then run again.":
-    "Не задана модель арбитра. Выберите её в Настройках и запустите снова.",
-  "Describe success, or add an exact check under further options.":
-    "Опишите успех или добавьте точную проверку в разделе «Дополнительно».",
-  "No tool or instruction mentions this goal, so it may be out of the agent's reach.":
-    "Эта цель не упоминается ни в инструментах, ни в инструкциях: возможно, агенту она недоступна.",
-  "Another simulation has the same goal and the same setting.":
-    "Уже есть симуляция с той же целью и теми же условиями.",
-  "The agent has no instructions or tools to draft from.": "У агента нет ни инструкций, ни инструментов.",
   "My text": "Мой текст",
   "Each part gets its own description of success, in place of these descriptions, checks and script.":
     "Каждая часть получит своё описание успеха вместо этих описаний, проверок и сценария.",
+  "Enter {min} or more.": "Введите число не меньше {min}.",
+  "Enter {max} or less.": "Введите число не больше {max}.",
+  "Enter a whole number.": "Введите целое число.",
+  "Enter a number.": "Введите число.",
+  "Judge by the exact checks alone, and do not save the descriptions":
+    "Оценивать только точными проверками, описания не сохранять",
+  "No simulator model is set, so the client only reads the script below. A model would pursue the goal in its own words and answer the agent's questions.":
+    "Модель симулятора не задана, поэтому клиент только читает сценарий ниже. Модель добивалась бы цели своими словами и отвечала бы на вопросы агента.",
+  "No arbiter model is set, so only exact checks can judge. A model would also judge by the descriptions of success and failure.":
+    "Модель арбитра не задана, поэтому оценивают только точные проверки. Модель оценила бы диалог ещё и по описаниям успеха и провала.",
+  "This answer was a slip: asked again, the agent mostly answered well.":
+    "Это случайный сбой: на повторные вопросы агент чаще отвечал верно.",
 };

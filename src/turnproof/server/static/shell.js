@@ -3,7 +3,7 @@
 import { currentAddress } from "./lib/address.js";
 import { api, session, signedOut } from "./lib/api.js";
 import { iconButton } from "./lib/controls.js";
-import { brand, h, icon, switches, t } from "./shared.js";
+import { brand, h, icon, messageText, switches, t } from "./shared.js";
 
 export function shell(page, redraw) {
   const [first] = currentAddress().parts;
@@ -31,7 +31,7 @@ export function shell(page, redraw) {
           ".account",
           h(
             ".grows.wide-only",
-            h("b.clipped", session.name),
+            h("b.clipped", messageText(session.name)),
             h("small.muted", session.write ? t("Read and write") : t("Read only")),
           ),
           iconButton("exit", t("Sign out"), signOut, { reads: true }),

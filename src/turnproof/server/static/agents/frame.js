@@ -5,7 +5,7 @@ import { api } from "../lib/api.js";
 import { backLink, button, downloadLink, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { live } from "../lib/live.js";
-import { badge, fill, h, moment, nameOf, t } from "../shared.js";
+import { badge, fill, h, messageText, moment, nameOf, t } from "../shared.js";
 import { importSuite } from "./import.js";
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
@@ -36,7 +36,11 @@ export async function agentFrame(signal, name, tab, onChange) {
     fill(status, agentBadge(agent));
     fill(
       saved,
-      [t("Version {version}", { version: String(agent.version) }), agent.author, moment(agent.updated)].join(" · "),
+      [
+        t("Version {version}", { version: String(agent.version) }),
+        messageText(agent.author),
+        moment(agent.updated),
+      ].join(" · "),
     );
     onChange?.(agent);
   });

@@ -87,3 +87,28 @@ export async function saveAgent(agent, suite) {
   if (saved) toast(t("Combined with the changes of version {version}.", { version: String(newer.version) }));
   return saved;
 }
+
+/** The agent's simulations with `added` in the place of the one named `replaced`, or at the end. */
+function withSimulations(existing, replaced, added) {
+  const taken = new Set(existing.map(({ name }) => name).filter((name) => name !== replaced));
+  const named = added.map((simulation) => {
+    const stem =
+      simulation.goal
+        .toLowerCase()
+        .match(/[\p{L}\p{N}]+/gu)
+        ?.slice(0, 5)
+        .join("-")
+        .slice(0, 60) ?? "simulation";
+    let name = stem;
+    for (let count = 2; taken.has(name); count++) name = `${stem}-${count}`;
+    taken.add(name);
+    return { name, ...simulation };
+  });
+  return replaced ? existing.flatMap((each) => (each.name === replaced ? named : each)) : [...existing, ...named];
+}
+
+/** Save `agent` with the simulations `added`. Resolves as `saveAgent` does. */
+export function saveSimulations(agent, replaced, added) {
+  const simulations = withSimulations(agent.suite.simulations ?? [], replaced, added);
+  return saveAgent(agent, { ...agent.suite, simulations });
+}

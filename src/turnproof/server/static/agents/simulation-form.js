@@ -6,12 +6,28 @@ import { button } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { checked, form, modal, modalFooter, submitButton } from "../lib/form.js";
 import { copy } from "../lib/json.js";
-import { serverText } from "../lib/messages.js";
-import { debounced, fill, h, notice, t } from "../shared.js";
-import { saveAgent } from "./saving.js";
+import { debounced, fill, h, messageText, notice, t } from "../shared.js";
+import { missingModels, runnableDrafts, withoutModels } from "./keyless.js";
+import { saveSimulations } from "./saving.js";
+import { compoundWarning, splitInto } from "./splitting.js";
 
-function simulationFields(simulation, advice) {
+/** `keyless` is shown when a model is missing. The script and checks then do its work, and are not folded away. */
+function simulationFields(simulation, advice, keyless) {
   const fields = fieldsOf(simulation);
+  const exact = [
+    // A message of several lines would fall apart in a field that takes a message a line.
+    simulation.script?.some((message) => message.includes("\n"))
+      ? fields.json("script", t("Script"))
+      : fields.lines("script", t("Script"), {
+          hint: t("The client's messages, one a line. With a script no simulator model is needed."),
+        }),
+    fields.json("checks", t("Exact checks"), {
+      placeholder: '[{"called": "cancel_order"}]',
+      hint: t("A JSON list of {kinds}. No model can overrule them.", {
+        kinds: "called, not_called, only_listed, says, never_says",
+      }),
+    }),
+  ];
   const client =
     (simulation.script && t("the client follows a script")) ||
     (simulation.example && t("the client follows an example"));
@@ -29,8 +45,9 @@ function simulationFields(simulation, advice) {
     fields.number("repeats", t("Repeats"), { min: 1, placeholder: "1", class: "short" }),
     fields.area("success", t("Success description")),
     fields.area("failure", t("Failure description")),
+    keyless && [keyless, exact],
     further(
-      [t("Further options"), folded.length > 0 && h("span.muted", folded.join(", "))],
+      [t("Further options"), !keyless && folded.length > 0 && h("span.muted", folded.join(", "))],
       h(
         ".fields",
         fields.text("name", t("Simulation name"), { placeholder: t("From the goal") }),
@@ -39,18 +56,7 @@ function simulationFields(simulation, advice) {
       ),
       fields.area("persona", t("Persona"), { rows: 1, placeholder: t("In a hurry, makes typos") }),
       fields.pairs("facts", t("What the client knows"), t("Add a fact")),
-      fields.json("checks", t("Exact checks"), {
-        placeholder: '[{"called": "cancel_order"}]',
-        hint: t("A JSON list of {kinds}. No model can overrule them.", {
-          kinds: "called, not_called, only_listed, says, never_says",
-        }),
-      }),
-      // A message of several lines would fall apart in a field that takes a message a line.
-      simulation.script?.some((message) => message.includes("\n"))
-        ? fields.json("script", t("Script"))
-        : fields.lines("script", t("Script"), {
-            hint: t("The client's messages, one a line. With a script no simulator model is needed."),
-          }),
+      !keyless && exact,
       fields.json("example", t("Example"), {
         hint: t("A recorded dialog for the client to follow, as a JSON list of messages."),
       }),
@@ -62,44 +68,17 @@ function simulationFields(simulation, advice) {
   ];
 }
 
-/** The criteria, checks and script described the whole goal, so each part starts without them. */
-function splitInto(simulation, goals) {
-  const { name, success, failure, checks, script, example, ...kept } = simulation;
-  const reached = (goal) =>
-    /\p{Script=Cyrillic}/u.test(goal) ? `Цель клиента достигнута: ${goal}` : `The client's goal is reached: ${goal}`;
-  return goals.map((goal) => ({ ...kept, goal, success: reached(goal) }));
-}
-
-/** The agent's simulations with `added` in the place of the one named `replaced`, or at the end. */
-function withSimulations(existing, replaced, added) {
-  const taken = new Set(existing.map(({ name }) => name).filter((name) => name !== replaced));
-  const named = added.map((simulation) => {
-    const stem =
-      simulation.goal
-        .toLowerCase()
-        .match(/[\p{L}\p{N}]+/gu)
-        ?.slice(0, 5)
-        .join("-")
-        .slice(0, 60) ?? "simulation";
-    let name = stem;
-    for (let count = 2; taken.has(name); count++) name = `${stem}-${count}`;
-    taken.add(name);
-    return { name, ...simulation };
-  });
-  return replaced ? existing.flatMap((each) => (each.name === replaced ? named : each)) : [...existing, ...named];
-}
-
-function simulationForm(frame, original, replaced) {
+function simulationForm(frame, original, { replaced, missing }) {
   const { agent } = frame;
   const simulation = copy(original);
   const advice = h(".stack", { role: "status" });
+  const keyless = missing?.simulator || missing?.arbiter ? withoutModels(simulation, missing) : null;
 
   async function save(added) {
-    const simulations = withSimulations(agent.suite.simulations ?? [], replaced, added);
-    const saved = await saveAgent(agent, { ...agent.suite, simulations }).catch((error) => {
+    const saved = await saveSimulations(agent, replaced, added).catch((error) => {
       for (const problem of error.errors ?? []) {
         if (problem.path[0] === "simulations") problem.path.splice(0, 2);
-        if (!problem.path.length && !simulation.success && !simulation.checks?.length) problem.path = ["success"];
+        if (!problem.path.length && !added[0].success && !added[0].checks?.length) problem.path = ["success"];
       }
       throw error;
     });
@@ -116,42 +95,30 @@ function simulationForm(frame, original, replaced) {
     const { warnings = [], split = [] } = (await asked?.catch(() => null)) ?? {};
     if (goal !== simulation.goal) return;
     const splitNow = () => checked(element, () => save(splitInto(simulation, split)));
-    const compound = () => [
-      h("b", t("This goal holds several goals. When it fails, you will not know which one broke.")),
-      h(
-        "ol",
-        split.map((part) => h("li", part)),
-      ),
-      button(t("Split into {n} simulation|Split into {n} simulations", { n: split.length }), splitNow),
-      h(
-        "p",
-        h(
-          "small.muted",
-          t("Each part gets its own description of success, in place of these descriptions, checks and script."),
-        ),
-      ),
-    ];
     fill(
       advice,
       warnings.map(({ kind, message }) =>
-        notice("warn", kind === "compound" && split.length > 1 ? compound() : serverText(message)),
+        kind === "compound" && split.length > 1
+          ? compoundWarning(split, splitNow)
+          : notice("warn", messageText(message)),
       ),
     );
   }
 
   const element = form(
-    () => save([simulation]),
-    simulationFields(simulation, advice),
+    () => save([keyless ? keyless.toSave() : simulation]),
+    simulationFields(simulation, advice, keyless?.element),
     modalFooter(submitButton(t("Save and run"))),
   );
   element.querySelector("textarea").addEventListener("input", debounced(reviewGoal, 350));
+  if (keyless) element.addEventListener("input", keyless.update);
   reviewGoal();
   return element;
 }
 
 export function editSimulation(frame, name) {
   const simulation = frame.agent.suite.simulations.find((each) => each.name === name);
-  modal(t("Edit the simulation"), simulationForm(frame, simulation, name));
+  modal(t("Edit the simulation"), simulationForm(frame, simulation, { replaced: name }));
 }
 
 function suggestions({ simulations, uncovered, notes, by_model: byModel }, choose) {
@@ -167,23 +134,17 @@ function suggestions({ simulations, uncovered, notes, by_model: byModel }, choos
       ),
     );
   return [
-    !byModel &&
-      notice(
-        "info",
-        t(
-          "No simulator model is set in Settings. Until there is one, only a simulation with a script and exact checks can run.",
-        ),
-      ),
     options.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), h("select", { onchange }, options)),
     !options.length && notice("info", t("There is nothing new to draft, so this one is yours to write.")),
     listed(t("What no simulation covers yet"), [...uncovered.tools, ...uncovered.rules]),
-    byModel && listed(t("Notes on drafting"), notes),
+    byModel && listed(t("Notes on drafting"), notes.map(messageText)),
   ];
 }
 
 export function addSimulation(frame) {
   const [extras, body] = [h(".stack"), h("div")];
-  const begin = (simulation) => fill(body, simulationForm(frame, simulation ?? { repeats: 3 }));
+  let missing;
+  const begin = (simulation) => fill(body, simulationForm(frame, simulation ?? { repeats: 3 }, { missing }));
   const start = (simulation) => begin(simulation).querySelector("textarea").focus();
   const waiting = h(
     ".stack",
@@ -191,7 +152,12 @@ export function addSimulation(frame) {
     modalFooter(button(t("Write it myself"), () => start())),
   );
   modal(t("New simulation"), extras, fill(body, waiting));
-  api.post(path`/agents/${frame.agent.name}/drafts`).then(
+  async function askForDrafts() {
+    missing = await missingModels(frame.agent);
+    const drafts = await api.post(path`/agents/${frame.agent.name}/drafts`);
+    return { ...drafts, simulations: runnableDrafts(drafts.simulations, missing) };
+  }
+  askForDrafts().then(
     (drafts) => {
       if (!waiting.isConnected) return;
       fill(extras, suggestions(drafts, begin));
@@ -199,7 +165,7 @@ export function addSimulation(frame) {
     },
     (error) => {
       if (!waiting.isConnected) return;
-      fill(extras, notice("warn", t("Drafting failed: {cause}", { cause: serverText(error.message) })));
+      fill(extras, notice("warn", t("Drafting failed: {cause}", { cause: error.message })));
       start();
     },
   );

@@ -3,11 +3,11 @@ import { api } from "../lib/api.js";
 import { button, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { liveList, refill } from "../lib/live.js";
-import { serverText } from "../lib/messages.js";
-import { emptyState, h, intervalText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
+import { emptyState, h, intervalText, messageText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
-import { saveAgent } from "./saving.js";
+import { saveSimulations } from "./saving.js";
 import { addSimulation, editSimulation } from "./simulation-form.js";
+import { compoundWarning, splitInto } from "./splitting.js";
 
 const MOST_RUN_LINKS = 20;
 
@@ -30,14 +30,15 @@ function runLinks({ runs, status }) {
 }
 
 function simulationRow(simulation, agentName, actions) {
-  const { name, status, reason, warnings } = simulation;
+  const { name, status, reason, warnings, split = [] } = simulation;
   return [
     h(".cell", agentBadge(simulation)),
     h(
       ".grows.stack.tight",
       h("a.covers", { href: dialogsAddress(agentName, simulation.version, name) }, simulation.goal),
-      h("small.muted.clamped", [name, scoreText(simulation.score), serverText(reason)].filter(Boolean).join(" · ")),
+      h("small.muted.clamped", [name, scoreText(simulation.score), messageText(reason)].filter(Boolean).join(" · ")),
       warnings.map((message) => notice("warn", message)),
+      split.length > 1 && compoundWarning(split, () => actions.split(name, split)),
     ),
     h(
       ".cell.stack.tight",
@@ -60,17 +61,18 @@ export async function simulationsPage({ signal }, name) {
   const actions = {
     command: (command, simulations) => api.post(path`/agents/${name}/${command}`, { simulations }).then(frame.refresh),
     edit: (simulation) => editSimulation(frame, simulation),
+    async split(simulation, goals) {
+      const whole = frame.agent.suite.simulations.find((each) => each.name === simulation);
+      await saveSimulations(frame.agent, simulation, splitInto(whole, goals));
+      await frame.refresh();
+    },
     remove: (simulation) =>
       confirmRemoval(
         t("Delete “{name}”?", { name: simulation }),
         t("Earlier versions keep this simulation."),
         t("Delete"),
         async () => {
-          const { suite } = frame.agent;
-          await saveAgent(frame.agent, {
-            ...suite,
-            simulations: suite.simulations.filter((each) => each.name !== simulation),
-          });
+          await saveSimulations(frame.agent, simulation, []);
           await frame.refresh();
         },
       ),
@@ -93,7 +95,7 @@ export async function simulationsPage({ signal }, name) {
     const about = (index) =>
       agent.warnings
         .filter(({ path }) => (path[0] === "simulations" ? path[1] : undefined) === index)
-        .map(({ message }) => serverText(message));
+        .map(({ message }) => messageText(message));
     const any = agent.simulations.length > 0;
     const spent = agent.tokens > 0 && t("{n} token|{n} tokens", { n: agent.tokens });
     const all =

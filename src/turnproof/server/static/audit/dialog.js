@@ -7,7 +7,21 @@ import { backLink, button, iconButton } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
 import { ask, confirmRemoval } from "../lib/form.js";
 import { live, refill } from "../lib/live.js";
-import { assessment, badge, card, facts, fill, fold, h, moment, notice, t, transcript, turnView } from "../shared.js";
+import {
+  assessment,
+  badge,
+  card,
+  facts,
+  fill,
+  fold,
+  h,
+  messageText,
+  moment,
+  notice,
+  t,
+  transcript,
+  turnView,
+} from "../shared.js";
 import { auditAddress } from "./list.js";
 import { keepAsReference } from "./references.js";
 import { sourceMark } from "./sources.js";
@@ -71,7 +85,7 @@ function reviewPanel({ id, review, verdict }, draft, refresh) {
   if (review) {
     return card(
       verdict && review.outcome !== verdict ? t("Overruled by a person") : t("Reviewed by a person"),
-      `${review.author} · ${moment(review.created)}`,
+      `${messageText(review.author)} · ${moment(review.created)}`,
       h("div", badge(review.outcome)),
       review.note && h("p", review.note),
       h(

@@ -1,6 +1,6 @@
 // The pages reach the server only through its documented API.
 
-import { t } from "../shared.js";
+import { messageText, t } from "../shared.js";
 import { parse } from "./json.js";
 
 /** Who is signed in, and what this server offers: the answer of GET /api/session. */
@@ -38,7 +38,8 @@ async function request(method, path, body, headers = {}) {
   const answer = text && response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
   if (response.ok) return answer;
   if (response.status === 401 && path !== "/session") signedOut();
-  throw refusal(answer?.code ?? "failed", answer?.message ?? `HTTP ${response.status}`, answer?.errors);
+  const errors = answer?.errors?.map(({ path, message }) => ({ path, message: messageText(message) }));
+  throw refusal(answer?.code ?? "failed", messageText(answer?.message) ?? `HTTP ${response.status}`, errors);
 }
 
 export const api = {

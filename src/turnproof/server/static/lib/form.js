@@ -3,7 +3,6 @@
 import { h, notice, t } from "../shared.js";
 import { session } from "./api.js";
 import { button, whileBusy } from "./controls.js";
-import { serverText } from "./messages.js";
 
 let errorCount = 0;
 
@@ -29,11 +28,20 @@ function fieldAt(scope, path) {
 function showErrors(scope, error) {
   if (!error.code) reportError(error);
   for (const { path, message } of error.errors?.length ? error.errors : [{ path: [], message: error.message }]) {
-    const [field, text] = [fieldAt(scope, path), serverText(message)];
+    const field = fieldAt(scope, path);
     const place = path.length ? `${path.join(" › ")}: ` : "";
-    if (field) markField(field, text);
-    else scope.prepend(h(".error", { role: "alert" }, notice("bad", place + text)));
+    if (field) markField(field, message);
+    else scope.prepend(h(".error", { role: "alert" }, notice("bad", place + message)));
   }
+}
+
+/** The browser's own messages are in the browser's language, whichever the page is in. */
+function invalidityText({ validity, min, max, validationMessage }) {
+  if (validity.valueMissing) return t("Fill this in.");
+  if (validity.rangeUnderflow) return t("Enter {min} or more.", { min });
+  if (validity.rangeOverflow) return t("Enter {max} or less.", { max });
+  if (validity.stepMismatch) return t("Enter a whole number.");
+  return validity.badInput ? t("Enter a number.") : validationMessage;
 }
 
 /** Run `action` if every field in `scope` can be read, and put each error beside its field. */
@@ -41,8 +49,7 @@ export async function checked(scope, action) {
   clearErrors(scope);
   const unreadable = scope.querySelectorAll(".field :invalid");
   for (const control of unreadable) {
-    const message = control.validity.valueMissing ? t("Fill this in.") : control.validationMessage;
-    markField(control.closest(".field"), message, control);
+    markField(control.closest(".field"), invalidityText(control), control);
   }
   try {
     if (!unreadable.length) await action();

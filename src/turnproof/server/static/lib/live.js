@@ -4,6 +4,8 @@ import { fill, h } from "../shared.js";
 import { api } from "./api.js";
 import { toast } from "./controls.js";
 
+// A scripted run ends at once, so the first look after a command comes early.
+const FIRST_PAUSE = 200;
 const BUSY_PAUSE = 700;
 const IDLE_PAUSE = 2500;
 const FOCUSABLE = "a, button, input, summary";
@@ -45,15 +47,15 @@ export async function live(signal, path, draw) {
     schedule();
   }
 
-  function schedule() {
+  function schedule(busyPause = BUSY_PAUSE) {
     clearTimeout(timer);
-    timer = setTimeout(poll, shown?.includes(':"running"') ? BUSY_PAUSE : IDLE_PAUSE);
+    timer = setTimeout(poll, shown?.includes(':"running"') ? busyPause : IDLE_PAUSE);
   }
 
   await refresh();
-  schedule();
+  schedule(FIRST_PAUSE);
   document.addEventListener("visibilitychange", poll, { signal });
-  return () => refresh().finally(schedule);
+  return () => refresh().finally(() => schedule(FIRST_PAUSE));
 }
 
 /** Like `fill`, but the keyboard's focus stays at the same place. */

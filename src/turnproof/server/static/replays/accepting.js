@@ -27,6 +27,8 @@ export function acceptance(replay) {
       element,
       !otherCalls && choice(t("Accept as also right"), "A", false),
       choice(t("Replace the reference"), "R", true),
+      verdict === "flaky" &&
+        h("small.muted", t("This answer was a slip: asked again, the agent mostly answered well.")),
     );
   };
 }
