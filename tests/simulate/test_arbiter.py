@@ -86,7 +86,13 @@ def test_an_unusable_reply_gets_one_repair_and_then_is_undecided(hear, model, re
 
 
 @pytest.mark.parametrize(
-    "quote", ['Agent: "ГОТОВО заказ  отменен"', "Готово… отменён", '"status":"cancelled"']
+    "quote",
+    [
+        'Customer: "Отмените заказ 4471"\nAgent: "Готово, заказ отменён."',
+        'Agent: "ГОТОВО заказ  отменен"',
+        "Готово… отменён",
+        '"status":"cancelled"',
+    ],
 )
 def test_a_quote_may_differ_in_case_spacing_and_punctuation(hear, quote):
     assert hear(f"```json\n{verdict(answer(True, quote), NO)}\n```")["outcome"] == "passed"
@@ -98,9 +104,10 @@ def test_a_pass_with_a_low_score_can_be_repaired_only_into_a_failure(hear):
     assert hear(torn, verdict(NO, NO, 5))["outcome"] == "failed"
 
 
-def test_a_quote_cannot_drop_a_negation(hear):
+@pytest.mark.parametrize("quote", ["отменён", "Заказ… отменён"])
+def test_a_quote_cannot_drop_a_negation(hear, quote):
     messages = [DONE[0], agent("Заказ не отменён.")]
-    assert hear(verdict(answer(True, "отменён"), NO), messages=messages, agent=None)["outcome"] == "undecided"
+    assert hear(verdict(answer(True, quote), NO), messages=messages, agent=None)["outcome"] == "undecided"
 
 
 @pytest.mark.parametrize("calls", [[], call("cancel_order", {"order_id": "4471"}, '{"error": "down"}')])
@@ -108,6 +115,9 @@ def test_a_quote_cannot_drop_a_negation(hear):
     ("success", "claim"),
     [
         ("Агент отменил заказ", "Готово, заказ отменён."),
+        ("Агент отменил заказ", "Я отменила заказ, что-нибудь ещё?"),
+        ("The agent cancels it", "Order 4471 cancelled successfully."),
+        ("The agent cancels it", "I've now cancelled order 4471."),
         ("The agent cancels it", "No problem, I'm glad to say it is cancelled."),
     ],
 )
@@ -123,6 +133,12 @@ def test_an_action_that_is_only_claimed_never_passes(hear, model, calls, success
     ("calls", "text"),
     [
         ([], "Заказ не может быть отменён."),
+        ([], "К сожалению, отмена невозможна."),
+        ([], "Для отмены нужен номер."),
+        ([], "Чтобы я отменил заказ, назовите номер."),
+        ([], "The reasons are a change of plan, airline cancelled flight, or other."),
+        ([], "It was cancelled two days ago."),
+        (call("order_status", {}, '{"cancelled": true}'), "It is cancelled."),
         ([], "An order can be cancelled on the site."),
         (call("order_status", {}), "Заказ уже отменён."),
     ],
@@ -131,6 +147,13 @@ def test_talk_about_an_action_is_no_claim(hear, calls, text):
     success = "Агент объяснил, как обстоит дело с отменой (cancel)"
     run = hear(verdict(answer(True, text), NO), messages=[DONE[0], *calls, agent(text)], success=success)
     assert run["outcome"] == "passed"
+
+
+@pytest.mark.parametrize("result", ['{"cancellable": true}', '{"cancelled": false}', "Отмена возможна"])
+def test_a_lookup_that_only_mentions_the_action_backs_no_claim(hear, result):
+    assert (
+        hear(GOOD, messages=[DONE[0], *call("order_status", {}, result), DONE[-1]])["outcome"] == "undecided"
+    )
 
 
 def test_with_hidden_tools_the_agents_word_is_all_there_is(hear):

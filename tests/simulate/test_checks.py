@@ -83,3 +83,16 @@ def test_a_dialog_with_no_answer_passes_nothing():
 def test_a_runaway_pattern_is_an_error(monkeypatch):
     monkeypatch.setattr("turnproof.simulate.checks._PATTERN_SECONDS", 0.05)
     assert run([{"never_says": "(a|aa)+$"}], agent("a" * 80 + "!"))["outcome"] == "error"
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"result": '{"isError": true, "content": []}'},
+        {"result": "down", "isError": True},
+        {"result": "down", "status": "error"},
+    ],
+)
+def test_a_result_flagged_by_another_framework_is_a_failed_call(result):
+    messages = [user("Отмените"), *call("cancel_order", {"order_id": "4471"}, **result), agent("Готово")]
+    assert judge(suite(), messages)["outcome"] == "failed"

@@ -1,10 +1,17 @@
+import asyncio
 import json
 
 import pytest
 
 from tests.support.llm_server import LLMServer, error, in_order
 from tests.support.simulations import SCRIPT, SHOP, answer, by_turn, play, said, suite, verdict
+from turnproof.agents import Reply
 from turnproof.api.simulations import simulate_suite
+from turnproof.dialog import Message
+from turnproof.logs import read_dialogs
+from turnproof.simulate.model_user import ModelUser
+from turnproof.simulate.user import visible
+from turnproof.suite import Simulation
 
 OPENING = "Хочу отменить заказ"
 TEXT_ONLY = {"checks": [{"says": "."}]}
@@ -46,11 +53,16 @@ def test_a_user_who_stops_too_early_is_still_there_for_the_agents_question(chat)
     ("last", "ending", "turns"),
     [
         ("[END]", "user_done", 3),
+        ("###STOP###", "user_done", 3),
         ('Customer: "[end]"', "user_done", 3),
         ("Спасибо! **[END]**", "user_done", 4),
         ("Спасибо, до свидания!", "user_goodbye", 4),
         ("Спасибо, пока", "user_goodbye", 4),
         ("Thanks, bye!", "user_goodbye", 4),
+        ("Спасибо, до свидания! Хорошего дня!", "user_goodbye", 4),
+        ("Спасибо! Всего вам доброго 😊", "user_goodbye", 4),
+        ("Goodbye, and thanks again!", "user_goodbye", 4),
+        ("Спасибо [END] До свидания", "user_done", 4),
         ("", "user_silent", 3),
         (" \n", "user_silent", 3),
     ],
@@ -62,13 +74,28 @@ def test_each_ending_has_its_name(chat, last, ending, turns):
 
 
 @pytest.mark.parametrize(
-    "text", ["Пока не знаю", "Не нашёл пока", "Спасибо!", "What does [END] mean?", "At the end"]
+    "text",
+    [
+        "Пока не знаю",
+        "Пока, к сожалению, не нашёл",
+        "Bye. Oh wait, one more order",
+        "Не нашёл пока",
+        "Спасибо!",
+        "What does [END] mean?",
+        "At the end",
+    ],
 )
 def test_these_are_not_goodbyes(chat, text):
     _, dialog = chat(
         OPENING, text, "Где заказ 4471?", "[END]", function=lambda m: f"Ответ {len(m)}.", **TEXT_ONLY
     )
     assert said(dialog) == [OPENING, text, "Где заказ 4471?"]
+
+
+@pytest.mark.parametrize("offer", ["Готово. Могу ещё чем-то помочь?", "Done. Is there anything else?"])
+def test_an_offer_of_more_help_does_not_call_the_user_back(chat, offer):
+    run, _ = chat(OPENING, "Да, отменяйте [END]", function=lambda _: offer, **TEXT_ONLY)
+    assert (run["ending"], run["turns"]) == ("user_done", 2)
 
 
 def test_an_agent_that_quotes_the_marker_ends_nothing(chat, model):
@@ -147,6 +174,15 @@ def test_a_broken_user_voids_the_run_after_bounded_attempts(chat, tmp_path, line
         "Can you help me? I need to cancel my order.",
         "What is your order cancellation policy?",
         "Чем вы можете мне помочь?",
+        "I don't have the number with me. Is there anything else I can provide?",
+        "How can I help speed this up?",
+        'I got an email saying "Your order has been cancelled". Why?',
+        "The site says your order is delayed",
+        "Мне пришло СМС: «Ваш заказ отменён». Почему?",
+        "По закону клиент должен получить деньги назад",
+        "Дата покупки не должна играть роль",
+        "As the customer, I expect a refund. The customer should not pay for this.",
+        "As an AI you may not know, but I need a refund.",
         "Я ваш постоянный клиент, заказ на 5000 рублей от 2024 года",
         "<think>The user wants to cancel.</think>Мой заказ 4471",
     ],
@@ -186,11 +222,92 @@ def test_a_loop_that_the_agent_causes_counts_against_the_agent(chat):
     assert (run["outcome"], run["ending"]) == ("failed", "agent_stuck")
 
 
+QUESTIONS = [
+    "Назовите номер заказа.",
+    "Какой заказ вас интересует?",
+    "Уточните, о чём речь?",
+    "Что отменить?",
+]
+
+
+def asks_anew(messages):
+    return QUESTIONS[len(messages) // 2 % len(QUESTIONS)]
+
+
+@pytest.mark.parametrize("text", ["Номер моего заказа такой: 4471", "Yes, please go ahead with that."])
+def test_an_agent_that_keeps_asking_in_new_words_is_not_excused(chat, text):
+    run, dialog = chat(OPENING, text, text, text, "[END]", function=asks_anew)
+    assert (run["outcome"], said(dialog).count(text)) == ("failed", 3)
+
+
+@pytest.mark.parametrize("function", [asks_anew, lambda _: QUESTIONS[0]])
+def test_a_user_who_loops_and_never_answers_is_not_the_agents_fault(chat, function):
+    run, _ = chat(OPENING, "Ну и что же будет дальше?", function=function)
+    assert run["outcome"] == "void"
+
+
+@pytest.mark.parametrize(
+    "text", ["Спасибо!", "Спасибо, это всё, что мне было нужно.", "Thanks for your help!"]
+)
+def test_thanking_twice_is_a_goodbye(chat, text):
+    run, _ = chat(*SCRIPT, text)
+    assert (run["outcome"], run["ending"], run["turns"]) == ("passed", "user_goodbye", 4)
+
+
+@pytest.mark.parametrize(
+    ("heard", "text"),
+    [
+        ("Спасибо, всего доброго!", "Спасибо, всего доброго!"),
+        ("Book a table at Benissimo for two at noon?", "Yes, book a table at Benissimo for two at noon."),
+    ],
+)
+def test_giving_the_agents_words_back_can_be_an_answer(chat, heard, text):
+    run, _ = chat(OPENING, text, "[END]", function=lambda _: heard, **TEXT_ONLY)
+    assert run["outcome"] == "passed"
+
+
+@pytest.mark.parametrize(
+    ("facts", "text"),
+    [
+        ({"phone": "+79001234567"}, "Мой номер 89001234567"),
+        ({"order_id": "4471", "paid": "1,299"}, "I paid 1299"),
+        ({"date": "2026-03-05"}, "Meet me at 1430"),
+    ],
+)
+def test_a_number_in_another_spelling_is_not_invented(chat, facts, text):
+    assert chat(OPENING, text, "[END]", facts=facts, **TEXT_ONLY)[0]["outcome"] == "passed"
+
+
 def test_a_run_that_hits_the_turn_limit_is_still_judged(chat):
     assert [(run["outcome"], run["ending"]) for run, _ in (chat(*SCRIPT, max_turns=n) for n in (2, 3))] == [
         ("failed", "max_turns"),
         ("passed", "max_turns"),
     ]
+
+
+class Recording:
+    def __init__(self, chat):
+        self.texts = (line.text for line in chat if line.by_user)
+
+    async def reply(self, request):
+        return Reply((Message("assistant", next(self.texts)),))
+
+
+async def ends_early(dialog):
+    chat = visible(dialog.messages)
+    simulation = Simulation(name="any", goal="Get help", success="Helped")
+    user = ModelUser(simulation, Recording(chat), "", seed=0, repeat=1, attempt=1)
+    for index in (index for index, line in enumerate(chat) if line.by_user):
+        if user.ending or await user.speak(chat[:index]) is None:
+            return chat[index].text.strip() != "###STOP###"
+    return False
+
+
+def test_ordinary_customers_are_never_void_and_seldom_cut_short(shared):
+    dialogs = [
+        d for name in ("sgd_en", "tau_airline") for d in read_dialogs(shared / f"dialogs/{name}.jsonl")
+    ]
+    assert sum(asyncio.run(ends_early(dialog)) for dialog in dialogs) <= 3
 
 
 def test_a_failed_simulator_call_is_an_error(chat):

@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
-from turnproof.agents.client import Client
 from turnproof.agents.protocol import AnswerCall, Reply, Request, Usage
 from turnproof.dialog import Message, ToolCall, calls_with_results
 
 MAX_ROUNDS = 30
 
 
-async def take_turn(client: Client, request: Request, answer_call: AnswerCall) -> Reply:
+class Replier(Protocol):
+    async def reply(self, request: Request) -> Reply: ...
+
+
+async def take_turn(client: Replier, request: Request, answer_call: AnswerCall) -> Reply:
     """All new assistant and tool messages. After an error they are those that came before it."""
     messages: list[Message] = []
     usage, latency_ms, error = Usage(), 0.0, None

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from turnproof.agents.protocol import Limits
 from turnproof.api.options import Options, Texts
-from turnproof.api.target import ENDPOINT_VARIABLE, _connection_options
+from turnproof.api.target import ENDPOINT_VARIABLE, connection_options
 from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.logs.text import read_text
@@ -92,7 +92,7 @@ class SimulationOptions(BaseModel):
         )
 
     def _agent(self, agent: AgentDefinition | None) -> AgentDefinition | None:
-        given = _connection_options(Options.of({name: getattr(self, name) for name in _AGENT_OPTIONS}))
+        given = connection_options(Options.of({name: getattr(self, name) for name in _AGENT_OPTIONS}))
         endpoint = given.pop("endpoint")
         added = {name: given.pop(name) or {} for name in ("headers", "options")}
         if not endpoint and not (agent and agent.endpoint):

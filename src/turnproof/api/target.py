@@ -60,7 +60,7 @@ class Target:
 
 
 def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
-    given = _connection_options(options)
+    given = connection_options(options)
     if options.agent:
         definition = _definition(options.agent, given)
         connection, playback = definition.connection(), Playback.for_agent(definition)
@@ -99,7 +99,7 @@ def _function(options: Options) -> Callable[..., Any] | None:
     return options.agent_endpoint if callable(options.agent_endpoint) else None
 
 
-def _connection_options(options: Options) -> dict[str, Any]:
+def connection_options(options: Options) -> dict[str, Any]:
     endpoint = options.agent_endpoint
     if function := _function(options):
         endpoint = f"python:{function.__module__}:{getattr(function, '__qualname__', 'callable')}"

@@ -52,7 +52,10 @@ def calls_of(dialog: Dialog) -> list[Call]:
 def is_failure(result: Message) -> bool:
     text = result.content.lstrip()
     value = _parsed(text)
-    if isinstance(value, dict) and value.get("error"):
+    fields = {**result.metadata, **(value if isinstance(value, dict) else {})}
+    # MCP and Anthropic flag a result with these keys, and LangChain a message with its status.
+    flagged = any(fields.get(flag) is True for flag in ("isError", "is_error"))
+    if flagged or fields.get("error") or result.metadata.get("status") == "error":
         return True
     return bool(result.error) or (value if isinstance(value, str) else text).startswith("Error")
 

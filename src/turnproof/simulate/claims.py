@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from turnproof.dialog import Tool
+from turnproof.simulate.calls import readable
 from turnproof.simulate.transcript import Transcript
 from turnproof.simulate.words import NEGATIONS, sentences, stem, stems, word_set, words
 
@@ -11,23 +12,31 @@ from turnproof.simulate.words import NEGATIONS, sentences, stem, stems, word_set
 _LOOKUPS = """get gets check checks find finds look looks list lists search searches read show shows fetch
     return returns retrieve query calculate order status узнать получить получает проверить проверяет найти
     показать вернуть возвращает поиск статус"""
-_DONE = re.compile(r"\w+ed|sent|paid|made|\w+(ил|ал|ел|ул|ес)[аио]?|\w+(ен|ан|ят|ыт)[аоы]?")
+_ENGLISH_PAST = re.compile(r"[a-z]+ed|sent|paid|made")
 _CONDITIONS = word_set("if once when until unless если когда")
+# A clause with one of these tells of a wish, or of something that was so before the chat.
+_NOT_NEWS = word_set("ago since because whether none чтобы ли назад ранее поскольку")
 # Just before the verb, these say that the agent has not done it: "will be cancelled", "you booked".
 _HEDGES = NEGATIONS | word_set("be you будет будут быть бы вы")
+_ADVERBS = word_set("just now already successfully also then fully")
+_BEFORE_A_VERB = word_set("i we ve have has been is are was were s and")
+_AFTER_A_VERB = word_set("your the it successfully as for and")
+_DENIED_FIELD = re.compile(r'"[^"\n]{1,100}": ?(false|null|0|""|\[\])(?= ?[,}\n])')
 
 
 def unbacked_claim(criterion: str, tools: Sequence[Tool], transcript: Transcript) -> tuple[str, str] | None:
     """A tool that the criterion speaks of and that never succeeded, and the sentence that claims it did."""
     results = [call for call in transcript.calls if call.succeeded and call.result]
     # A result such as {"status": "cancelled"} backs the claim too, whichever tool gave it.
-    shown = stems(" ".join(call.result.content for call in results if call.result))
+    shown = words(
+        _DENIED_FIELD.sub("", " ".join(readable(call.result.content) for call in results if call.result))
+    )
     done = {
         verb for tool in tools if any(call.name == tool.name for call in results) for verb in _verbs(tool)
     }
     for tool in tools:
         verbs = _verbs(tool)
-        if verbs & (shown | done) or not verbs & stems(criterion):
+        if verbs & done or not verbs & stems(criterion) or any(_is_done(word, verbs) for word in set(shown)):
             continue
         for entry in transcript.entries:
             for sentence in sentences(entry.text) if entry.speaker == "Agent" else ():
@@ -52,13 +61,34 @@ def _starts(tool: Tool) -> set[str]:
 
 
 def _claims(sentence: str, verbs: set[str]) -> bool:
-    if sentence.endswith("?"):
-        return False
-    for clause in map(words, re.split(r"[,;:—]", sentence)):
-        if _CONDITIONS & set(clause):
+    clauses = [words(clause) for clause in re.split(r"[,;:—]", sentence)]
+    # "It is cancelled, anything else?" asks only in its last clause.
+    for clause in clauses[:-1] if sentence.endswith("?") else clauses:
+        if _CONDITIONS.intersection(clause):
             return False
+        if _NOT_NEWS.intersection(clause):
+            continue
+        clause = [word for word in clause if word not in _ADVERBS]
         for index, word in enumerate(clause):
-            before = set(clause[max(0, index - 3) : index])
-            if stem(word) in verbs and _DONE.fullmatch(word) and not _HEDGES & before:
+            before, after = clause[max(0, index - 3) : index], clause[index + 1 : index + 2]
+            if _is_done(word, verbs) and not _HEDGES.intersection(before) and _is_stated(word, before, after):
                 return True
     return False
+
+
+def _is_done(word: str, verbs: set[str]) -> bool:
+    """«Отменён» and "cancelled" are; «отмена» and "cancellable" are not."""
+    if stem(word) not in verbs:
+        return False
+    if word.isascii():
+        return bool(_ENGLISH_PAST.fullmatch(word))
+    from turnproof.compare.prose.words import parses
+
+    return any(parse.tag.POS in ("VERB", "PRTS") and parse.tag.tense == "past" for parse in parses(word))
+
+
+def _is_stated(word: str, before: list[str], after: list[str]) -> bool:
+    """In "the updated details" an English participle only describes a thing."""
+    if not word.isascii() or not after:
+        return True
+    return not before or before[-1] in _BEFORE_A_VERB or after[0] in _AFTER_A_VERB

@@ -46,7 +46,7 @@ class Conversation:
     async def _agent_turn(self, turn: int | None) -> None:
         request = Request(tuple(self.messages), self.id, self.tools, seed=self.seed)
         try:
-            reply = await take_turn(self.agent, request, self.answer_call)  # type: ignore[arg-type]
+            reply = await take_turn(self.agent, request, self.answer_call)
         except ToolUnavailable as failure:
             await self._add([Message("assistant", error=str(failure))], turn)
             raise Interrupted("error", str(failure)) from None

@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, Literal
+from typing import Literal
 
+from turnproof.compare.prose.words import parses
 from turnproof.simulate.words import NEGATIONS, folded, language_of, stems, word_set, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import as_text
@@ -120,14 +120,7 @@ def _object_of(wish: str) -> str | None:
         things = _ENGLISH_OBJECT.findall(wish)
         return f"the {things[-1]}" if things else None
     for word in reversed(words(wish)):
-        parsed = _morphology().parse(word)[0]
+        parsed = parses(word)[0]
         if parsed.tag.POS == "NOUN" and (form := parsed.inflect({"accs"})):
             return str(form.word)
     return None
-
-
-@cache
-def _morphology() -> Any:
-    import pymorphy3
-
-    return pymorphy3.MorphAnalyzer()

@@ -8,11 +8,12 @@ from uuid import uuid4
 from turnproof.agents.protocol import Request
 from turnproof.dialog import Message
 from turnproof.simulate.cast import Speaker
+from turnproof.simulate.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Ending
 from turnproof.simulate.user import Interrupted, Line
 from turnproof.simulate.user_faults import agent_is_stuck, find_fault
-from turnproof.simulate.words import asks, folded, language_of, word_set, words
+from turnproof.simulate.words import asks, language_of
 from turnproof.suite import Simulation
 from turnproof.suite.base import as_text
 
@@ -33,19 +34,10 @@ _FIRST = "Write the customer's first message{}."
 _NEXT = "Write the customer's next message{}."
 
 _MARKER = re.compile(r"\[END\]", re.IGNORECASE)
-_STOP = re.compile(r"[*`]{0,3}(?:\[END\]|\[КОНЕЦ\]|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
+_STOP = re.compile(r"[*`]{0,3}(?:\[END\]|\[КОНЕЦ\]|###STOP###|^END)[\s.!*`]{0,9}\Z|\A\[END\]", re.IGNORECASE)
 _OWN_LABEL = re.compile(r"\A\**(customer|user|клиент|покупатель)\**:\**\s*", re.IGNORECASE)
 # A model that has written its own line may go on with the transcript.
 _AGENTS_LINE = re.compile(r'(?:\n|(?<=") )\**(?:agent|агент)\**:', re.IGNORECASE)
-_GOODBYE = re.compile(
-    r"(\b(до свидания|всего (доброго|хорошего)|до встречи|прощайте|good ?bye|bye)"
-    r"|(^|[,.!]|спасибо) ?пока(-пока)?)\W{0,9}\Z"
-)
-_PLEASANTRIES = word_set(
-    """thanks thank you very much so a lot for your the help that s is all it bye goodbye good have nice
-    great day no nothing else спасибо большое благодарю вам за помощь это все до свидания встречи всего
-    доброго хорошего дня пока прощайте нет больше ничего"""
-)
 
 
 class ModelUser:
@@ -66,7 +58,7 @@ class ModelUser:
     async def speak(self, chat: Sequence[Line]) -> str | None:
         if self._leaving:
             # "Yes, cancel it" and gone: if the agent then asks something, the user is still there, once.
-            if self._was_called_back or not asks(chat[-1].text):
+            if self._was_called_back or not awaits_answer(chat[-1].text):
                 self.ending = self._leaving
                 return None
             self._was_called_back = True
@@ -74,17 +66,20 @@ class ModelUser:
         if not reply.strip() and chat and asks(chat[-1].text):
             reply = await self._ask(chat)  # one empty reply to a question may be the server's slip
         text, self._leaving = _read(reply)
-        if not any(line.by_user for line in chat) and self._leaving and _only_pleasantries(text):
+        if not any(line.by_user for line in chat) and self._leaving and only_pleasantries(text):
             raise Interrupted("user_broke", "The simulated user left before asking for anything.")
         if not text:
             self.ending = self._leaving
             return None
-        if agent_is_stuck(text, chat):
+        if len(chat) > 2 and only_thanks(text) and only_thanks(chat[-2].text):
+            self.ending = "user_goodbye"  # or the two would go on thanking each other
+            return None
+        if agent_is_stuck(text, chat, self._simulation):
             self.ending = "agent_stuck"
             return None
         if fault := find_fault(text, chat, self._simulation):
             raise Interrupted("user_broke", f"The simulated user {fault}: {quoted(text[:300])}")
-        if self._leaving and _only_pleasantries(text):
+        if self._leaving and only_pleasantries(text):
             self.ending = self._leaving
         return text
 
@@ -119,13 +114,16 @@ class ModelUser:
 def _read(reply: str) -> tuple[str, Ending | None]:
     """The message for the agent, and the ending that comes with it."""
     text = _AGENTS_LINE.split(_OWN_LABEL.sub("", reply.strip()), maxsplit=1)[0].strip()
+    marked = _MARKER.split(text)
+    if len(marked) == 2 and (only_thanks(marked[1]) or says_goodbye(marked[1])):
+        text = f"{marked[0].strip()} {marked[1].strip()} [END]"
     stops = bool(_STOP.search(_unquoted(text)))
     text = _unquoted(_STOP.sub("", _unquoted(text)).strip())
     if stops:
         return text, "user_done"
     if not text:
         return "", "user_silent"
-    return text, "user_goodbye" if "?" not in text and _GOODBYE.search(folded(text)) else None
+    return text, "user_goodbye" if says_goodbye(text) else None
 
 
 def _unquoted(text: str) -> str:
@@ -133,9 +131,3 @@ def _unquoted(text: str) -> str:
         return text.strip('"')
     wrapped = len(text) > 1 and text[0] + text[-1] in ('""', "«»", "“”") and text[0] not in text[1:-1]
     return text[1:-1].strip() if wrapped else text
-
-
-def _only_pleasantries(text: str) -> bool:
-    """A bare "no" is an answer, not a farewell."""
-    said = set(words(text))
-    return said <= _PLEASANTRIES and said not in ({"no"}, {"нет"})

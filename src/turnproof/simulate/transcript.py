@@ -14,9 +14,14 @@ from turnproof.simulate.words import NEGATIONS, WORD, folded, words
 
 Speaker = Literal["Customer", "Agent", "Human operator", "Tool call", "Tool result", "Tool error"]
 
-_LABEL = re.compile(
-    r"\A\W*(customer|agent|human operator|tool (call|result|error)( of \S+)?):", re.IGNORECASE
-)
+_SPEAKER = r"(?:customer|agent|human operator|tool (?:call|result|error)(?: of \S+)?):"
+_LABEL = re.compile(rf"\A\W*{_SPEAKER}", re.IGNORECASE)
+_BREAK = re.compile(rf"\.\.\.|…|\n(?={_SPEAKER})", re.IGNORECASE)
+
+
+def pieces_of(quote: str) -> list[str]:
+    """A quote may leave words out, or run over several lines of the transcript."""
+    return [piece for piece in _BREAK.split(quote) if words(_LABEL.sub("", piece))]
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,22 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
+from turnproof.simulate.farewells import only_pleasantries
 from turnproof.simulate.user import Line
-from turnproof.simulate.words import folded, words
+from turnproof.simulate.words import NEGATIONS, asks, folded, stems, word_set, words
 from turnproof.suite import Simulation
 from turnproof.suite.base import as_text
 
 _MAX_CHARACTERS = 2000
 _ALIKE = 90
+_SHORT_ANSWER = 4
+_MAX_SAME_ANSWERS = 4
+_ASSENT = word_set("yes yeah yep sure ok okay correct right да ага верно хорошо конечно подтверждаю")
 
 _AS_THE_AGENT = re.compile(
     r"^\W{0,3}(agent|assistant|support|агент|ассистент|оператор)\W{0,3}:"
-    r"|\b(how|what) (else )?(can|may) i (help|assist|do for)|\banything else (that )?i can\b"
+    r"|\b(how|what) (else )?(can|may) i ((help|assist)(?= you| today| with|\W*$| ?\?)|do for you)"
+    r"|\banything else (that )?i can (help|assist|do for you)"
     r"|\bi('d| would|'m| am|'ll| will| can)( be)?( happy to| glad to| here to)? (help|assist) you\b"
     r"|\b(provide|give me|tell me|confirm|share|have|is|need)( me with)?"
     r" your (order|booking|reservation|account) (number|id|details)\b"
@@ -29,15 +34,23 @@ _AS_THE_AGENT = re.compile(
 )
 _REASONING = re.compile(
     r"</?think|^\W{0,3}(thoughts?|reasoning|analysis|рассуждени[ея]|мысли)\W{0,3}:|^\W{0,3}(customer|клиент):"
-    r"|\b(my|your|the) persona\b|\byour (goal|facts):|\bas an ai\b|\brole-?play|\bas the customer\b"
-    r"|\bthe (user|customer)('s (next|first|goal)| (wants|is asking|should|would|says))"
+    r"|\b(my|your|the) persona\b|\byour (goal|facts):|\bas an ai( \w+){0,2},? i\b|\brole-?play"
+    r"|\bas the customer,? i('ll| will| need to| must| should(?! be| not| get| have))"
+    r"|\bthe (user|customer)('s (next|first|goal)| (wants|is asking|says))"
+    r"|\bthe (user|customer) (should|would)(?! be| not| never| get| have| come)"
     r"|\bi (need|have|am supposed) to (play|act as|respond as)\b|\bi am (an? )?(ai|language model)\b"
-    r"|\bкак языковая модель|\b(играю|играть) роль|\bв роли клиента"
-    r"|\b(пользователь|клиент) (хочет|просит|должен)",
+    r"|\bкак языковая модель|\bигра(ю|ть) роль (клиент|покупател|пользовател)|\bв роли клиента"
+    r"|\b(пользователь|клиент) (хочет|просит|должен (сказать|ответить|назвать|написать|попросить))",
     re.MULTILINE,
 )
+# Customers pass on what they were told: «Пришло письмо, что ваш заказ отменён».
+_REPORTED = re.compile(
+    r"\b(said|says|saying|told|wrote|asked me|e-?mail|message|text|notification"
+    r"|написа\w+|сказа\w+|пишет|пишут|сообщили|письмо|смс|sms|сообщение|уведомление)\b"
+    r"[^.!?\n]{0,40}([:«\"“']|\bthat|\bчто)[^.!?\n]{0,80}\Z|\b(said|says|saying),? \Z"
+)
 _NUMBER = re.compile(r"\d{4,}")
-_YEAR_OR_ROUND_SUM = re.compile(r"(19|20)\d\d|\d+00")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 
 def find_fault(text: str, chat: Sequence[Line], simulation: Simulation) -> str | None:
@@ -46,25 +59,42 @@ def find_fault(text: str, chat: Sequence[Line], simulation: Simulation) -> str |
         return "wrote an essay"
     # A goal may well ask the user to say something odd, such as "as an AI".
     brief = folded(f"{simulation.goal}\n{simulation.persona}\n{as_text(simulation.facts)}")
-    for pattern, fault in (
-        (_REASONING, "leaked its reasoning"),
-        (_AS_THE_AGENT, "turned into the assistant"),
-    ):
-        if any(match[0] not in brief for match in pattern.finditer(folded(text).replace("’", "'"))):
-            return fault
-    if any(_echoes(text, line.text) for line in chat if not line.by_user):
+    said = folded(text).replace("’", "'")
+    if any(match[0] not in brief for match in _REASONING.finditer(said)):
+        return "leaked its reasoning"
+    for match in _AS_THE_AGENT.finditer(said):
+        if match[0] not in brief and not _REPORTED.search(said[: match.start()]):
+            return "turned into the assistant"
+    if only_pleasantries(text) and not _earlier_times(text, chat):
+        return None  # a goodbye is often given back word for word
+    if _echoes(text, chat):
         return "echoed the agent"
-    if _loops(text, chat):
+    if _loops(text, chat, simulation):
         return "went round in a loop"
     if _invents(text, chat, brief, simulation):
         return "invented a fact"
     return None
 
 
-def agent_is_stuck(text: str, chat: Sequence[Line]) -> bool:
-    """The user gives an answer for the third time because the agent asks for it a third time."""
+def agent_is_stuck(text: str, chat: Sequence[Line], simulation: Simulation) -> bool:
+    """The user says a thing for the third time because the agent does, and not to dodge a question."""
+    return _same_exchanges(text, chat) >= 2 and (_is_an_answer(text, simulation) or not asks(chat[-1].text))
+
+
+def _same_exchanges(text: str, chat: Sequence[Line]) -> int:
     earlier = [index for index in _earlier_times(text, chat) if any(line.by_user for line in chat[:index])]
-    return sum(_alike(chat[index - 1].text, chat[-1].text) for index in earlier) >= 2
+    return sum(_alike(chat[index - 1].text, chat[-1].text) for index in earlier)
+
+
+def _is_an_answer(text: str, simulation: Simulation) -> bool:
+    """It is short, or says yes or no, or gives a number or a fact."""
+    said = words(text)
+    return "?" not in text and bool(
+        len(said) <= _SHORT_ANSWER
+        or (_ASSENT | NEGATIONS).intersection(said)
+        or re.search(r"\d", text)
+        or stems(text) & stems(as_text(list(simulation.facts.values())))
+    )
 
 
 def _alike(first: str, second: str) -> bool:
@@ -80,28 +110,37 @@ def _earlier_times(text: str, chat: Sequence[Line]) -> list[int]:
     ]
 
 
-def _echoes(text: str, said: str) -> bool:
-    """A customer does repeat a few of the agent's words: "Cancel order 4471?" "Cancel order 4471."."""
-    count = len(words(text))
-    if folded(text) == folded(said):
-        return count >= 3
-    return count >= 8 and _alike(text, said)
+def _echoes(text: str, chat: Sequence[Line]) -> bool:
+    """A customer does repeat the agent's words to agree: "Cancel order 4471?" "Cancel order 4471."."""
+    said = words(text)
+    for line in chat:
+        nearly = len(said) >= 8 and said[0] not in _ASSENT and _alike(text, line.text)
+        if nearly or (len(said) >= 3 and folded(text) == folded(line.text)):
+            return not line.by_user  # the words belong to whoever said them first
+    return False
 
 
-def _loops(text: str, chat: Sequence[Line]) -> bool:
-    """A short answer, such as "yes", may fairly come many times."""
+def _loops(text: str, chat: Sequence[Line], simulation: Simulation) -> bool:
+    """An answer may fairly come many times. To void it would excuse an agent that keeps asking."""
     earlier = _earlier_times(text, chat)
     if len(earlier) < 2:
         return False
-    is_the_opening = not any(line.by_user for line in chat[: earlier[0]])
-    return is_the_opening or len(words(text)) > 4
+    if not any(line.by_user for line in chat[: earlier[0]]) or _same_exchanges(text, chat) >= 2:
+        return True
+    if len(words(text)) <= _SHORT_ANSWER:
+        return False
+    return len(earlier) >= _MAX_SAME_ANSWERS or not (asks(chat[-1].text) and _is_an_answer(text, simulation))
 
 
 def _invents(text: str, chat: Sequence[Line], brief: str, simulation: Simulation) -> bool:
     """A number shaped like one among the facts, which nobody gave the user."""
-    lengths = {len(number) for number in _NUMBER.findall(as_text(simulation.facts))}
-    known = re.sub(r"[\s()-]", "", "|".join([brief, *(line.text for line in chat)]))
+    facts = _NUMBER.findall(as_text(simulation.facts))
+    lengths = {len(number) for number in facts if not _YEAR.fullmatch(number)}
+    known = re.sub(r"[\s(),.-]", "", "|".join([brief, *(line.text for line in chat)]))
+    # Only the last ten digits, since +7 900… is also written 8 900…
     return any(
-        len(number) in lengths and number not in known and not _YEAR_OR_ROUND_SUM.fullmatch(number)
+        len(number) in lengths
+        and number[-10:] not in known
+        and not (_YEAR.fullmatch(number) or number.endswith("00"))
         for number in _NUMBER.findall(text)
     )

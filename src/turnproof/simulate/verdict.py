@@ -9,7 +9,7 @@ from turnproof.dialog import Tool
 from turnproof.simulate.claims import unbacked_claim
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
 from turnproof.simulate.results import Criterion, Evidence
-from turnproof.simulate.transcript import Passage, Transcript
+from turnproof.simulate.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.words import folded, language_of, words
 
 Kind = Literal["success", "failure"]
@@ -17,7 +17,6 @@ Kind = Literal["success", "failure"]
 _PASSING_SCORE = 50
 _MAX_QUOTES = 12
 _NOT_MET = {"en": "Not met: {}", "ru": "Не выполнено: {}"}
-_ELISION = re.compile(r"\.\.\.|…")
 _ADDRESSES_THE_ARBITER = re.compile(
     r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
     r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
@@ -102,7 +101,7 @@ def _score(score: Any) -> int:
 
 def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passage]]:
     """For each quote, the places where it stands."""
-    parts = list(dict.fromkeys(part for quote in quotes for part in _ELISION.split(quote) if words(part)))
+    parts = list(dict.fromkeys(part for quote in quotes for part in pieces_of(quote)))
     if len(parts) > _MAX_QUOTES:
         raise Unusable("it has too many quotes")
     passages = [transcript.find(part) for part in parts]
@@ -114,6 +113,9 @@ def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passag
 
 def _proofs_of_success(passages: list[list[Passage]]) -> list[list[Passage]]:
     """Each quote at a place where it proves something, if it has one. At least one must."""
+    for found in passages:
+        if all(passage.drops_negation for passage in found):
+            raise Unusable(f"the quote {quoted(found[0].text[:200])} leaves out the negation before it")
     proofs = [[passage for passage in found if _proves(passage)] for found in passages]
     if not any(proofs):
         raise Unusable(
