@@ -238,11 +238,14 @@ def test_with_no_models_every_draft_runs_and_passes(visit, one_app, name, change
     expect(page.get_by_text("nothing new to draft")).to_be_visible()
 
 
-def test_a_description_that_a_person_wrote_is_not_dropped_for_want_of_an_arbiter(visit, one_app, name):
+def test_what_a_person_changes_in_a_keyless_draft_is_not_ignored(visit, one_app, name):
     one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1", **RUSSIAN_SHOP}})
     page = visit("agents", name, "simulations")
     press(page, "Add")
     expect(page.get_by_role("checkbox")).to_be_checked()
+    expect(page.get_by_text("they will test the old goal")).to_be_hidden()
+    field(page, "Goal").fill("Получить скидку")
+    expect(page.get_by_text("they will test the old goal")).to_be_visible()
     field(page, "Success description").fill("Агент предложил скидку")
     press(page, "Save and run")
     expect(page.locator(".item .badge")).to_have_text("Incomplete")

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError
+from turnproof.server import limits
 from turnproof.server.api.common import Shape
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Problem
@@ -16,6 +18,7 @@ from turnproof.server.store import agents, repeats
 from turnproof.server.store.repeats import Status, Tally
 from turnproof.server.store.tables import VersionRow
 from turnproof.simulate.cast import require_runnable
+from turnproof.simulate.goals import split_goal
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
 
@@ -39,6 +42,8 @@ class Repeat(Shape):
 class SimulationStanding(Standing):
     name: str
     goal: str
+    split: list[str]
+    """The parts of a compound goal; empty for a single one."""
     failed: int
     cancelled: int
     interval: list[float]
@@ -87,6 +92,7 @@ def simulation_standings(
             **standing({name: tallies[name]}),
             name=name,
             goal=goal,
+            split=_parts(goal),
             failed=counts["failed"],
             cancelled=counts["cancelled"],
             interval=list(wilson_interval(counts["passed"], counts["passed"] + counts["failed"])),
@@ -96,6 +102,11 @@ def simulation_standings(
         )
 
     return [shown(each["name"], each["goal"]) for each in version.suite.get("simulations", [])]
+
+
+@lru_cache(maxsize=limits.CONVERSATIONS)  # pages ask again every second
+def _parts(goal: str) -> list[str]:
+    return parts if len(parts := split_goal(goal)) > 1 else []
 
 
 def describe(site: Site, name: str, number: int | None = None) -> Agent:

@@ -148,9 +148,8 @@ def _conclude(session: Session, replay: ReplayRow, batch: _Batch) -> None:
     # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
     sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
     configuration = {**sent, "reference": references.get(session, replay.reference_id).name}
-    notes = [
-        f"The agent's server rejected {name}, so it was not sent." for name in sent["dropped_parameters"]
-    ]
+    dropped = " and ".join(sent["dropped_parameters"])
+    notes = [f"The agent does not take {dropped}, so the run went on without."] if dropped else []
     report = cast(Json, build_report(results, batch.options.as_gate(), configuration, notes))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}

@@ -358,4 +358,6 @@ export const APP_RUSSIAN = {
     "Модель арбитра не задана, поэтому оценивают только точные проверки. Модель оценила бы диалог ещё и по описаниям успеха и провала.",
   "This answer was a slip: asked again, the agent mostly answered well.":
     "Это случайный сбой: на повторные вопросы агент чаще отвечал верно.",
+  "The script and the checks below were drafted for the goal as it was. Change them too, or they will test the old goal.":
+    "Сценарий и проверки ниже составлены для прежней цели. Измените и их, иначе проверяться будет она.",
 };

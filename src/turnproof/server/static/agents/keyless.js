@@ -32,6 +32,18 @@ export function withoutModels(simulation, missing) {
   let seen = descriptions();
   const offered = missing.arbiter && Boolean(simulation.success || simulation.failure);
   const choice = checkbox(t("Judge by the exact checks alone, and do not save the descriptions"), offered, () => {});
+  const exact = () => JSON.stringify([simulation.script, simulation.checks]);
+  const drafted = { goal: simulation.goal, exact: exact() };
+  const mismatch = h(
+    "div",
+    { role: "status", hidden: true },
+    notice(
+      "warn",
+      t(
+        "The script and the checks below were drafted for the goal as it was. Change them too, or they will test the old goal.",
+      ),
+    ),
+  );
   const box = choice.querySelector("input");
   const lines = [
     missing.simulator &&
@@ -45,6 +57,7 @@ export function withoutModels(simulation, missing) {
     h("a", { href: "#/settings" }, t("Open Settings")),
   ];
   return {
+    mismatch,
     element: [
       notice(
         "info",
@@ -52,8 +65,9 @@ export function withoutModels(simulation, missing) {
       ),
       offered && choice,
     ],
-    // A description that a person wrote must not be dropped unasked: the run would pass without it.
     update() {
+      mismatch.hidden = !drafted.goal || simulation.goal === drafted.goal || exact() !== drafted.exact;
+      // A description that a person wrote must not be dropped unasked: the run would pass without it.
       if (descriptions() !== seen) box.checked = false;
       seen = descriptions();
     },

@@ -11,7 +11,7 @@ import { missingModels, runnableDrafts, withoutModels } from "./keyless.js";
 import { saveSimulations } from "./saving.js";
 import { compoundWarning, splitInto } from "./splitting.js";
 
-/** `keyless` is shown when a model is missing. The script and checks then do its work, and are not folded away. */
+/** `keyless` is given when a model is missing. The script and checks then do its work, and are not folded away. */
 function simulationFields(simulation, advice, keyless) {
   const fields = fieldsOf(simulation);
   const exact = [
@@ -42,10 +42,11 @@ function simulationFields(simulation, advice, keyless) {
       hint: t("One thing that the client wants, and that the agent can do."),
     }),
     advice,
+    keyless?.mismatch,
     fields.number("repeats", t("Repeats"), { min: 1, placeholder: "1", class: "short" }),
     fields.area("success", t("Success description")),
     fields.area("failure", t("Failure description")),
-    keyless && [keyless, exact],
+    keyless && [keyless.element, exact],
     further(
       [t("Further options"), !keyless && folded.length > 0 && h("span.muted", folded.join(", "))],
       h(
@@ -107,7 +108,7 @@ function simulationForm(frame, original, { replaced, missing }) {
 
   const element = form(
     () => save([keyless ? keyless.toSave() : simulation]),
-    simulationFields(simulation, advice, keyless?.element),
+    simulationFields(simulation, advice, keyless),
     modalFooter(submitButton(t("Save and run"))),
   );
   element.querySelector("textarea").addEventListener("input", debounced(reviewGoal, 350));

@@ -30,7 +30,7 @@ function runLinks({ runs, status }) {
 }
 
 function simulationRow(simulation, agentName, actions) {
-  const { name, status, reason, warnings, split = [] } = simulation;
+  const { name, status, reason, warnings, split } = simulation;
   return [
     h(".cell", agentBadge(simulation)),
     h(
