@@ -17,6 +17,11 @@ PROGRAMS = {
 }
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Packed bytes hold the time, which would give each xdist worker other ids."""
+    return argname if isinstance(val, bytes) else None
+
+
 def pytest_collection_modifyitems(items):
     """`make test` needs only Python. CI installs the other programs, and there nothing is skipped."""
     if os.environ.get("TURNPROOF_TEST_EVERYTHING"):
