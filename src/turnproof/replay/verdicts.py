@@ -121,8 +121,11 @@ class Assessor:
             opinion = await second_opinion(self.judge, pair)
             if opinion.verdict == "degraded":
                 findings.append(Finding("judge", opinion.reason))
-            elif opinion.verdict:
-                findings, sound = [], opinion.verdict
+            elif opinion.verdict == "same":
+                findings = []
+            elif opinion.verdict == "improved":
+                # The findings stand: a weak judge takes a shorter answer for a better one.
+                sound = "improved"
         return self._result(case, pair.expected, score, findings, sound)
 
     def _too_far(self, score: Score) -> list[Finding]:
