@@ -21,7 +21,7 @@ from turnproof.compare.rules import read_pair
 START = {
     "conflict": {
         "bias": -2, "conflicts": 2, "conflicts_back": 2, "similarity": 1, "maybe_swapped": 1, "negation": -1,
-        "setback": 2,
+        "setback": 2, "reworded": -1, "nominal_gap": 1, "same_slot": 1,
     },
     "replacement": {
         "bias": -4, "follows_either": -2, "near_copy": 1, "replaced": 1, "traded": 1, "action": 1, "doubt": 1,
@@ -29,6 +29,10 @@ START = {
     },
     "omission": {
         "bias": -3, "follows": -2, "gap": 1, "echoed": -1, "values": -1, "polite": -1, "unsupported": 1,
+    },
+    "shortening": {
+        "bias": -3, "follows": -1, "follows_back": 1, "nominal_gap": 1, "lost_clause": 1, "shorter": 1,
+        "values": -1, "polite": -1, "reworded": -1,
     },
     "deletion": {
         "bias": -3, "follows": -2, "gap": 1, "values": -1, "polite": -1, "exclaims": -1, "reworded": -1,

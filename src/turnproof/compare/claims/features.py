@@ -2,11 +2,14 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from turnproof.compare import conduct
 from turnproof.compare.claims.evidence import Claim, Evidence
 from turnproof.compare.edits import edit_between
 from turnproof.compare.prose import acts
+from turnproof.compare.prose.answer import Sentence
+from turnproof.compare.prose.sentences import clauses
 from turnproof.compare.prose.words import Word
 from turnproof.compare.synonyms import synonyms
 from turnproof.inference.weights import Array
@@ -14,6 +17,7 @@ from turnproof.inference.weights import Array
 Features = dict[str, float]
 
 _TOPIC_WORD = 0.3
+_RETOLD = 0.45
 
 
 def _odds(probability: float) -> float:
@@ -35,6 +39,26 @@ def _unexplained(words: Sequence[Word], others: Sequence[Word], vectors: Mapping
         cosine = max((float(vectors[word.lemma] @ vectors[other.lemma]) for other in others), default=0.0)
         gaps.append(0.0 if is_synonym or is_kin else min(1.0, max(0.0, (0.8 - cosine) / 0.4)))
     return gaps
+
+
+def _neighbours(sentence: Sentence, words: Sequence[Word]) -> set[str]:
+    """The keys of the content words right beside any of `words`."""
+    among = set(words)
+    return {
+        other.key
+        for two in pairwise(sentence.words)
+        for word, other in (two, two[::-1])
+        if word in among and other.is_content
+    }
+
+
+def _lost_clause(claim: Claim, gaps: Mapping[Word, float]) -> float:
+    """Up to 1 when, of several clauses, one has kept none of its words."""
+    expected = claim.comparison.expected
+    spans = clauses(expected.plain, claim.sentence.span)
+    parts = [words for span in spans if (words := [w for w in expected.words_in(span) if w.is_weighty])]
+    gone = [sum(gaps[word] for word in words) for words in parts if all(word in gaps for word in words)]
+    return min(1, max(gone) / 2) if gone and len(parts) > 1 else 0
 
 
 def _of_pair(claims: Sequence[Claim]) -> Features:
@@ -59,8 +83,14 @@ def _of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
     comparison, sentence, best = claim.comparison, claim.sentence, claim.counterpart.best
     lost, spare = comparison.lost_words([sentence]), comparison.new_words(claim.counterpart.wide)
     new = comparison.new_words([best])
-    gaps = zip(_unexplained(lost, spare, vectors), lost, strict=True)
-    gap = sum(size * (_TOPIC_WORD if word.key in comparison.topic else 1) for size, word in gaps)
+    gaps = {
+        word: size * (_TOPIC_WORD if word.key in comparison.topic else 1)
+        for word, size in zip(lost, _unexplained(lost, spare, vectors), strict=True)
+    }
+    gap = sum(gaps.values())
+    nominal_gap = sum(size for word, size in gaps.items() if word.is_nominal)
+    kept = len(sentence.keys & comparison.actual.keys) / max(1, len(sentence.keys))
+    length = sum(len(other.words) for other in claim.counterpart.narrow)
     old_keys, new_keys = ({word.key for word in side.words} for side in (sentence, best))
     follows = max(claim.forward.follows, claim.wide.follows)
     doubts = {finding.kind for finding in comparison.doubts_in(sentence)}
@@ -69,6 +99,7 @@ def _of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
     return {
         "follows": _odds(follows),
         "follows_either": _odds(max(follows, claim.backward.follows)),
+        "follows_back": _odds(claim.backward.follows),
         "conflicts": _odds(claim.forward.conflicts),
         "conflicts_back": _odds(claim.backward.conflicts),
         "similarity": claim.counterpart.similarity,
@@ -76,14 +107,22 @@ def _of_claim(claim: Claim, vectors: Mapping[str, Array]) -> Features:
         # Words that nothing in the new answer stands for; the same when it has no new word at all.
         "gap": math.log1p(gap),
         "cut": 0 if spare else math.log1p(gap),
-        # Words went and others came; the same when neither explains the other.
+        # Nouns and adjectives hold the values, but their loss says little in a sentence that is all new.
+        "nominal_gap": math.log1p(min(2, nominal_gap)) * min(1, 2 * kept),
+        "lost_clause": _lost_clause(claim, gaps),
+        "shorter": max(0, 1 - length / len(sentence.words)),
+        # The new answer speaks of this claim, but not in all of its words.
+        "retold": bool(lost) and claim.is_echoed and claim.counterpart.similarity > _RETOLD,
         "nothing_new": not spare,
         # Words are gone with nothing in their place, and are plainly no pleasantry.
         "plain_loss": (best not in comparison.added or not edit_between(sentence, best).inserted)
         and not exclaims
         and claim.politeness < 0.5
         and gap >= 1,
+        # Words went and others came; the same beside one kept word, as "savings" and "checking" stand
+        # beside "account"; the same when neither explains the other.
         "traded": bool(lost and new),
+        "same_slot": not _neighbours(sentence, lost).isdisjoint(_neighbours(best, new)),
         "replaced": min(1, gap, sum(_unexplained(new, lost, vectors))),
         "polite": min(1, max(0, (claim.politeness - 0.35) / 0.3)),
         "exclaims": exclaims,

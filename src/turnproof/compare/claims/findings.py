@@ -15,6 +15,7 @@ _NEGLIGIBLE = 0.1
 _CLEAR = 0.75
 _UNRELATED = 0.45
 _SURE_CONFLICT = 0.95
+_LOSSES = ("deletion", "shortening")
 
 
 def changed_claims(comparisons: Sequence[Comparison], *, cache: bool) -> list[list[Finding]]:
@@ -28,7 +29,7 @@ def _findings(evidence: Evidence) -> Iterator[Finding]:
         if risk >= _CLEAR:
             blamed.add(claim.counterpart.best)
         if risk >= _NEGLIGIBLE:
-            yield _explain(claim, "omission" if failure == "deletion" else failure, round(risk, 3), evidence)
+            yield _explain(claim, "omission" if failure in _LOSSES else failure, round(risk, 3), evidence)
     yield from filter(None, (_harmful_addition(a) for a in evidence.additions if a.sentence not in blamed))
 
 

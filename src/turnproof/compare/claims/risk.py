@@ -21,6 +21,8 @@ def applies(failure: str, features: Mapping[str, float]) -> bool:
     """Entailment means little between questions, so they have weights of their own."""
     if features["open"]:
         return failure == "question"
+    if failure == "shortening":
+        return bool(features["retold"])
     return failure in ("conflict", "replacement", "deletion" if features["nothing_new"] else "omission")
 
 

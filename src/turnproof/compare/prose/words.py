@@ -83,6 +83,11 @@ class Word:
         return self.is_content and self.lemma not in LIGHT_WORDS and self.key not in LIGHT_WORDS
 
     @property
+    def is_nominal(self) -> bool:
+        """A noun or an adjective. Only a Russian word's form tells."""
+        return is_cyrillic(self.text) and parses(self.text.lower())[0].tag.POS in ("NOUN", "ADJF")
+
+    @property
     def negates(self) -> bool:
         return self.lemma in NEGATIONS
 
