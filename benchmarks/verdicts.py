@@ -23,7 +23,13 @@ from turnproof.inference.entailment import entailment
 
 MIN_COSINE = 0.8
 MIN_ENTAILMENT = 0.5
-TARGETS = {"support_ru_en": 0.07, "heldout_support": 0.07, "sgd_en": 0.025, "heldout_tasks_ru": 0.04}
+TARGETS = {
+    "support_ru_en": 0.07,
+    "heldout_support": 0.07,
+    "sgd_en": 0.025,
+    "heldout_tasks_ru": 0.04,
+    "heldout_tasks_ru_2": 0.04,
+}
 
 
 def by_verdict(rows):
