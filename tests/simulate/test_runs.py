@@ -234,3 +234,13 @@ def test_a_user_takes_over_at_a_degraded_turn(tmp_path):
             play(shop, replay, take_over=replay)
     assert (run["dialog_id"], run["outcome"], said(dialog)) == ("cancel-1-from-turn-2-1", "passed", SCRIPT)
     assert "Вы подтверждаете" in simulator.requests[0]["messages"][1]["content"]
+
+
+@pytest.mark.parametrize(("answer", "status"), [("No idea.", "failed"), ("Your refund is sent.", "passed")])
+def test_the_suites_own_greeting_does_not_satisfy_a_check(tmp_path, answer, status):
+    simulation = {"name": "refund", "goal": "Get a refund", "script": ["Hi"], "checks": [{"says": "refund"}]}
+    path = tmp_path / "suite.json"
+    path.write_text(
+        json.dumps({"agent": {"greeting": "Ask me about a refund!"}, "simulations": [simulation]})
+    )
+    assert simulate_suite(path, lambda messages: answer)["status"] == status

@@ -37,8 +37,9 @@ class _Found:
 
 
 def run_checks(
-    simulation: Simulation, dialog: Dialog, calls: Sequence[Call]
+    simulation: Simulation, dialog: Dialog, calls: Sequence[Call], greeting: str | None = None
 ) -> tuple[list[CheckResult], list[Evidence]]:
+    """`greeting` is the suite's fixed first message, which proves nothing about the agent."""
     language = language_of(simulation.goal)
     results: list[CheckResult] = []
     evidence: list[Evidence] = []
@@ -50,7 +51,7 @@ def run_checks(
         elif check.only_listed:
             found = _only_listed(check.only_listed, simulation.checks, calls)
         else:
-            found = _says(check.says or check.never_says or "", dialog, wanted=bool(check.says))
+            found = _says(check.says or check.never_says or "", dialog, greeting, wanted=bool(check.says))
         reason = REASONS[found.reason][language].format(shorten(found.subject, 200))
         results.append({"check": describe(check), "holds": found.holds, "reason": reason})
         evidence += found.evidence
@@ -96,11 +97,13 @@ def _only_listed(tools: Sequence[str], checks: Sequence[Check], calls: Sequence[
     return _Found(True, "all_listed")
 
 
-def _says(pattern: str, dialog: Dialog, *, wanted: bool) -> _Found:
+def _says(pattern: str, dialog: Dialog, greeting: str | None, *, wanted: bool) -> _Found:
     import regex
 
     for index, message in enumerate(dialog.messages):
         if message.role != "assistant" or not message.scored or not message.content:
+            continue
+        if wanted and message.content == greeting and index < dialog.turns[0].start:
             continue
         try:
             match = regex.search(_level(pattern), _level(message.content), regex.I, timeout=_PATTERN_SECONDS)

@@ -44,7 +44,8 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
     calls = calls_of(dialog)
     try:
         _require_answers(dialog)
-        result["checks"], result["evidence"] = run_checks(simulation, dialog, calls)
+        greeting = suite.agent.greeting if suite.agent and dialog.turns else None
+        result["checks"], result["evidence"] = run_checks(simulation, dialog, calls, greeting)
         if simulation.needs_arbiter:
             await _hear(result, suite, simulation, Transcript(dialog, calls), cast)
         else:
