@@ -66,6 +66,12 @@ class Reply:
 AnswerCall = Callable[[ToolCall], Awaitable[Message | None]]
 
 
+class Replier(Protocol):
+    """A client, or anything that stands in for one."""
+
+    async def reply(self, request: Request) -> Reply: ...
+
+
 class Agent(Protocol):
     """One attempt over one wire protocol. Retries and limits are the client's job."""
 

@@ -2,16 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Protocol
 
-from turnproof.agents.protocol import AnswerCall, Reply, Request, Usage
+from turnproof.agents.protocol import AnswerCall, Replier, Reply, Request, Usage
 from turnproof.dialog import Message, ToolCall, calls_with_results
 
 MAX_ROUNDS = 30
-
-
-class Replier(Protocol):
-    async def reply(self, request: Request) -> Reply: ...
 
 
 async def take_turn(client: Replier, request: Request, answer_call: AnswerCall) -> Reply:

@@ -22,7 +22,7 @@ def command(
 ) -> None:
     """Add reviewed answers from a report to the reference."""
     from turnproof.api.accepting import accept
-    from turnproof.report.text import counted
+    from turnproof.plurals import counted
 
     reference, count = accept(report, turn or (), dialog or (), everything=everything, replace=replace, gt=gt)
     if count:

@@ -39,8 +39,9 @@ def command(
     """Play user messages to an agent and keep its answers as the reference."""
     given = dict(locals())
     from turnproof.api.recording import record
+    from turnproof.plurals import counted
     from turnproof.report.terminal import progress
-    from turnproof.report.text import counted, one_line
+    from turnproof.report.text import one_line
 
     with resumable():
         dialogs = record(**given, progress=progress)

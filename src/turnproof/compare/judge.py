@@ -5,10 +5,10 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 from uuid import uuid4
 
-from turnproof.agents.protocol import Reply, Request
+from turnproof.agents.protocol import Replier, Request
 from turnproof.compare import values
 from turnproof.compare.finding import Pair
 from turnproof.compare.quoting import quote, shorten
@@ -25,10 +25,6 @@ _SCHEMA = {
 }
 _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_REPLY = 20_000
-
-
-class Replier(Protocol):
-    async def reply(self, request: Request) -> Reply: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,15 +1,15 @@
 """NLTK's METEOR, given Russian word forms and the synonyms that ship with Turnproof."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from types import SimpleNamespace
-from typing import Any
 
 from nltk.stem.porter import PorterStemmer
 from nltk.stem.snowball import RussianStemmer
 from nltk.tokenize import NLTKWordTokenizer
 from nltk.translate.meteor_score import single_meteor_score
 
+from turnproof.compare.morphology import morphology
 from turnproof.compare.synonyms import RUSSIAN_WORD, synonyms
 
 # NLTK's own sentence splitter needs a download. It matters only in whether a full stop is a token.
@@ -36,15 +36,8 @@ def tokens(text: str) -> list[str]:
 def stem(word: str) -> str:
     if RUSSIAN_WORD.fullmatch(word):
         # The dictionary form joins «шла» and «идёт»; its stem joins the readings of a word like «отменен».
-        return str(_SNOWBALL.stem(_morphology().parse(word)[0].normal_form.replace("ё", "е")))
+        return str(_SNOWBALL.stem(morphology().parse(word)[0].normal_form.replace("ё", "е")))
     return str(_PORTER.stem(word))
-
-
-@cache
-def _morphology() -> Any:
-    from pymorphy3 import MorphAnalyzer
-
-    return MorphAnalyzer()
 
 
 class _Thesaurus:

@@ -4,14 +4,11 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
+from turnproof.plurals import counted
 from turnproof.replay.baseline import SIGNIFICANCE, Before, was_sound
 from turnproof.replay.confirm import CERTAIN_ANSWERS
 from turnproof.replay.results import Baseline, Conclusion, DialogResult, TurnResult
 from turnproof.replay.settings import Gate
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def mean_is_low(turns: Sequence[TurnResult], gate: Gate) -> bool:

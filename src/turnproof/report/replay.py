@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
+from turnproof.plurals import counted
 from turnproof.replay.results import METRICS, DialogResult, Report, TurnResult
 from turnproof.report.json_file import chunks, write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.table import write_table
-from turnproof.report.text import counted, one_line
+from turnproof.report.text import one_line
 
 FILES = ("report.json", "report.html", "turns.csv", "junit.xml", "summary.md")
 HEADLINES = {

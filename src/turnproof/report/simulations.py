@@ -6,11 +6,12 @@ from pathlib import Path
 
 from turnproof.dialog import Dialog
 from turnproof.logs import message_to_json, write_dialogs
+from turnproof.plurals import counted
 from turnproof.report.json_file import chunks, write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import Table, write_summary
 from turnproof.report.page import write_page
-from turnproof.report.text import counted, one_line
+from turnproof.report.text import one_line
 from turnproof.simulate.results import Results, SimulationResult
 
 FILES = ("simulations.json", "report.html", "junit.xml", "summary.md", "dialogs.jsonl")

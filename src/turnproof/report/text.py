@@ -20,7 +20,3 @@ def markup(text: str) -> str:
     """`text` as the content or an attribute of an HTML or XML element."""
     escaped = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return escaped.replace('"', "&quot;")
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

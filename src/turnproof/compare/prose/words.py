@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import Stemmer
+
+from turnproof.compare.morphology import morphology
 
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
 _SIGNS = "\u3040-\u30ff\u3400-\u9fff"
@@ -114,14 +116,7 @@ def _forms(word: str) -> tuple[str, str]:
     return lemma, "not" if lemma in NEGATIONS else _ADJECTIVE_SUFFIX.sub("", stem)
 
 
-@cache
-def _morphology() -> Any:
-    import pymorphy3
-
-    return pymorphy3.MorphAnalyzer()
-
-
 @lru_cache(maxsize=100_000)
 def parses(word: str) -> tuple[Any, ...]:
     """What a Russian word may be, likeliest first."""
-    return tuple(_morphology().parse(word[:50]))
+    return tuple(morphology().parse(word[:50]))
