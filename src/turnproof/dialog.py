@@ -48,6 +48,12 @@ class Message:
     #: On an answer: why the agent gave none. On a tool result: why the call failed.
     error: str | None = None
     metadata: Mapping[str, Any] = field(default_factory=lambda: _NOTHING)
+    #: On an answer: other whole replies that the trusted agent gave to this turn, equal ones included.
+    samples: tuple[tuple["Message", ...], ...] = ()
+
+
+#: One whole reply to a turn: its text, after any tool calls and their results.
+Sample = tuple[Message, ...]
 
 
 def final_messages(reply: Sequence[Message]) -> list[Message]:
@@ -95,6 +101,10 @@ class Turn:
     @property
     def answer(self) -> str:
         return final_text(self.reply)
+
+    @property
+    def samples(self) -> tuple[Sample, ...]:
+        return tuple(sample for message in self.reply if message.scored for sample in message.samples)
 
     @property
     def error(self) -> str | None:

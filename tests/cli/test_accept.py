@@ -83,3 +83,31 @@ def test_a_flaky_answer_is_taken_only_by_name(turnproof, gt, replay):
     assert (turnproof("accept", REPORT, "--all", "--replace")[0], gt.read_bytes()) == (0, before)
     turnproof("accept", REPORT, "--turn", "ru:2")
     assert read_rows(gt)[3]["also"] == [NEW]
+
+
+@pytest.fixture
+def sampled(gt):
+    records = read_rows(gt)
+    records[3]["samples"] = [ANSWERS[QUESTION]] * 2
+    return write_rows(gt, records)
+
+
+def test_a_replaced_answer_takes_the_confirming_answers_as_its_samples(turnproof, sampled, replay):
+    reworded = "Доставка обойдётся в 900 рублей."
+    assert replay({QUESTION: [NEW, reworded, NEW]}) == 1
+    turnproof("accept", REPORT, "--all", "--replace")
+    assert read_rows(sampled)[3] == {**rows()[3], "ticket": "T-1", "content": NEW, "samples": [reworded, NEW]}
+
+
+def test_an_answer_replaced_from_a_comparison_has_no_samples(turnproof, sampled, tmp_path):
+    test = write_rows(tmp_path / "test.jsonl", [*rows()[:3], {**rows()[3], "content": NEW}, *rows()[4:]])
+    compare_logs(sampled, test, out="out")
+    turnproof("accept", "out", "--all", "--replace")
+    assert read_rows(sampled)[3] == {**rows()[3], "ticket": "T-1", "content": NEW}
+
+
+def test_an_answer_accepted_beside_the_old_one_leaves_the_samples(turnproof, sampled, replay):
+    before = read_rows(sampled)[3]
+    replay()
+    turnproof("accept", REPORT, "--all")
+    assert read_rows(sampled)[3] == {**before, "also": [NEW]}

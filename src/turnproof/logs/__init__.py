@@ -1,7 +1,7 @@
 """Files to dialogs and back."""
 
 from turnproof.logs.building import build_dialog, dialog_field, numbered
-from turnproof.logs.messages import message_to_json
+from turnproof.logs.messages import message_to_json, read_samples, sample_to_json
 from turnproof.logs.native import dialog_lines, dialog_to_json, write_dialogs
 from turnproof.logs.reading import (
     Log,
@@ -34,5 +34,7 @@ __all__ = [
     "parse_log",
     "read_dialogs",
     "read_log",
+    "read_samples",
+    "sample_to_json",
     "write_dialogs",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from turnproof.dialog import Dialog, Message, Turn, final_text
+from turnproof.dialog import Dialog, Message, Sample, Turn, final_text
 from turnproof.errors import InputError
 from turnproof.logs.values import shown
 
@@ -15,6 +15,8 @@ class Acceptance:
     reply: tuple[Message, ...]
     #: False keeps the reference answer, and adds this one to its `also`.
     replace: bool
+    #: Take the place of the turn's samples when its answer is replaced. None keeps those.
+    samples: tuple[Sample, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,9 @@ def _edit(turn: Turn, change: Acceptance) -> Edit | None:
         last = turn.start + len(turn.prompt) - 1
         return Edit(last, (turn.prompt[-1], *(_bare(message, turn.prompt[-1]) for message in reply)))
     if change.replace or turn.error:
-        return _replacement(own, answers[-1], reply)
+        return _replacement(
+            own, answers[-1], reply, turn.samples if change.samples is None else change.samples
+        )
     old, text = own[answers[-1]], final_text(reply)
     if not text or text == turn.answer or any(text in message.also for message in own.values()):
         return None
@@ -55,7 +59,13 @@ def _edit(turn: Turn, change: Acceptance) -> Edit | None:
 def _bare(message: Message, beside: Message) -> Message:
     """Without what only the run measured, and placed in the same turn as its neighbour."""
     return replace(
-        message, turn_id=beside.turn_id, timestamp=beside.timestamp, also=(), varies=(), metadata={}
+        message,
+        turn_id=beside.turn_id,
+        timestamp=beside.timestamp,
+        also=(),
+        samples=(),
+        varies=(),
+        metadata={},
     )
 
 
@@ -64,20 +74,22 @@ def substance(messages: Sequence[Message]) -> list[object]:
     return [(m.role, m.content, m.error, [(c.name, c.arguments) for c in m.tool_calls]) for m in messages]
 
 
-def _replacement(own: dict[int, Message], at: int, reply: Sequence[Message]) -> Edit | None:
+def _replacement(
+    own: dict[int, Message], at: int, reply: Sequence[Message], samples: tuple[Sample, ...]
+) -> Edit | None:
     old = list(own.values())
     if substance(old) == substance(reply):
         return None
     work = max((n + 1 for n, message in enumerate(old) if message.role == "tool"), default=0)
-    kept = (
-        work if work < min(len(old), len(reply)) and substance(old[:work]) == substance(reply[:work]) else 0
-    )
+    same_work = work < min(len(old), len(reply)) and substance(old[:work]) == substance(reply[:work])
+    kept = work if same_work and not any(message.samples for message in old[:work]) else 0
     gone = dict(list(own.items())[kept:])
     new = [_bare(message, own[at]) for message in reply[kept:]]
     last = max((n for n, message in enumerate(new) if message.role == "assistant"), default=0)
     new[last] = replace(
         new[last],
         name=own[at].name,
+        samples=samples,
         varies=tuple(dict.fromkeys(pattern for message in gone.values() for pattern in message.varies)),
         metadata={k: v for m in gone.values() if m.role == "assistant" for k, v in m.metadata.items()},
     )

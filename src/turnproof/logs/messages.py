@@ -3,21 +3,33 @@
 from dataclasses import replace
 from typing import Any
 
-from turnproof.dialog import Message, ToolCall
+from turnproof.dialog import Message, Sample, ToolCall, final_text
 from turnproof.logs.parts import REASONING, Content, kind_of, read_content, result_text
 from turnproof.logs.reasoning import without_reasoning
 from turnproof.logs.roles import SPEAKER, as_role
 from turnproof.logs.source import Source
 from turnproof.logs.tools import call_to_json, read_call
-from turnproof.logs.values import Json, Malformed, as_flag, as_list, as_text, as_whole_number, shown, unquoted
+from turnproof.logs.values import (
+    Json,
+    Malformed,
+    as_flag,
+    as_list,
+    as_object,
+    as_text,
+    as_whole_number,
+    shown,
+    unquoted,
+)
 
 _USUAL_FIELDS = frozenset({"dialog_id", "turn_id", "role", "content"})
 _STAND_INS_FOR_CONTENT = ("tool_calls", "function_call", "refusal", "error")
 OWN_FIELDS = _USUAL_FIELDS | {
     *_STAND_INS_FOR_CONTENT,
     *("tool_call_id", "name", "timestamp", "also", "varies", "scored", "is_error"),
-    *("tools", "dialog_metadata", "repeated"),
+    *("tools", "dialog_metadata", "repeated", "samples"),
 }
+# Only an answer has samples. On any other message, a field of that name is the log's own.
+_OWN_ELSEWHERE = OWN_FIELDS - {"samples"}
 
 
 def read_message(record: Json, source: Source) -> list[Message]:
@@ -58,7 +70,7 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
     calls = (*content.calls,) if content.calls and not record.get("tool_calls") else _calls(record)
     if calls and role != "assistant":
         raise Malformed(f"only the assistant can make tool calls, and this message's role is {role}")
-    metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS}
+    metadata = {name: value for name, value in record.items() if name not in _own_fields(role)}
     scored = kind == role
     if record.get("scored") is not None:
         scored = as_flag(record["scored"], "scored")
@@ -77,7 +89,46 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
         scored=scored,
         error=_error(record, text),
         metadata=metadata,
+        samples=read_samples(record.get("samples")) if role == "assistant" else (),
     )
+
+
+def _own_fields(role: str) -> frozenset[str]:
+    return OWN_FIELDS if role == "assistant" else _OWN_ELSEWHERE
+
+
+def read_samples(value: Any) -> tuple[Sample, ...]:
+    samples = []
+    for number, item in enumerate(as_list(value, "samples"), start=1):
+        try:
+            samples.append(_sample(item))
+        except Malformed as cause:
+            raise Malformed(f"entry {number} of samples: {cause}") from None
+    return tuple(samples)
+
+
+def _sample(item: Any) -> Sample:
+    if isinstance(item, str):
+        messages = [Message("assistant", without_reasoning(item))]
+    elif isinstance(item, list):
+        source = Source(b"", "samples")  # the roles met here must not decide who answers in the log
+        messages = [m for each in item for m in read_message(as_object(each, "a message"), source)]
+    else:
+        raise Malformed(f"write it as a text or a list of messages, not {shown(item)}")
+    for message in messages:
+        if message.role not in ("assistant", "tool") or not message.scored or message.samples:
+            raise Malformed("it may hold only the assistant's messages and tool results, without samples")
+        if message.role == "assistant" and message.error:
+            raise Malformed("it is an error, not an answer")
+    if not any(m.role == "assistant" and (m.content.strip() or m.tool_calls) for m in messages):
+        raise Malformed("it has neither a text nor a tool call")
+    return tuple(messages)
+
+
+def sample_to_json(sample: Sample) -> str | list[Json]:
+    if any(message.tool_calls or message.role == "tool" for message in sample):
+        return [message_to_json(message) for message in sample]
+    return final_text(sample)
 
 
 def _answer(text: str, source: Source) -> str:
@@ -120,8 +171,11 @@ def message_to_json(message: Message) -> Json:
     for name in ("tool_call_id", "name", "timestamp", "error", "also", "varies"):
         if value := getattr(message, name):
             record[name] = list(value) if isinstance(value, tuple) else value
+    if message.samples:
+        record["samples"] = [sample_to_json(sample) for sample in message.samples]
     if not message.scored:
         record["scored"] = False
     if message.metadata:
-        record.update((name, value) for name, value in message.metadata.items() if name not in OWN_FIELDS)
+        own = _own_fields(message.role)
+        record.update((name, value) for name, value in message.metadata.items() if name not in own)
     return record

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from turnproof.dialog import Dialog, Message, ToolCall, Turn, final_messages
+from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, final_messages
 from turnproof.errors import InputError
+from turnproof.logs import Malformed, read_samples
 from turnproof.logs.rewrite import Acceptance
 from turnproof.replay.results import Report, TurnResult
 from turnproof.replay.verdicts import accepted_texts
@@ -26,8 +27,17 @@ def choose_answers(
         if turn is None or _edited_since(result, turn):
             raise InputError(f"{place} has changed in the reference since this report. Run the replay again.")
         if reply := _new_reply(place, result, turn, replace):
-            acceptances.append(Acceptance(*key, reply, replace or not accepted_texts(turn)))
+            samples = _confirming_answers(place, result) if replace else None
+            acceptances.append(Acceptance(*key, reply, replace or not accepted_texts(turn), samples))
     return acceptances
+
+
+def _confirming_answers(place: str, result: TurnResult) -> tuple[Sample, ...]:
+    """The old samples came from the old agent, and would go on passing its answer."""
+    try:
+        return read_samples(result.get("further_answers"))
+    except Malformed as cause:
+        raise InputError(f"{place} has further answers in the report that cannot be read: {cause}.") from None
 
 
 def _edited_since(result: TurnResult, turn: Turn) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnproof.agents.protocol import Reply, Usage
-from turnproof.dialog import Dialog, Message, Turn
+from turnproof.dialog import Dialog, Message, Sample, Turn
 from turnproof.replay.player import Replies, opening, tools_sent
 from turnproof.replay.settings import Playback
 
@@ -38,6 +38,13 @@ def logged_reply(messages: Sequence[Message]) -> Reply:
         cut_off=measured.get("finish_reason") == "length",
         error=next((m.error for m in messages if m.role == "assistant" and m.error), None),
     )
+
+
+def as_sample(reply: Reply) -> Sample | None:
+    """What the agent said and did, without what the run measured. A failed or cut-off answer is none."""
+    if reply.error or reply.cut_off or not (reply.text.strip() or any(m.tool_calls for m in reply.messages)):
+        return None
+    return tuple(replace(message, turn_id=None, timestamp=None, metadata={}) for message in reply.messages)
 
 
 def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:

@@ -52,6 +52,8 @@ TurnResult = TypedDict(
         "error": str | None,
         "verdict": Verdict,
         "reasons": list[Reason],
+        # Differences that do not fail the turn.
+        "notes": NotRequired[list[Reason]],
         "input_tokens": NotRequired[int],
         "output_tokens": NotRequired[int],
         "expected_calls": NotRequired[list[Call]],
@@ -59,6 +61,8 @@ TurnResult = TypedDict(
         # A flagged turn is asked again: how many answers it gave in all, and how many had a finding.
         "answers": NotRequired[int],
         "flagged_answers": NotRequired[int],
+        # Those that followed the first, in the shape of a reference's `samples`.
+        "further_answers": NotRequired[list[str | list[dict[str, Any]]]],
         "change": NotRequired[Change],
     },
 )
@@ -71,6 +75,20 @@ class DialogResult(TypedDict):
     degraded_turns: int
     total_turns: int
     turns: list[TurnResult]
+
+
+class Place(TypedDict):
+    dialog_id: str
+    turn: int
+
+
+class GroupedChange(TypedDict):
+    """One difference from the reference, with every turn that shows it."""
+
+    kind: str
+    text: str
+    fails: bool
+    turns: list[Place]
 
 
 class SimilarityRule(TypedDict):
@@ -111,6 +129,8 @@ class Report(TypedDict):
     summary: str
     #: What else the reader should know, such as a parameter that the server rejected.
     notes: list[str]
+    #: Each change once, the widest first.
+    changes: NotRequired[list[GroupedChange]]
     #: `num_dialogs`, `num_turns`, `VERDICT_turns`, the averages, latency and tokens.
     overall: dict[str, Any]
     degraded_dialogs: list[str]

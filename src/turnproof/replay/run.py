@@ -9,7 +9,8 @@ from turnproof.agents.protocol import AnswerCall, Reply
 from turnproof.compare.varies import compile_pattern
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
-from turnproof.replay.answers import answered
+from turnproof.logs import sample_to_json
+from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
 from turnproof.replay.confirm import settle, wants_another
@@ -87,6 +88,10 @@ async def run_replay(
         def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
             reply = _sharing_text(reply, turn)
             first = replies[dialog.id].setdefault(turn.number, reply)
+            if attempt > 1 and (sample := as_sample(reply)):
+                results[dialog.id, turn.number].setdefault("further_answers", []).append(
+                    sample_to_json(sample)
+                )
             if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
                 again[dialog.id, turn.number].append("degraded")
             else:

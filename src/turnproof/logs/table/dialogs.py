@@ -15,7 +15,7 @@ from turnproof.logs.times import Clock
 from turnproof.logs.values import Json, Malformed, as_text, unquoted
 
 _NATIVE_EXTRAS = OWN_FIELDS - {"dialog_id", "turn_id", "role", "content", "timestamp"}
-_ANSWER_FIELDS = ("also", "varies", "scored", "error", "is_error", "tool_calls")
+_ANSWER_FIELDS = ("also", "samples", "varies", "scored", "error", "is_error", "tool_calls")
 _SUBSTANCE = ("content", "tool_calls", "function_call", "error")
 
 
