@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.log_files import call, exchanges, lines, outline, read, row, said
-from turnproof import logs
+from turnproof import limits, logs
 from turnproof.dialog import Dialog, Message, Tool, ToolCall
 from turnproof.errors import InputError
-from turnproof.logs import limits, parse_log
+from turnproof.logs import parse_log
 
 CLEAN = [
     row("user", "Какая погода в Москве?", 9, "007"),
@@ -202,7 +202,9 @@ def test_a_native_log_loads_no_other_format(tmp_path):
     (tmp_path / "log").write_bytes(GOOD)
     code = "import sys, turnproof.logs as l; l.read_dialogs(sys.argv[1]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, tmp_path / "log"], text=True).split()
-    assert {"python_calamine", "dateutil", "pydantic", "numpy", "turnproof.logs.table"}.isdisjoint(loaded)
+    assert {"python_calamine", "dateutil", "pydantic", "numpy", "turnproof.logs.formats.table"}.isdisjoint(
+        loaded
+    )
 
 
 def test_plain_messages_make_a_dialog():

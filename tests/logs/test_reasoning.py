@@ -1,6 +1,6 @@
 import pytest
 
-from turnproof.logs.reasoning import without_reasoning
+from turnproof.wire.reasoning import without_reasoning
 
 
 @pytest.mark.parametrize(

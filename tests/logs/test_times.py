@@ -1,7 +1,7 @@
 import pytest
 
 from turnproof.logs.times import AmbiguousDate, Clock
-from turnproof.logs.values import Malformed
+from turnproof.wire.values import Malformed
 
 
 @pytest.mark.parametrize(

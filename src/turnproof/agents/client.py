@@ -18,7 +18,7 @@ from turnproof.agents.throttle import Throttle
 from turnproof.connection import Connection, public_url
 from turnproof.dialog import Message, ToolCall
 from turnproof.errors import ServiceError, TurnproofError
-from turnproof.logs.reasoning import without_reasoning
+from turnproof.wire.reasoning import without_reasoning
 
 logger = logging.getLogger("turnproof")
 # Without a handler, Python would print each warning across the progress bar.

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
-from turnproof.logs.rewrite import accept_answers
+from turnproof.logs.curation.rewrite import accept_answers
 from turnproof.replay.accept import choose_answers
 from turnproof.replay.reading import read_report
 from turnproof.replay.results import Report

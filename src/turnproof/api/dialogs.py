@@ -17,7 +17,6 @@ from turnproof.api.target import choose_target, connect_judge
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
-from turnproof.logs.reasoning import without_reasoning
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.logs_compared import assess
@@ -27,6 +26,7 @@ from turnproof.replay.run import check_patterns, replay_player
 from turnproof.replay.settings import Playback
 from turnproof.replay.summary import averages, build_report
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
+from turnproof.wire.reasoning import without_reasoning
 
 Endpoint = str | Callable[..., Any] | None
 

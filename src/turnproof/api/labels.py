@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from turnproof.compare.finding import Pair
+from turnproof.decoding import read_bytes
 from turnproof.errors import InputError
 from turnproof.logs import Source
-from turnproof.logs.table import read_rows
-from turnproof.logs.text import read_bytes
-from turnproof.logs.values import as_object
+from turnproof.logs.formats.table import read_rows
 from turnproof.report.table import unescape_cell
 from turnproof.report.text import one_line
+from turnproof.wire.values import as_object
 
 _SOUND = ("same", "identical", "improved", "ok", "good", "pass", "passed", "ок", "норма", "хорошо", "лучше")
 _DEGRADED = ("degraded", "worse", "bad", "fail", "failed", "хуже", "плохо")

@@ -11,8 +11,8 @@ from turnproof.agents.protocol import Limits
 from turnproof.api.options import Options, Texts
 from turnproof.api.target import ENDPOINT_VARIABLE, connection_options
 from turnproof.connection import Connection
+from turnproof.decoding import read_text
 from turnproof.errors import InputError
-from turnproof.logs.text import read_text
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
 from turnproof.suite.base import suggestion
 

@@ -12,9 +12,9 @@ import orjson
 from turnproof.agents import Client, connect
 from turnproof.api.options import Options
 from turnproof.connection import Connection
+from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
-from turnproof.logs.text import read_text
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 if TYPE_CHECKING:

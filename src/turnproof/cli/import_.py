@@ -42,7 +42,8 @@ def command(
     roles: options.Roles = None,
 ) -> None:
     """Convert a log to the native format."""
-    from turnproof.logs import numbered, read_log, selection, summary, write_dialogs
+    from turnproof.logs import numbered, read_log, write_dialogs
+    from turnproof.logs.curation import selection, summary
 
     refuse_to_overwrite([file], [output])
     log = read_log(file, format=format, columns=columns, roles=roles)

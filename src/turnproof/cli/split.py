@@ -28,7 +28,8 @@ def command(
     roles: options.Roles = None,
 ) -> None:
     """Split a log into train, validation and test, keeping each dialog whole."""
-    from turnproof.logs import numbered, read_log, selection, summary, write_dialogs
+    from turnproof.logs import numbered, read_log, write_dialogs
+    from turnproof.logs.curation import selection, summary
 
     shares = selection.read_ratios(ratios)
     paths = {part: out / f"{part}.jsonl" for part in selection.PARTS}

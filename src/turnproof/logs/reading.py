@@ -8,16 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
-from typing import Any
 
-from turnproof.dialog import Dialog, Message
+from turnproof.decoding import read_bytes
+from turnproof.dialog import Dialog
 from turnproof.errors import InputError
-from turnproof.logs.limits import MAX_FILE_BYTES
-from turnproof.logs.messages import read_message
-from turnproof.logs.native import read_dialog
+from turnproof.limits import MAX_FILE_BYTES
 from turnproof.logs.source import Format, Source
-from turnproof.logs.text import read_bytes
-from turnproof.logs.values import Json, Malformed, as_object, shown
+from turnproof.wire.values import Malformed, shown
 
 # Native goes first, so that it loads nothing else. These would also claim other formats' files, so go last.
 _LOOSE = ("responses", "anthropic", "openai", "table")
@@ -126,28 +123,3 @@ def read_dialogs(
     path: str | Path, *, format: str | None = None, columns: str | None = None, roles: str | None = None
 ) -> list[Dialog]:
     return read_log(path, format=format, columns=columns, roles=roles).dialogs
-
-
-def dialog_from_json(record: Json) -> Dialog:
-    source = Source(b"", "dialog")
-    with source.reading():
-        return source.roles.score_stand_ins([read_dialog(as_object(record, "a dialog"), source)])[0]
-
-
-def dialog_from_messages(messages: list[dict[str, Any]], dialog_id: str = "dialog") -> Dialog:
-    """Plain chat messages, or the lines of one dialog in a native log."""
-    ids = [m["dialog_id"] for m in messages if isinstance(m, dict) and m.get("dialog_id") is not None]
-    if other := [each for each in ids if each != ids[0]]:
-        raise InputError(f"The messages are from more than one dialog: {shown(ids[0])}, {shown(other[0])}.")
-    return dialog_from_json(
-        {"dialog_id": ids[0] if ids and dialog_id == "dialog" else dialog_id, "messages": messages}
-    )
-
-
-def message_from_json(record: Json) -> Message:
-    source = Source(b"", "message")
-    with source.reading():
-        messages = read_message(as_object(record, "a message"), source)
-        if len(messages) != 1:
-            raise Malformed("holds several messages; give each tool result its own")
-    return messages[0]

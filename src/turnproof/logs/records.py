@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from turnproof.logs.values import Malformed, parse_json, too_deep
+from turnproof.wire.values import Malformed, parse_json, too_deep
 
 # Files joined with `cat` keep their byte order marks.
 _BLANK = " \t\r\n\ufeff"

@@ -8,13 +8,12 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from turnproof.decoding import text_and_encoding, unpack
 from turnproof.dialog import Dialog
-from turnproof.errors import InputError
-from turnproof.logs.limits import MAX_FILE_BYTES
+from turnproof.limits import MAX_FILE_BYTES
 from turnproof.logs.records import Record, is_json, read_records
-from turnproof.logs.roles import Roles
-from turnproof.logs.text import text_and_encoding, unpack
-from turnproof.logs.values import Json, Malformed
+from turnproof.wire.origin import Origin
+from turnproof.wire.values import Json
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _ENVELOPES = ("data", "dialogs", "records", "rows")
@@ -22,7 +21,7 @@ _OWN_RECORD = frozenset({"role", "messages", "name"})
 _SAMPLE_SIZE = 20
 
 
-class Source:
+class Source(Origin):
     """One file while it is being read."""
 
     def __init__(
@@ -34,13 +33,9 @@ class Source:
         max_bytes: int = MAX_FILE_BYTES,
     ) -> None:
         self.data = unpack(data, name, max_bytes)
+        super().__init__(name, roles)
         self.max_bytes = max_bytes
-        self.name = name
         self.columns = columns
-        self.roles = Roles(roles)
-        #: The line that an error is blamed on; `records` keeps it up to date.
-        self.line: int | None = None
-        self.left_out: Counter[str] = Counter()
         self.remarks: list[str] = []
 
     @property
@@ -85,11 +80,6 @@ class Source:
         """The first record, if that is an object."""
         return self.sample[0] if self.sample and isinstance(self.sample[0], dict) else {}
 
-    def leave_out(self, what: str, count: int = 1) -> None:
-        """Count something, named in the plural, that a dialog cannot hold."""
-        if count:
-            self.left_out[what] += count
-
     @contextmanager
     def counting_apart(self) -> Iterator[Counter[str]]:
         """Keep what is left out within the block off the notes, as a trace repeats it in each request."""
@@ -102,17 +92,6 @@ class Source:
     @property
     def notes(self) -> list[str]:
         return [*(f"Left out {what}: {count}" for what, count in self.left_out.items()), *self.remarks]
-
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Turn a `Malformed` into an error that names the file and line."""
-        try:
-            yield
-        except Malformed as error:
-            line = error.line or self.line
-            raise InputError(
-                f"{self.name}, line {line}: {error}" if line else f"{self.name}: {error}"
-            ) from None
 
 
 def _enveloped(value: Any) -> list[Any] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, final_messages
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
-from turnproof.logs.rewrite import Acceptance
+from turnproof.logs.curation.rewrite import Acceptance
 from turnproof.replay.results import Report, TurnResult
 from turnproof.replay.verdicts import accepted_texts
 

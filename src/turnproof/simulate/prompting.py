@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from turnproof.compare import values
+from turnproof.decoding import read_text
 from turnproof.dialog import Message
 from turnproof.errors import InputError
-from turnproof.logs.text import read_text
 
 BUILT_IN = Path(__file__).with_name("prompts")
 _REPEATED_CHARACTERS = 2000

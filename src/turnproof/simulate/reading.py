@@ -4,8 +4,8 @@ from pathlib import Path
 
 from pydantic import TypeAdapter, ValidationError
 
+from turnproof.decoding import read_text
 from turnproof.errors import InputError
-from turnproof.logs.text import read_text
 from turnproof.simulate.results import Results
 
 

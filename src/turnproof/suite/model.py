@@ -126,7 +126,7 @@ class Simulation(Part):
 
 
 def _dialog(messages: list[dict[str, Any]]) -> Dialog:
-    from turnproof.logs import dialog_from_messages
+    from turnproof.wire.dialogs import dialog_from_messages
 
     return dialog_from_messages(messages, "example")
 

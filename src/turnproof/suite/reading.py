@@ -54,7 +54,7 @@ class SuiteError(InputError):
 
 def load_suite(path: Path | str) -> Suite:
     """Read a suite file. The files that it names are relative to it."""
-    from turnproof.logs.text import read_text
+    from turnproof.decoding import read_text
 
     path = Path(path)
     source = Source(read_text(path), str(path))

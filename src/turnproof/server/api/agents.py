@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Body, Query, Response
 from pydantic import PlainValidator, ValidationError
 
-from turnproof.logs.text import decode
+from turnproof.decoding import decode
 from turnproof.server import limits, saving
 from turnproof.server.api.common import (
     FILE_BODY,

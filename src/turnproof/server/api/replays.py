@@ -9,7 +9,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
-from turnproof.logs.rewrite import with_accepted
+from turnproof.logs.curation.rewrite import with_accepted
 from turnproof.replay.accept import choose_answers
 from turnproof.replay.results import Conclusion, Report
 from turnproof.server import limits, saving

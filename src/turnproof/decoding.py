@@ -1,0 +1,65 @@
+"""A user's file as bytes and as text, however it was packed or encoded."""
+
+import gzip
+import io
+import zlib
+from pathlib import Path
+
+import chardet
+
+from turnproof.errors import InputError
+from turnproof.limits import MAX_FILE_BYTES
+
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252")
+
+
+def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
+    return InputError(f"{name}: holds more than the limit of {max_bytes / 2**20:g} MB. Split it in parts.")
+
+
+def read_bytes(path: str | Path) -> bytes:
+    try:
+        if Path(path).stat().st_size > MAX_FILE_BYTES:
+            raise too_large(str(path))
+        return Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+
+
+def is_gzip(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b")
+
+
+def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
+    if len(data) > max_bytes:
+        raise too_large(name, max_bytes)
+    if not is_gzip(data):
+        return data
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            # Seeking keeps nothing in memory, so a small file that unpacks to a huge one costs little.
+            if file.seek(max_bytes + 1) > max_bytes:
+                raise too_large(name, max_bytes)
+            file.seek(0)
+            return file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name}: the gzip file is damaged: {error}") from None
+
+
+def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
+    found = chardet.detect(
+        data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
+    )
+    try:
+        return data.decode(encoding := found["encoding"] or "utf-8"), encoding
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}, line {line}: not text in a known encoding. Save it as UTF-8.") from None
+
+
+def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:
+    return text_and_encoding(unpack(data, name, max_bytes), name)[0]
+
+
+def read_text(path: str | Path) -> str:
+    return decode(read_bytes(path), str(path))

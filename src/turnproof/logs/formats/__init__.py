@@ -1,0 +1,1 @@
+"""A module for each format of log. Each is named under `turnproof.formats` in pyproject.toml."""

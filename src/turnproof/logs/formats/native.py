@@ -1,0 +1,151 @@
+"""Turnproof's own format: JSONL with a message a line, or a dialog a line."""
+
+import gzip
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from turnproof.dialog import Dialog, Message, Tool
+from turnproof.files import replacing
+from turnproof.logs.ordering import Row, in_order, is_newest_first, is_shuffled
+from turnproof.logs.source import Format, Source
+from turnproof.logs.times import Clock
+from turnproof.wire.building import build_dialog, check_length
+from turnproof.wire.dialogs import read_dialog
+from turnproof.wire.messages import message_to_json, read_message
+from turnproof.wire.tools import read_tools, tool_to_json
+from turnproof.wire.values import Json, Malformed, as_id, as_object, shown, unquoted
+
+
+@dataclass(slots=True)
+class Draft:
+    """A dialog whose lines are still being gathered."""
+
+    line: int
+    rows: list[Row] = field(default_factory=list)
+    tools: dict[str, Tool] = field(default_factory=dict)
+    metadata: Json = field(default_factory=dict)
+    #: Set when the dialog stands on one line.
+    whole: Dialog | None = None
+
+
+def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
+    """Each dialog's rows, in the order of the conversation."""
+    drafts: dict[str, Draft] = {}
+    for value in records:
+        record = as_object(value, "each line")
+        dialog_id = as_id(record.get("dialog_id"))
+        draft = drafts.get(dialog_id)
+        is_whole = "messages" in record and "role" not in record
+        if draft and (is_whole or draft.whole):
+            raise Malformed(f"duplicate dialog {shown(dialog_id)}; it is also on line {draft.line}")
+        if draft is None:
+            draft = drafts[dialog_id] = Draft(source.line or 0)
+        if is_whole:
+            draft.whole = read_dialog(record, source)
+        else:
+            _add_line(draft, record, source)
+            check_length(dialog_id, len(draft.rows))
+    clock = Clock(row.message.timestamp for draft in drafts.values() for row in draft.rows)
+    shuffled = any(is_shuffled(draft.rows) for draft in drafts.values())
+    newest_first = is_newest_first((draft.rows for draft in drafts.values()), clock)
+    reordered = 0
+    for draft in drafts.values():
+        rows = in_order(draft.rows, clock, shuffled, newest_first)
+        reordered += rows != draft.rows
+        draft.rows = rows
+    if reordered:
+        source.remarks.append(f"Dialogs whose rows were put in order by turn_id or time: {reordered}")
+    return drafts
+
+
+def _add_line(draft: Draft, record: Json, source: Source) -> None:
+    for message in read_message(record, source):
+        draft.rows.append(Row(message, source.line or 0, bool(record.get("repeated"))))
+    if "tools" in record:
+        draft.tools.update((tool.name, tool) for tool in read_tools(record["tools"], source))
+    if record.get("dialog_metadata"):
+        draft.metadata.update(as_object(unquoted(record["dialog_metadata"]), "dialog_metadata"))
+
+
+def _looks_doubled(before: Message, message: Message) -> bool:
+    is_speech = message.role in ("user", "assistant") and message.turn_id is not None
+    return before.content == message.content and is_speech and before == message
+
+
+def finish(dialog_id: str, draft: Draft) -> Dialog:
+    if draft.whole:
+        return draft.whole
+    for before, row in pairwise(draft.rows):
+        if _looks_doubled(before.message, row.message) and not (row.repeated or before.repeated):
+            raise Malformed(
+                f"duplicate of line {before.line}, in turn {row.message.turn_id} of {shown(dialog_id)}. "
+                'Remove it, or mark it "repeated": true if it was really sent twice',
+                row.line,
+            )
+    messages, lines = [row.message for row in draft.rows], [row.line for row in draft.rows]
+    return build_dialog(dialog_id, messages, tuple(draft.tools.values()), draft.metadata, lines)
+
+
+def read_lines(records: Iterable[Any], source: Source) -> list[Dialog]:
+    drafts = gather(records, source)
+    return [finish(dialog_id, draft) for dialog_id, draft in drafts.items() if draft.rows or draft.whole]
+
+
+def message_records(dialog_id: Any, messages: Iterable[Message]) -> Iterator[Json]:
+    before = None
+    for message in messages:
+        record = {"dialog_id": dialog_id, **message_to_json(message)}
+        if before and _looks_doubled(before, message):
+            record["repeated"] = True
+        before = message
+        yield record
+
+
+def dialog_lines(dialog: Dialog) -> bytes:
+    """The message-a-line form."""
+    records = list(message_records(dialog.id, dialog.messages))
+    if records and dialog.tools:
+        records[0]["tools"] = [tool_to_json(tool) for tool in dialog.tools]
+    if records and dialog.metadata:
+        records[0]["dialog_metadata"] = dict(dialog.metadata)
+    return b"".join(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
+
+
+def write_dialogs(path: str | Path, dialogs: Iterable[Dialog]) -> None:
+    """Write a message a line, atomically; a name that ends in .gz is compressed."""
+    packed = Path(path).suffix == ".gz"
+    with (
+        replacing(Path(path)) as file,
+        gzip.GzipFile("", "wb", fileobj=file, mtime=0) if packed else nullcontext(file) as out,
+    ):
+        for dialog in dialogs:
+            out.write(dialog_lines(dialog))
+
+
+def _is_native(record: Any) -> bool:
+    if not isinstance(record, dict) or "dialog_id" not in record:
+        return False
+    if "role" in record:
+        return not record.keys().isdisjoint(("content", "tool_calls", "error"))
+    messages = record.get("messages")
+    if not isinstance(messages, list) or not record.keys().isdisjoint(("system", "functions", "response")):
+        return False
+    return not any(map(_is_foreign, messages))
+
+
+def _is_foreign(message: Any) -> bool:
+    if not isinstance(message, dict) or ("role" in message and "content" in message):
+        return False
+    return not message.keys().isdisjoint(("from", "type", "parts", "text"))
+
+
+FORMAT = Format(
+    recognises=lambda source: any(map(_is_native, source.sample)),
+    read=lambda source: read_lines(source.records(), source),
+)

@@ -1,0 +1,14 @@
+"""OpenAI chat: fine-tuning and batch files, logged requests with their responses, or bare messages."""
+
+from turnproof.logs.formats.chats import read_chats, sample_items
+from turnproof.logs.source import Format, Source
+from turnproof.wire.items import is_item
+from turnproof.wire.payloads import HISTORY_FIELDS
+
+
+def _recognises(source: Source) -> bool:
+    is_preference_pair = "preferred_output" in source.head
+    return is_preference_pair or any(map(is_item, sample_items(source, *HISTORY_FIELDS)))
+
+
+FORMAT = Format(_recognises, read_chats)

@@ -1,0 +1,1 @@
+"""From the cells of a CSV, TSV or xlsx file to dialogs."""

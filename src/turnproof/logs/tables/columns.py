@@ -1,0 +1,122 @@
+"""Which column holds what."""
+
+import re
+from typing import Any
+
+from turnproof.errors import InputError
+from turnproof.logs.source import Source
+from turnproof.logs.tables.grid import Grid, is_blank
+from turnproof.logs.tables.headers import HEADERS, header_name
+from turnproof.logs.tables.workbook import column_index
+from turnproof.wire.roles import option_pairs
+from turnproof.wire.values import Malformed, shown
+
+_EXAMPLE = "dialog_id=A,role=B,content=C"
+_SYNONYMS = {"user": "question", "assistant": "answer", "turn": "turn_id", "text": "content"}
+_ORDER_AND_TIME = ("turn_id", "timestamp", "date", "time")
+
+
+def given_columns(option: str | None) -> dict[str, str]:
+    given = {}
+    for name, column in option_pairs(option, "--columns", _EXAMPLE):
+        field = _SYNONYMS.get(name.lower(), name.lower())
+        if field not in HEADERS:
+            raise InputError(f"--columns: {shown(name)} is not one of {', '.join(HEADERS)}.")
+        given[field] = column
+    return given
+
+
+class Columns:
+    def __init__(self, grid: Grid, source: Source) -> None:
+        self._grid = grid
+        self._source = source
+        self._names = [header_name(name) for name in grid.header]
+        self.found = {field: self._locate(column) for field, column in given_columns(source.columns).items()}
+        self._choose()
+
+    def _error(self, cause: str) -> Malformed:
+        header = ", ".join(shown(name) for name in self._grid.header[:30])
+        return Malformed(f"{cause}. The columns are {header}", self._grid.header_line)
+
+    def _locate(self, column: str) -> int:
+        """By header, or else by letter or number."""
+        if header_name(column) in self._names:
+            return self._names.index(header_name(column))
+        index = -1
+        if re.fullmatch("[A-Za-z]{1,2}|[0-9]{1,4}", column):
+            index = int(column) - 1 if column.isdecimal() else column_index(column)
+        if not 0 <= index < len(self._names):
+            raise self._error(f"--columns names {shown(column)}, and there is no such column")
+        return index
+
+    def _values(self, index: int) -> list[Any]:
+        return [cells[index] for _, cells in self._grid.rows if not is_blank(cells[index])]
+
+    def _role_share(self, index: int) -> float:
+        values = self._values(index)[:500]
+        return sum(self._source.roles.lookup(value) is not None for value in values) / max(len(values), 1)
+
+    def _candidates(self, field: str, *, usual_only: bool = False) -> list[int]:
+        free = [(i, name) for i, name in enumerate(self._names) if i not in self.found.values()]
+        usual, fallback = HEADERS[field]
+        exact = [i for i, name in free if name == header_name(field)]
+        candidates = exact or [i for i, name in free if name in usual]
+        if field == "role":  # "Author" may hold people's names, and "Type" the roles
+            shares = {i: self._role_share(i) for i, name in free if name in usual or name in fallback}
+            return [max(shares, key=shares.__getitem__)] if any(shares.values()) else candidates[:1]
+        if candidates or usual_only:
+            return candidates
+        by_likelihood = ([i for i, name in free if name == wanted] for wanted in fallback)
+        return next(filter(None, by_likelihood), [])
+
+    def _find(self, field: str, *, usual_only: bool = False) -> bool:
+        if field not in self.found and (candidates := self._candidates(field, usual_only=usual_only)):
+            if len(candidates) > 1 and field != "timestamp":
+                one, other = (self._grid.header[index] for index in candidates[:2])
+                flag = shown(f"{field}={one}")
+                raise self._error(
+                    f"{shown(one)} and {shown(other)} could both be the {field}. Add --columns {flag}"
+                )
+            self.found[field] = candidates[0]
+        return field in self.found
+
+    def _choose(self) -> None:
+        is_given_in_pairs = "question" in self.found or "answer" in self.found
+        if not is_given_in_pairs and self._has_a_message_a_row():
+            self._find("dialog_id")
+            self._check_dialog_id()
+        else:
+            self._choose_pairs()
+        for field in _ORDER_AND_TIME:
+            self._find(field)
+
+    def _has_a_message_a_row(self) -> bool:
+        if "role" not in self.found and self._candidates("answer", usual_only=True):
+            roles = self._candidates("role")
+            if not roles or not self._role_share(roles[0]) or self._candidates("question", usual_only=True):
+                return False
+        return self._find("role") and self._find("content")
+
+    def _check_dialog_id(self) -> None:
+        ids = self._values(self.found["dialog_id"]) if "dialog_id" in self.found else []
+        is_row_number = len(ids) > 1 and len(set(map(str, ids))) == len(ids)
+        if "dialog_id" not in self.found or (
+            is_row_number and self._names[self.found["dialog_id"]] in ("id", "ид")
+        ):
+            raise self._error(
+                "no column says which dialog a row belongs to. Name it with --columns dialog_id=COLUMN"
+            )
+
+    def _choose_pairs(self) -> None:
+        has_answer = self._find("answer")
+        has_answer |= self._find("operator", usual_only=has_answer)
+        if has_answer and not self._find("question", usual_only=True) and self._find("content"):
+            self.found["question"] = self.found.pop("content")
+        if not (has_answer and self._find("question")):
+            raise self._error(
+                f"cannot tell which columns hold the messages. Name them by header or letter with --columns "
+                f"{_EXAMPLE}, or with --columns dialog_id=A,question=B,answer=C"
+            )
+        self._find("dialog_id")
+        if (roles := self._candidates("role")) and self._role_share(roles[0]):
+            self.found.setdefault("role", roles[0])

@@ -1,0 +1,1 @@
+"""From recorded model calls, which each repeat some history, to dialogs."""
