@@ -5,8 +5,8 @@ import pytest
 from tests.support.llm_server import LLMServer
 from tests.support.simulations import CANCEL_TOOL, SHOP, suite
 from turnproof.api.simulations import draft_simulations
-from turnproof.simulate.coverage import Uncovered, uncovered
-from turnproof.simulate.goals import goal_warnings, split_goal
+from turnproof.simulate.drafting.coverage import Uncovered, uncovered
+from turnproof.simulate.drafting.goals import goal_warnings, split_goal
 from turnproof.suite import suite_from_json, suite_to_json
 
 STATUS_TOOL = CANCEL_TOOL | {"name": "order_status", "description": "Узнать статус заказа"}

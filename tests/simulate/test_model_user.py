@@ -9,8 +9,8 @@ from turnproof.agents import Reply
 from turnproof.api.simulations import simulate_suite
 from turnproof.dialog import Message
 from turnproof.logs import read_dialogs
-from turnproof.simulate.model_user import ModelUser
-from turnproof.simulate.user import visible
+from turnproof.simulate.users.model_user import ModelUser
+from turnproof.simulate.users.user import visible
 from turnproof.suite import Simulation
 
 OPENING = "Хочу отменить заказ"

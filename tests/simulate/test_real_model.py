@@ -9,7 +9,7 @@ from tests.support.simulations import agent, call, recorded, said, user
 from turnproof.api.simulations import draft_simulations, judge_dialogs, simulate_suite
 from turnproof.demo import demo_suite
 from turnproof.logs import read_dialogs
-from turnproof.simulate.goals import split_goal
+from turnproof.simulate.drafting.goals import split_goal
 from turnproof.suite import Suite, dump_suite, suite_from_json, suite_to_json
 
 pytestmark = pytest.mark.real_llm

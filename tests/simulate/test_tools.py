@@ -5,8 +5,8 @@ import pytest
 from tests.support.llm_server import Fault, LLMServer, Raw, unused_url
 from tests.support.simulations import CANCEL_TOOL, SCRIPT, SHOP, play, said, suite
 from turnproof.dialog import ToolCall
-from turnproof.simulate.handlers import ToolUnavailable
-from turnproof.simulate.tools import tool_runner
+from turnproof.simulate.tools.answering import tool_runner
+from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.suite import suite_from_json
 
 

@@ -76,7 +76,7 @@ def _check_output(output: Path, inputs: list[Path], may_overwrite: bool) -> None
 def _tools(target: Target) -> Callable[[], AnswerCall]:
     """The suite's mocks. With only an endpoint there are none, so a turn ends at its calls."""
     if (definition := target.definition) and definition.tools:
-        from turnproof.simulate.tools import tool_runner
+        from turnproof.simulate.tools.answering import tool_runner
 
         return lambda: tool_runner(definition)
 

@@ -19,7 +19,7 @@ from turnproof.logs import write_dialogs
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
 from turnproof.simulate.cast import TokenBudget, assemble, require_judgeable, require_runnable
-from turnproof.simulate.goals import goal_warnings
+from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.reading import read_results, results_file
 from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
 from turnproof.simulate.results import Results
@@ -28,7 +28,7 @@ from turnproof.simulate.summary import build_results, summarise
 from turnproof.suite import Suite, load_suite, suite_to_json
 
 if TYPE_CHECKING:
-    from turnproof.simulate.drafting import Draft
+    from turnproof.simulate.drafting.proposals import Draft
 
 AnySuite = str | Path | Suite
 
@@ -104,7 +104,7 @@ def draft_simulations(
 ) -> "Draft":
     """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
     from turnproof.agents import connect
-    from turnproof.simulate.drafting import Draft, draft
+    from turnproof.simulate.drafting.proposals import Draft, draft
 
     work = _Work.start(suite, options, None)
     loaded = work.suite

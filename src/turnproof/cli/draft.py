@@ -62,8 +62,8 @@ _OWN_OPTIONS = ("suite", "output", "no_model", "force", "out")
 
 
 def _review(before: "Suite", after: "Suite") -> list[str]:
-    from turnproof.simulate.coverage import uncovered
-    from turnproof.simulate.goals import goal_warnings
+    from turnproof.simulate.drafting.coverage import uncovered
+    from turnproof.simulate.drafting.goals import goal_warnings
 
     gaps, left = uncovered(before), uncovered(after)
     return [

@@ -9,7 +9,7 @@ from typing import Any
 from turnproof.demo.memory import TASKS, Memory
 from turnproof.demo.understanding import Heard, Rules
 from turnproof.dialog import Message
-from turnproof.simulate.calls import is_failure
+from turnproof.simulate.judging.calls import is_failure
 
 TOOLS = {"status": "order_status", "cancel": "cancel_order", "reschedule": "reschedule_order"}
 

@@ -8,9 +8,9 @@ from turnproof.agents import take_turn
 from turnproof.agents.protocol import AnswerCall, Request
 from turnproof.dialog import Message, Tool
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.handlers import ToolUnavailable
 from turnproof.simulate.results import Ending
-from turnproof.simulate.user import Interrupted, User, visible
+from turnproof.simulate.tools.handlers import ToolUnavailable
+from turnproof.simulate.users.user import Interrupted, User, visible
 
 
 class AgentFailed(Interrupted):

@@ -8,8 +8,8 @@ from turnproof.compare.quoting import shorten
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
-from turnproof.simulate.calls import Call, calls_of
-from turnproof.simulate.claims import is_action
+from turnproof.simulate.judging.calls import Call, calls_of
+from turnproof.simulate.judging.claims import is_action
 from turnproof.simulate.words import Language, language_of, stems
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import as_text, suggestion

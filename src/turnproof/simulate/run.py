@@ -8,12 +8,12 @@ from turnproof.errors import InputError
 from turnproof.logs import dialog_field
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
-from turnproof.simulate.example_user import ExampleUser
-from turnproof.simulate.judging import judge, new_result, set_aside
-from turnproof.simulate.model_user import ModelUser
+from turnproof.simulate.judging.run_result import judge, new_result, set_aside
 from turnproof.simulate.results import RunResult
-from turnproof.simulate.tools import tool_runner
-from turnproof.simulate.user import Interrupted, ScriptUser, User
+from turnproof.simulate.tools.answering import tool_runner
+from turnproof.simulate.users.example_user import ExampleUser
+from turnproof.simulate.users.model_user import ModelUser
+from turnproof.simulate.users.user import Interrupted, ScriptUser, User
 from turnproof.suite import AgentDefinition, Simulation, Suite
 
 #: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.

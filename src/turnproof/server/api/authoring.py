@@ -15,9 +15,9 @@ from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
 from turnproof.server.site import Site
 from turnproof.server.store import agents, dialogs
-from turnproof.simulate.coverage import uncovered
-from turnproof.simulate.drafting import draft
-from turnproof.simulate.goals import goal_warnings
+from turnproof.simulate.drafting.coverage import uncovered
+from turnproof.simulate.drafting.goals import goal_warnings
+from turnproof.simulate.drafting.proposals import draft
 from turnproof.simulate.recorded import simulation_from_dialog
 from turnproof.suite import AgentDefinition, Simulation, suite_from_json, suite_to_json
 

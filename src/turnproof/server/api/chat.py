@@ -17,8 +17,8 @@ from turnproof.server.refusals import Conflict
 from turnproof.server.site import Setup, Site
 from turnproof.server.store import dialogs
 from turnproof.simulate.conversation import Conversation
-from turnproof.simulate.tools import tool_runner
-from turnproof.simulate.user import Interrupted, ScriptUser
+from turnproof.simulate.tools.answering import tool_runner
+from turnproof.simulate.users.user import Interrupted, ScriptUser
 
 router = APIRouter(prefix="/agents", tags=["Agents"])
 

@@ -18,7 +18,7 @@ from turnproof.server.store import agents, repeats
 from turnproof.server.store.repeats import Status, Tally
 from turnproof.server.store.tables import VersionRow
 from turnproof.simulate.cast import require_runnable
-from turnproof.simulate.goals import split_goal
+from turnproof.simulate.drafting.goals import split_goal
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
 

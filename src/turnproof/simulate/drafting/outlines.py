@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from turnproof.simulate.coverage import rule_name, uncovered
-from turnproof.simulate.goals import scope_of, starts_with_infinitive
+from turnproof.simulate.drafting.coverage import rule_name, uncovered
+from turnproof.simulate.drafting.goals import scope_of, starts_with_infinitive
 from turnproof.simulate.words import Language, language_of, sentences, words
 from turnproof.suite import AgentDefinition, Suite, ToolDefinition
 

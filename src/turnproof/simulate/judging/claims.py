@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from turnproof.dialog import Tool
-from turnproof.simulate.calls import readable
-from turnproof.simulate.transcript import Transcript
+from turnproof.simulate.judging.calls import readable
+from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.words import NEGATIONS, sentences, stem, stems, word_set, words
 
 # Tools that only look something up leave no action to claim.

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from turnproof.dialog import Tool
-from turnproof.simulate.claims import unbacked_claim
+from turnproof.simulate.judging.claims import unbacked_claim
+from turnproof.simulate.judging.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
 from turnproof.simulate.results import Criterion, Evidence
-from turnproof.simulate.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.words import folded, language_of, words
 
 Kind = Literal["success", "failure"]

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from turnproof.agents.protocol import AnswerCall
 from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Message, ToolCall
-from turnproof.simulate.arguments import arguments_of, includes
-from turnproof.simulate.handlers import CallFailed, ToolUnavailable, call_handler
+from turnproof.simulate.tools.arguments import arguments_of, includes
+from turnproof.simulate.tools.handlers import CallFailed, ToolUnavailable, call_handler
 from turnproof.suite import AgentDefinition, Mock, Simulation
 from turnproof.suite.base import as_text
 

@@ -7,10 +7,10 @@ from uuid import uuid4
 from turnproof.agents.protocol import Request
 from turnproof.dialog import Message, Tool
 from turnproof.simulate.cast import Speaker
+from turnproof.simulate.judging.transcript import Transcript
+from turnproof.simulate.judging.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
 from turnproof.simulate.prompting import Unusable, repair_request
 from turnproof.simulate.results import Exchange, Outcome
-from turnproof.simulate.transcript import Transcript
-from turnproof.simulate.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
 from turnproof.simulate.words import language_of
 from turnproof.suite import Simulation
 

@@ -8,11 +8,11 @@ from uuid import uuid4
 from turnproof.agents.protocol import Request
 from turnproof.dialog import Message
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Ending
-from turnproof.simulate.user import Interrupted, Line
-from turnproof.simulate.user_faults import agent_is_stuck, find_fault
+from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
+from turnproof.simulate.users.user import Interrupted, Line
+from turnproof.simulate.users.user_faults import agent_is_stuck, find_fault
 from turnproof.simulate.words import asks, language_of
 from turnproof.suite import Simulation
 from turnproof.suite.base import as_text

@@ -9,9 +9,9 @@ from turnproof.blocking import together
 from turnproof.dialog import Message
 from turnproof.errors import InputError
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.coverage import rules_of
-from turnproof.simulate.goals import fingerprint, scope_of, split_goal
-from turnproof.simulate.outlines import Outline, agent_language, outlines
+from turnproof.simulate.drafting.coverage import rules_of
+from turnproof.simulate.drafting.goals import fingerprint, scope_of, split_goal
+from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
 from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
 from turnproof.simulate.words import language_of, stems, words
 from turnproof.suite import AgentDefinition, Simulation, Suite

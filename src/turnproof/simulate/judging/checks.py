@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from turnproof.compare.quoting import shorten
 from turnproof.dialog import Dialog
-from turnproof.simulate.calls import Call
+from turnproof.simulate.judging.calls import Call
 from turnproof.simulate.results import CheckResult, Evidence
-from turnproof.simulate.user import Interrupted
+from turnproof.simulate.users.user import Interrupted
 from turnproof.simulate.words import Language, language_of
 from turnproof.suite import Check, Simulation
 from turnproof.suite.base import as_text

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
-from turnproof.simulate.farewells import only_pleasantries
-from turnproof.simulate.user import Line
+from turnproof.simulate.users.farewells import only_pleasantries
+from turnproof.simulate.users.user import Line
 from turnproof.simulate.words import NEGATIONS, asks, folded, stems, word_set, words
 from turnproof.suite import Simulation
 from turnproof.suite.base import as_text

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from turnproof.dialog import Dialog
 from turnproof.simulate.results import Ending
-from turnproof.simulate.user import Line, visible
+from turnproof.simulate.users.user import Line, visible
 from turnproof.simulate.words import asks, overlap, stems, words
 
 _SAME_WORDS = 0.8

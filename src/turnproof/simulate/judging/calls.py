@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from turnproof.dialog import Dialog, Message, calls_with_results
-from turnproof.simulate.arguments import arguments_of, includes
 from turnproof.simulate.results import Evidence
+from turnproof.simulate.tools.arguments import arguments_of, includes
 
 
 @dataclass(frozen=True, slots=True)

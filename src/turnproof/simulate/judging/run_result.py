@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from turnproof.dialog import Dialog, Tool
-from turnproof.simulate.arbiter import Hearing
-from turnproof.simulate.calls import Call, calls_of
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
-from turnproof.simulate.checks import REASONS, run_checks
+from turnproof.simulate.judging.arbiter import Hearing
+from turnproof.simulate.judging.calls import Call, calls_of
+from turnproof.simulate.judging.checks import REASONS, run_checks
+from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
-from turnproof.simulate.transcript import Transcript
-from turnproof.simulate.user import Interrupted
+from turnproof.simulate.users.user import Interrupted
 from turnproof.simulate.words import language_of
 from turnproof.suite import Simulation, Suite
 

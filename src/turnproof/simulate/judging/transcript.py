@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from turnproof.dialog import Dialog
-from turnproof.simulate.calls import Call, is_failure, readable
+from turnproof.simulate.judging.calls import Call, is_failure, readable
 from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Evidence
 from turnproof.simulate.words import NEGATIONS, WORD, folded, words

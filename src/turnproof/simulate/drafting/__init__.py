@@ -1,0 +1,1 @@
+"""Help with writing a suite: new simulations, coverage and advice on goals."""

@@ -1,0 +1,1 @@
+"""Judging a finished dialog: exact checks, then the arbiter."""

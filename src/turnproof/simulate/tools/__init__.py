@@ -1,0 +1,1 @@
+"""What the agent's tool calls return in a simulation: mocks and handlers."""

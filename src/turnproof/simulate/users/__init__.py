@@ -1,0 +1,1 @@
+"""Who plays the customer: a script, a recorded dialog or a model."""
