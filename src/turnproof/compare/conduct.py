@@ -6,7 +6,7 @@ from functools import cache
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose import acts
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, find_words
+from turnproof.text.words import Word, find_words
 
 # Above a vanished fact, since "it refuses" explains why the fact is gone.
 PLAIN = 0.93

@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from turnproof.compare.finding import Finding, Span
+from turnproof.compare.finding import Finding
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, word_set
+from turnproof.text.sentences import Span
+from turnproof.text.words import Word, word_set
 
 REVERSED = 0.92
 _SHORT_SENTENCE = 10

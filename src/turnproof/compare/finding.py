@@ -2,8 +2,7 @@
 
 from dataclasses import dataclass
 
-#: Start and end in a text, in characters.
-Span = tuple[int, int]
+from turnproof.text.sentences import Span
 
 
 @dataclass(frozen=True, slots=True)

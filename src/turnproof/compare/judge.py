@@ -11,8 +11,8 @@ from uuid import uuid4
 from turnproof.agents.protocol import Replier, Request
 from turnproof.compare import values
 from turnproof.compare.finding import Pair
-from turnproof.compare.quoting import quote, shorten
 from turnproof.dialog import Message
+from turnproof.text.quoting import quote, shorten
 
 Verdict = Literal["same", "degraded", "improved"]
 

@@ -9,8 +9,8 @@ from nltk.stem.snowball import RussianStemmer
 from nltk.tokenize import NLTKWordTokenizer
 from nltk.translate.meteor_score import single_meteor_score
 
-from turnproof.compare.morphology import morphology
 from turnproof.compare.synonyms import RUSSIAN_WORD, synonyms
+from turnproof.text.morphology import morphology
 
 # NLTK's own sentence splitter needs a download. It matters only in whether a full stop is a token.
 _SENTENCE_END = re.compile(

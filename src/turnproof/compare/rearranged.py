@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from turnproof.compare.facts.swaps import SWAPPED
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, is_cyrillic, parses, word_set
+from turnproof.text.words import Word, is_cyrillic, parses, word_set
 
 _SOURCE = word_set("from leave leaves leaving depart departs departing из от откуда вместо")
 _TARGET = word_set("to into towards for в во на до к куда")

@@ -6,7 +6,8 @@ from itertools import islice
 from typing import Any
 
 from turnproof.compare import values
-from turnproof.compare.finding import Finding, Pair, Span
+from turnproof.compare.finding import Finding, Pair
+from turnproof.text.sentences import Span
 
 _FENCE = re.compile(r"\A\s*```\w*\n(.*)\n```\s*\Z", re.DOTALL)
 _PROSE_WORDS = 5

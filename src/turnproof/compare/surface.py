@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from turnproof.compare.finding import Finding, Span
+from turnproof.compare.finding import Finding
 from turnproof.compare.prose.answer import Answer
-from turnproof.compare.prose.language import is_other_language, language_of, script
-from turnproof.compare.prose.markup import LIST_MARK
-from turnproof.compare.prose.words import word_set
-from turnproof.compare.quoting import quote
+from turnproof.text.language import is_other_language, language_of, script
+from turnproof.text.markup import LIST_MARK
+from turnproof.text.quoting import quote
+from turnproof.text.sentences import Span
+from turnproof.text.words import word_set
 
 _LEAKS = {
     "an unfilled template": r"""

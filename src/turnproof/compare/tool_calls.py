@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding
-from turnproof.compare.quoting import quote, shorten
 from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.text.quoting import quote, shorten
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
-from turnproof.compare.quoting import shorten
 from turnproof.compare.varies import fixed_parts
+from turnproof.text.quoting import shorten
 
 MAX_DEPTH = 100
 ABSENT: Final = object()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from turnproof.compare.finding import Span
 from turnproof.errors import InputError
+from turnproof.text.sentences import Span
 
 _NAME = re.compile(r"\w+")
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from turnproof.compare import values
-from turnproof.compare.quoting import shorten
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
@@ -13,6 +12,7 @@ from turnproof.simulate.judging.claims import is_action
 from turnproof.simulate.words import Language, language_of, stems
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import as_text, suggestion
+from turnproof.text.quoting import shorten
 
 Label = Literal["passed", "failed"]
 

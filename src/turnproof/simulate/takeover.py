@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from turnproof.compare.quoting import shorten
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.simulate.recorded import describe
 from turnproof.suite import AgentDefinition, Simulation
+from turnproof.text.quoting import shorten
 
 Takeover = tuple[Simulation, list[Message]]
 

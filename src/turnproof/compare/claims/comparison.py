@@ -8,8 +8,8 @@ from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose import acts
 from turnproof.compare.prose.answer import Sentence, tidy, wording_of
-from turnproof.compare.prose.words import Word
 from turnproof.compare.rules import Reading
+from turnproof.text.words import Word
 
 
 class Comparison:

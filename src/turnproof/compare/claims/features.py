@@ -9,10 +9,10 @@ from turnproof.compare.claims.evidence import Claim, Evidence
 from turnproof.compare.edits import edit_between
 from turnproof.compare.prose import acts
 from turnproof.compare.prose.answer import Sentence
-from turnproof.compare.prose.sentences import clauses
-from turnproof.compare.prose.words import Word
 from turnproof.compare.synonyms import synonyms
 from turnproof.inference.weights import Array
+from turnproof.text.sentences import clauses
+from turnproof.text.words import Word
 
 Features = dict[str, float]
 

@@ -8,8 +8,8 @@ from turnproof.compare.facts.setting import Setting, likeness
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose.acts import asks
 from turnproof.compare.prose.answer import Answer
-from turnproof.compare.quoting import shorten
 from turnproof.compare.synonyms import synonyms
+from turnproof.text.quoting import shorten
 
 CHANGED = 0.98
 VANISHED = 0.9

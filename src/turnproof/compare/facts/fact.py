@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
 
-from turnproof.compare.finding import Span
+from turnproof.text.sentences import Span
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.matching import Stated
 from turnproof.compare.facts.mentions import Mentions
 from turnproof.compare.facts.setting import Setting
-from turnproof.compare.prose.words import Word
+from turnproof.text.words import Word
 
 
 @dataclass(frozen=True, eq=False)

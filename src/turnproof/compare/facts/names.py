@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from turnproof.compare.facts.fact import Fact
-from turnproof.compare.finding import Span
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, is_cyrillic, parses, word_set
+from turnproof.text.sentences import Span
+from turnproof.text.words import Word, is_cyrillic, parses, word_set
 
 _QUOTED = re.compile(r'«([^«»\n]{1,60})»|“([^“”\n]{1,60})”|"([^"\n]{1,60})"')
 _GREETING = re.compile(

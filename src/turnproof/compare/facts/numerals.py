@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from turnproof.compare.facts.units import PERIOD
-from turnproof.compare.finding import Span
 from turnproof.compare.prose.answer import Answer
-from turnproof.compare.prose.words import Word, is_cyrillic, parses
+from turnproof.text.sentences import Span
+from turnproof.text.words import Word, is_cyrillic, parses
 
 _VALUES = (*range(20), *range(20, 100, 10), *range(100, 1000, 100))
 

@@ -6,7 +6,7 @@ from functools import cache
 
 from turnproof.compare.facts.fact import Fact
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, word_set
+from turnproof.text.words import Word, word_set
 
 Surroundings = dict[Hashable, float]
 

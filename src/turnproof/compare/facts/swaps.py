@@ -8,7 +8,7 @@ from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Finding
 from turnproof.compare.prose.answer import Sentence
-from turnproof.compare.prose.words import word_set
+from turnproof.text.words import word_set
 
 SWAPPED = 0.92
 _RIVALS = 12

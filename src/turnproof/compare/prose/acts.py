@@ -3,7 +3,7 @@
 import re
 
 from turnproof.compare.prose.answer import Answer, Sentence
-from turnproof.compare.prose.words import Word, is_cyrillic, parses, phrases
+from turnproof.text.words import Word, is_cyrillic, parses, phrases
 
 _REQUEST = phrases(
     r"""

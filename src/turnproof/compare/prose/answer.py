@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from turnproof.compare.finding import Span
-from turnproof.compare.prose import markup
 from turnproof.compare.prose.courtesy import is_courtesy
-from turnproof.compare.prose.language import LATIN, language_of
-from turnproof.compare.prose.sentences import clauses, lines, sentences
-from turnproof.compare.prose.words import Word, find_words
-from turnproof.compare.quoting import quote
 from turnproof.compare.varies import matches
+from turnproof.text import markup
+from turnproof.text.language import LATIN, language_of
+from turnproof.text.quoting import quote
+from turnproof.text.sentences import Span, clauses, lines, sentences
+from turnproof.text.words import Word, find_words
 
 _HEADING = re.compile(r"\s*(?:#{1,6} .*|(?:\*\*|__)[^*_.!?]{1,60}(?:\*\*|__):?\s*)")
 _UNSAID = frozenset(["a", "an", "the", "please", "пожалуйста"])

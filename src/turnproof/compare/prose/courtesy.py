@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from turnproof.compare.prose.words import Word, is_cyrillic, parses, phrases, word_set
+from turnproof.text.words import Word, is_cyrillic, parses, phrases, word_set
 
 # A clause made of these words alone says nothing about the user's matter.
 _VOCABULARY = word_set(

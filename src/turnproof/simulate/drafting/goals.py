@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from turnproof.compare.prose.words import parses
 from turnproof.simulate.words import NEGATIONS, folded, language_of, stems, word_set, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import as_text
+from turnproof.text.words import parses
 
 _LONGEST_SPLIT = 2000
 _JOINT = re.compile(

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from turnproof.compare.quoting import shorten
 from turnproof.dialog import Dialog
 from turnproof.simulate.judging.calls import Call
 from turnproof.simulate.results import CheckResult, Evidence
@@ -11,6 +10,7 @@ from turnproof.simulate.users.user import Interrupted
 from turnproof.simulate.words import Language, language_of
 from turnproof.suite import Check, Simulation
 from turnproof.suite.base import as_text
+from turnproof.text.quoting import shorten
 
 _PATTERN_SECONDS = 2
 

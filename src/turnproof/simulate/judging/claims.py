@@ -82,7 +82,7 @@ def _is_done(word: str, verbs: set[str]) -> bool:
         return False
     if word.isascii():
         return bool(_ENGLISH_PAST.fullmatch(word))
-    from turnproof.compare.prose.words import parses
+    from turnproof.text.words import parses
 
     return any(parse.tag.POS in ("VERB", "PRTS") and parse.tag.tense == "past" for parse in parses(word))
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from turnproof.compare.prose.words import Word, parses, word_set
+from turnproof.text.words import Word, parses, word_set
 
 _COMMON_WORDS = {
     "English": "the a an is are was were be been has have had will would can could you your we our it its "

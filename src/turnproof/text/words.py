@@ -8,7 +8,7 @@ from typing import Any
 
 import Stemmer
 
-from turnproof.compare.morphology import morphology
+from turnproof.text.morphology import morphology
 
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
 _SIGNS = "\u3040-\u30ff\u3400-\u9fff"

@@ -4,8 +4,10 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from turnproof.compare.finding import Span
-from turnproof.compare.prose.markup import LIST_MARK
+from turnproof.text.markup import LIST_MARK
+
+#: Start and end in a text, in characters.
+Span = tuple[int, int]
 
 _END = re.compile(
     r"""(?<![.!?…])[.!?…]++["»”')]*+(?:[ ]++|(?<=[a-zа-я]{2}[.!?])(?=[A-ZА-Я][a-zа-я]))|[。！？]"""

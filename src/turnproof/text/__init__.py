@@ -1,0 +1,1 @@
+"""Russian and English text as words, sentences and values."""
