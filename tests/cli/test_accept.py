@@ -37,7 +37,7 @@ def test_an_accepted_answer_passes_beside_the_old_one_and_one_line_changes(turnp
 def test_a_replaced_answer_is_the_only_right_one(turnproof, gt, replay):
     replay()
     turnproof("accept", REPORT, "--turn", "ru:2", "--replace")
-    assert read_rows(gt)[3] == {**rows()[3], "ticket": "T-1", "content": NEW}
+    assert read_rows(gt)[3] == {**rows()[3], "ticket": "T-1", "content": NEW, "samples": [NEW, NEW]}
     assert (replay(), replay({})) == (0, 1)
 
 
