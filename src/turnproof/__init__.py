@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from turnproof.api.recording import record as record
     from turnproof.api.runs import compare_logs as compare_logs
     from turnproof.api.runs import replay_log as replay_log
+    from turnproof.api.sampling import sample as sample
     from turnproof.api.simulations import draft_simulations as draft_simulations
     from turnproof.api.simulations import judge_dialogs as judge_dialogs
     from turnproof.api.simulations import simulate_suite as simulate_suite
@@ -28,6 +29,7 @@ _HOMES = {
     "load_dialogs": "api.dialogs",
     "replay_dialog": "api.dialogs",
     "record": "api.recording",
+    "sample": "api.sampling",
     "compare_logs": "api.runs",
     "replay_log": "api.runs",
     "draft_simulations": "api.simulations",

@@ -1,5 +1,6 @@
 """Writing files without losing what was there."""
 
+import hashlib
 import os
 import shutil
 from collections.abc import Iterable, Iterator
@@ -24,6 +25,11 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None:

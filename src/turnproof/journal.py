@@ -40,6 +40,11 @@ class Journal:
         self.finished = True
 
 
+def journal_beside(path: Path) -> Path:
+    """For a run that writes one file, not a folder."""
+    return path.with_name(f".{path.name}{FILE_NAME}")
+
+
 @contextmanager
 def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal]:
     """`identity` is JSON of all that shapes the answers; a run resumes only with the same."""

@@ -53,6 +53,7 @@ def test_a_reference_is_overwritten_only_when_told_and_an_input_never(turnproof,
 def test_a_failed_turn_stops_its_dialog_and_resume_completes_it(turnproof, scripts, tmp_path):
     with LLMServer(lambda body: Fault.SERVER_ERROR if last_user(body) == "Two" else echo(body)) as server:
         record = ["record", scripts, "--agent-endpoint", server.url, "-o", "gt.jsonl", "--retries", 0]
+        record += ["--samples", 1]
         assert turnproof(*record)[0] == 3
         server.handler = echo
         assert turnproof(*record, "--resume")[0] == 0

@@ -11,6 +11,7 @@ from typing import Any
 from turnproof.api.options import Options
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
+from turnproof.files import file_digest
 from turnproof.logs import dialog_from_messages, dialog_lines, read_log
 
 AnyDialog = Dialog | list[dict[str, Any]]
@@ -43,8 +44,7 @@ class Input:
 
     def digest(self) -> str:
         if self.path and self.path.is_file():
-            with self.path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
+            return file_digest(self.path)
         return hashlib.sha256(b"".join(map(dialog_lines, self.dialogs))).hexdigest()
 
 

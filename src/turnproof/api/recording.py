@@ -8,69 +8,99 @@ from typing import Any
 from turnproof.agents.protocol import AnswerCall
 from turnproof.api.inputs import Dialogs, Progress, no_progress, read_input
 from turnproof.api.runs import with_session
+from turnproof.api.sampling import check_count, take_samples
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
 from turnproof.errors import InputError
-from turnproof.journal import FILE_NAME, open_journal
-from turnproof.logs import numbered, read_dialogs, write_dialogs
+from turnproof.files import file_digest
+from turnproof.journal import Journal, journal_beside, open_journal
+from turnproof.logs import numbered, write_dialogs
+from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.replay.record import as_script, record_dialogs
+from turnproof.replay.run import check_patterns
+from turnproof.replay.sampling import Sampled
+from turnproof.replay.settings import SAMPLES
+
+#: The journal's entry for the digest of the file that the run wrote.
+_WRITTEN = "written"
 
 
 def record(
     scripts: Dialogs,
     output: str | Path,
     agent_endpoint: str | Callable[..., Any] | None = None,
+    **options: Any,
+) -> list[Dialog]:
+    """Play the user messages of `scripts` to the agent, and write the dialogs to `output`.
+
+    Besides a replay's options it takes `samples`, `force`, `resume` and `progress`.
+    """
+    return make_reference(scripts, output, agent_endpoint, **options)[0]
+
+
+def make_reference(
+    scripts: Dialogs,
+    output: str | Path,
+    agent_endpoint: str | Callable[..., Any] | None = None,
     *,
+    samples: int = SAMPLES,
     force: bool = False,
     resume: bool = False,
     progress: Progress = no_progress,
     **options: Any,
-) -> list[Dialog]:
-    """Play the user messages of `scripts` to the agent, and write the dialogs to `output`."""
+) -> tuple[list[Dialog], Sampled]:
+    check_count(samples)
     chosen, output = with_session(agent_endpoint, options), Path(output)
     source = read_input(scripts, chosen)
     dialogs = [script for dialog in source.dialogs if (script := as_script(dialog)).turns]
     if not dialogs:
         raise InputError(f"Nothing to record: no user message in {source.name}.")
+    check_patterns(dialogs, chosen.gate_settings())
     target = choose_target(chosen, [])
     if not chosen.system_prompt and not chosen.agent:
         target = replace(target, playback=replace(target.playback, system_prompt=""))
-    journal_path = output.with_name(f".{output.name}{FILE_NAME}")
-    # A recording with failed turns keeps its journal, and `resume` may complete it.
-    resumes = resume and journal_path.exists() and output.is_file()
-    may_overwrite = force or (resumes and _has_failures(read_dialogs(output)))
-    _check_output(output, [*source.paths(), *chosen.files()], may_overwrite)
+    _check_output(output, [*source.paths(), *chosen.files()])
+    journal_path = journal_beside(output)
+    precious = output.exists() and not force
+    if precious and not (resume and journal_path.exists()):
+        raise _exists(output)
 
-    with (
-        open_journal(journal_path, [source.digest(), *target.identity()], resume=resume) as journal,
-        progress(sum(len(dialog.turns) for dialog in dialogs), "Recording") as advance,
-    ):
+    with open_journal(journal_path, [source.digest(), *target.identity()], resume=resume) as journal:
+        # A recording with failures keeps its journal, and `resume` may complete the very file that it wrote.
+        if precious and journal.earlier.get(_WRITTEN) != file_digest(output):
+            raise _exists(output)
+        recorded = _play(dialogs, target, journal, progress)
+        sampled = take_samples(recorded, target, samples, journal, progress)
+        recorded = [edited(dialog, sample_edits(dialog, sampled.added)) for dialog in recorded]
+        write_dialogs(output, recorded)
+        journal.add(_WRITTEN, file_digest(output))
+        if not sampled.failed and not any(turn.error for dialog in recorded for turn in dialog.turns):
+            journal.finish()
+    return recorded, sampled
+
+
+def _play(scripts: list[Dialog], target: Target, journal: Journal, progress: Progress) -> list[Dialog]:
+    with progress(sum(len(script.turns) for script in scripts), "Recording") as advance:
 
         async def play() -> list[Dialog]:
             async with target.connect() as client:
                 return await record_dialogs(
-                    dialogs, client, target.playback, _tools(target), journal, advance
+                    scripts, client, target.playback, _tools(target), journal, advance
                 )
 
-        recorded = [numbered(dialog) for dialog in run_blocking(play())]
-        write_dialogs(output, recorded)
-        if not _has_failures(recorded):
-            journal.finish()
-    return recorded
+        return [numbered(dialog) for dialog in run_blocking(play())]
 
 
-def _has_failures(dialogs: list[Dialog]) -> bool:
-    return any(turn.error for dialog in dialogs for turn in dialog.turns)
-
-
-def _check_output(output: Path, inputs: list[Path], may_overwrite: bool) -> None:
+def _check_output(output: Path, inputs: list[Path]) -> None:
     if output.is_dir():
         raise InputError(f"{output} is a folder. Name the file to write.")
     if output.exists() and any(output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input of this run. Choose another file to write.")
-    if output.exists() and not may_overwrite:
-        raise InputError(f"{output} already exists. Add --force to overwrite it.")
+
+
+def _exists(output: Path) -> InputError:
+    return InputError(f"{output} already exists. Add --force to overwrite it.")
 
 
 def _tools(target: Target) -> Callable[[], AnswerCall]:

@@ -14,7 +14,7 @@ from turnproof.version import __version__
 
 COMMANDS = (
     *("demo", "init"),
-    *("record", "replay", "compare", "accept", "calibrate", "import_", "split"),
+    *("record", "sample", "replay", "compare", "accept", "calibrate", "import_", "split"),
     *("simulate", "judge", "draft"),
     *("serve", "worker"),
 )

@@ -12,7 +12,13 @@ def _option(panel: str, *names: str, **settings: Any) -> Any:
 
 Out = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Folder for the reports.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite files that already exist.")]
-Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run in the same --out.")]
+Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run of the same command.")]
+Samples = Annotated[
+    int,
+    typer.Option(
+        min=1, metavar="N", help="Answers a turn, counting the recorded one. Two equal ones are enough."
+    ),
+]
 Baseline = Annotated[
     Path | None, typer.Option(metavar="REPORT", help="An earlier run to compare this one with.")
 ]
@@ -53,6 +59,10 @@ KeepsHistory = Annotated[
 ]
 SystemPrompt = Annotated[
     str | None, _option("Agent", metavar="FILE|recorded|none", help="Which system prompt to send.")
+]
+History = Annotated[
+    Literal["recorded", "live"],
+    _option("Agent", help="Send the recorded answers as history, or the new ones."),
 ]
 Tools = Annotated[
     Literal["visible", "hidden"] | None,

@@ -5,6 +5,7 @@ import typer
 
 from turnproof.cli import options as o
 from turnproof.cli.interrupt import resumable
+from turnproof.cli.sample import show_samples
 from turnproof.errors import TurnproofError
 
 
@@ -14,6 +15,7 @@ def command(
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The reference to write.")],
     agent_endpoint: o.AgentEndpoint = None,
+    samples: o.Samples = 5,
     agent: o.Agent = None,
     model: o.Model = None,
     protocol: o.Protocol = None,
@@ -38,13 +40,13 @@ def command(
 ) -> None:
     """Play user messages to an agent and keep its answers as the reference."""
     given = dict(locals())
-    from turnproof.api.recording import record
+    from turnproof.api.recording import make_reference
     from turnproof.plurals import counted
     from turnproof.report.terminal import progress
     from turnproof.report.text import one_line
 
     with resumable():
-        dialogs = record(**given, progress=progress)
+        dialogs, sampled = make_reference(**given, progress=progress)
     turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
     failed = [(dialog, turn) for dialog, turn in turns if turn.error]
     print(
@@ -60,4 +62,5 @@ def command(
             f"{counted(len(failed), 'turn')} failed; --resume asks for those again. "
             f"The first is turn {turn.number} of {one_line(dialog.id)}: {one_line(turn.error or '', 300)}"
         )
+    show_samples(sampled, "--resume")
     print("Read the answers before you rely on them: they are now what counts as right.")

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -18,10 +18,7 @@ def command(
     option: o.ProtocolOption = None,
     system_prompt: o.SystemPrompt = None,
     tools: o.Tools = None,
-    history: Annotated[
-        Literal["recorded", "live"],
-        typer.Option(rich_help_panel="Agent", help="Send the recorded answers as history, or the new ones."),
-    ] = "recorded",
+    history: o.History = "recorded",
     temperature: o.Temperature = None,
     seed: o.Seed = None,
     max_tokens: o.MaxTokens = None,

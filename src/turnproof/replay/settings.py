@@ -16,6 +16,8 @@ GateName = Literal["meaning", "similarity"]
 #: Sent unless the connection has its own, so that answers vary as little as the agent allows.
 FROZEN_TEMPERATURE = 0.0
 FROZEN_SEED = 42
+#: How many answers a turn of a reference gets by default, counting the recorded one.
+SAMPLES = 5
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,6 @@
-"""What accepting an answer does to a dialog."""
+"""What accepting an answer, or adding samples, does to a dialog."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from turnproof.dialog import Dialog, Message, Sample, Turn, final_text
@@ -105,10 +105,23 @@ def edits_for(dialog: Dialog, changes: Sequence[Acceptance]) -> Iterator[Edit]:
             yield edit
 
 
+def sample_edits(dialog: Dialog, added: Mapping[tuple[str, int], Sequence[Sample]]) -> Iterator[Edit]:
+    """`added` is keyed by dialog and turn. Samples go on the agent's last message of the turn."""
+    for turn in dialog.turns:
+        if samples := added.get((dialog.id, turn.number)):
+            reply = enumerate(turn.reply, turn.start + len(turn.prompt))
+            at, answer = [(index, m) for index, m in reply if m.role == "assistant" and m.scored][-1]
+            yield Edit(at, (replace(answer, samples=(*answer.samples, *samples)),))
+
+
 def with_accepted(dialog: Dialog, changes: Sequence[Acceptance]) -> Dialog:
     """The dialog as `accept_answers` would leave it. Changes to other dialogs are ignored."""
+    return edited(dialog, edits_for(dialog, changes))
+
+
+def edited(dialog: Dialog, edits: Iterable[Edit]) -> Dialog:
     messages: list[tuple[Message, ...]] = [(message,) for message in dialog.messages]
-    for edit in edits_for(dialog, changes):
+    for edit in edits:
         messages[edit.at] = edit.new
         for index in edit.removed:
             messages[index] = ()

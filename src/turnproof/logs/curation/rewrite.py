@@ -1,17 +1,26 @@
-"""Accepting answers into a native reference, changing only the lines that must change."""
+"""Writing accepted answers and samples into a native reference, changing only the lines that must change."""
 
 import gzip
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from turnproof.decoding import is_gzip, read_bytes, unpack
-from turnproof.dialog import Dialog, Message
+from turnproof.dialog import Dialog, Message, Sample
 from turnproof.errors import InputError
 from turnproof.files import replacing
-from turnproof.logs.curation.accepting import Acceptance, Edit, edits_for, substance, with_accepted
+from turnproof.logs.curation.accepting import (
+    Acceptance,
+    Edit,
+    edited,
+    edits_for,
+    sample_edits,
+    substance,
+    with_accepted,
+)
 from turnproof.logs.formats.native import gather, message_records
 from turnproof.logs.reading import parse_log
 from turnproof.logs.records import Record, is_array, read_records
@@ -19,7 +28,7 @@ from turnproof.logs.source import Source
 from turnproof.wire.messages import message_to_json, read_message
 from turnproof.wire.values import Json, shown
 
-__all__ = ["Acceptance", "accept_answers", "with_accepted"]
+__all__ = ["Acceptance", "accept_answers", "add_samples", "check_editable", "with_accepted"]
 
 
 def _new_records(old: Json, was: Message, edit: Edit) -> list[Json]:
@@ -117,36 +126,80 @@ def _import_first(path: str | Path, why: str) -> InputError:
     )
 
 
-def accept_answers(path: str | Path, changes: Sequence[Acceptance]) -> int:
-    """Edit the reference atomically. Returns the number of turns that changed."""
+@dataclass(frozen=True)
+class _File:
+    path: Path
+    data: bytes
+    dialogs: dict[str, Dialog]
+    roles: str | None
+
+    def with_edits(self, edits: dict[str, list[Edit]]) -> bytes:
+        path, name = self.path, str(self.path)
+        try:
+            text = unpack(self.data, name).decode()
+        except UnicodeDecodeError:
+            raise _import_first(path, "is not in UTF-8") from None
+        records = list(read_records(text))
+        if "dialog_id" not in records[0].value:
+            raise _import_first(path, "wraps its dialogs in an object")
+        changed = _changed_records(text, records, edits, self.dialogs, Source(b"", name, roles=self.roles))
+        result = _spliced(text, records, changed).encode()
+        written = {dialog.id: dialog for dialog in parse_log(result, name, roles=self.roles).dialogs}
+        for dialog_id, own in edits.items():
+            if substance(written[dialog_id].messages) != substance(
+                edited(self.dialogs[dialog_id], own).messages
+            ):
+                raise _import_first(path, f"has the lines of {shown(dialog_id)} in an unusual order or form")
+        return gzip.compress(result, mtime=0) if is_gzip(self.data) else result
+
+    def write(self, edits: dict[str, list[Edit]]) -> None:
+        if edits := {dialog_id: own for dialog_id, own in edits.items() if own}:
+            result = self.with_edits(edits)
+            with replacing(self.path) as file:
+                file.write(result)
+
+
+def _read(
+    path: str | Path, roles: str | None = None, format: str | None = None, columns: str | None = None
+) -> _File:
     data = read_bytes(path)
-    log = parse_log(data, str(path))
+    log = parse_log(data, str(path), format=format, columns=columns, roles=roles)
     if log.format != "native":
         raise _import_first(path, f"is in the {log.format} format")
-    dialogs = {dialog.id: dialog for dialog in log.dialogs}
+    return _File(Path(path), data, {dialog.id: dialog for dialog in log.dialogs}, roles)
+
+
+def accept_answers(path: str | Path, changes: Sequence[Acceptance]) -> int:
+    """Edit the reference atomically. Returns the number of turns that changed."""
+    file = _read(path)
     by_dialog = defaultdict(list)
     for change in changes:
-        if change.dialog_id not in dialogs:
+        if change.dialog_id not in file.dialogs:
             raise InputError(f"{path} has no dialog {shown(change.dialog_id)}.")
         by_dialog[change.dialog_id].append(change)
-    edits = {name: own for name, group in by_dialog.items() if (own := list(edits_for(dialogs[name], group)))}
-    if not edits:
-        return 0
-    try:
-        text = unpack(data, str(path)).decode()
-    except UnicodeDecodeError:
-        raise _import_first(path, "is not in UTF-8") from None
-    records = list(read_records(text))
-    if "dialog_id" not in records[0].value:
-        raise _import_first(path, "wraps its dialogs in an object")
-    changed = _changed_records(text, records, edits, dialogs, Source(b"", str(path)))
-    result = _spliced(text, records, changed).encode()
-    written = {dialog.id: dialog for dialog in parse_log(result, str(path)).dialogs}
-    for name in edits:
-        if substance(written[name].messages) != substance(
-            with_accepted(dialogs[name], by_dialog[name]).messages
-        ):
-            raise _import_first(path, f"has the lines of {shown(name)} in an unusual order or form")
-    with replacing(Path(path)) as file:
-        file.write(gzip.compress(result, mtime=0) if is_gzip(data) else result)
+    edits = {name: list(edits_for(file.dialogs[name], group)) for name, group in by_dialog.items()}
+    file.write(edits)
     return sum(map(len, edits.values()))
+
+
+def check_editable(path: Path, roles: str | None, format: str | None, columns: str | None) -> None:
+    """Rehearse `add_samples`, so that no request is paid for whose answer could not be kept."""
+    file = _read(path, roles, format, columns)
+    turns = (
+        (dialog.id, turn.number) for dialog in file.dialogs.values() for turn in dialog.turns if turn.scored
+    )
+    stand_ins = dict.fromkeys(turns, ((Message("assistant", "?"),),))
+    file.with_edits({name: list(sample_edits(dialog, stand_ins)) for name, dialog in file.dialogs.items()})
+
+
+def add_samples(
+    path: Path,
+    asked: Sequence[Dialog],
+    added: Mapping[tuple[str, int], Sequence[Sample]],
+    roles: str | None = None,
+) -> set[str]:
+    """Edit the reference atomically. Returns the dialogs that were left alone, being no longer as `asked`."""
+    file = _read(path, roles)
+    unchanged = [dialog for dialog in asked if file.dialogs.get(dialog.id) == dialog]
+    file.write({dialog.id: list(sample_edits(dialog, added)) for dialog in unchanged})
+    return {dialog.id for dialog in asked} - {dialog.id for dialog in unchanged}

@@ -1,0 +1,107 @@
+"""Asking the trusted agent again, so that a reference knows how much its answers vary."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from turnproof.agents.protocol import Reply
+from turnproof.compare.tool_calls import same_call
+from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
+from turnproof.journal import Journal
+from turnproof.replay.answers import as_sample, logged_reply
+from turnproof.replay.asking import ask_all
+from turnproof.replay.player import Player
+from turnproof.replay.settings import Playback
+from turnproof.replay.verdicts import compared_turns
+
+#: A turn is left with fewer answers once this many were cut off or had no text.
+MAX_UNUSABLE = 3
+
+#: A dialog's id and a turn's number.
+Key = tuple[str, int]
+
+
+@dataclass
+class Sampled:
+    """What sampling gave, turn by turn."""
+
+    added: dict[Key, list[Sample]] = field(default_factory=lambda: defaultdict(list))
+    #: Why the agent gave no further answer. Another run asks these turns again.
+    failed: dict[Key, str] = field(default_factory=dict)
+    #: How many answers were cut off or had no text.
+    unusable: Counter[Key] = field(default_factory=Counter)
+    #: Turns with a sample that stops at a call for which the reference has no result.
+    stopped: set[Key] = field(default_factory=set)
+
+
+def answers_missing(turn: Turn, wanted: int, playback: Playback, added: Sequence[Sample] = ()) -> int:
+    """How many more answers the turn may need. An agent that repeats itself needs to do so only once."""
+    if not as_sample(logged_reply(turn.reply)):
+        return 0  # a recorded failure is no answer for the others to vary from
+    samples = [*turn.samples, *added]
+    if samples and all(_is_equal(turn, sample, playback) for sample in samples):
+        return 0
+    return max(wanted - 1 - len(samples), 0)
+
+
+def _is_equal(turn: Turn, sample: Sample, playback: Playback) -> bool:
+    if turn.answer.strip() != final_text(sample).strip():
+        return False
+    recorded, made = _calls(turn.reply), _calls(sample)
+    return not playback.tools_visible or (len(recorded) == len(made) and all(map(same_call, recorded, made)))
+
+
+def _calls(reply: Sample) -> list[ToolCall]:
+    return [call for message in reply for call in message.tool_calls]
+
+
+def _has_open_call(reply: Sample) -> bool:
+    return any(result is None for _, result in calls_with_results(reply))
+
+
+def most_requests(dialogs: Sequence[Dialog], wanted: int, playback: Playback) -> int:
+    return sum(answers_missing(t, wanted, playback) for d in dialogs for t in compared_turns(d, playback))
+
+
+async def ask_for_samples(
+    dialogs: Sequence[Dialog],
+    player: Player,
+    wanted: int,
+    journal: Journal | None = None,
+    on_step: Callable[[], object] | None = None,
+) -> Sampled:
+    """Ask until each turn has `wanted` answers. `on_step` is called `most_requests` times in all."""
+    sampled = Sampled()
+
+    def missing(dialog: Dialog, turn: Turn) -> int:
+        key = dialog.id, turn.number
+        if key in sampled.failed or sampled.unusable[key] >= MAX_UNUSABLE:
+            return 0
+        return answers_missing(turn, wanted, player.playback, sampled.added.get(key, ()))
+
+    def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+        before = missing(dialog, turn)
+        _keep(sampled, (dialog.id, turn.number), turn, reply)
+        if on_step:
+            for _ in range(before - missing(dialog, turn)):
+                on_step()
+
+    asking = [(dialog, compared_turns(dialog, player.playback)) for dialog in dialogs]
+    attempt = 1  # the recorded answer
+    while asking := [(d, left) for d, turns in asking if (left := [t for t in turns if missing(d, t)])]:
+        attempt += 1
+        await ask_all(player, asking, {}, on_reply, journal, attempt)
+    return sampled
+
+
+def _keep(sampled: Sampled, key: Key, turn: Turn, reply: Reply) -> None:
+    sample = as_sample(reply)
+    if reply.error:
+        sampled.failed[key] = reply.error
+    elif sample is None or (turn.answer and not reply.text and not _has_open_call(sample)):
+        sampled.unusable[key] += 1
+    else:
+        # A replay of this agent would stop at the same call, so the sample is kept as it is.
+        sampled.added[key].append(sample)
+        if turn.answer and _has_open_call(sample) and not _has_open_call(turn.reply):
+            sampled.stopped.add(key)
