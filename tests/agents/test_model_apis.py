@@ -267,7 +267,7 @@ async def test_gigachat_functions():
     call = {"function_call": {"name": "weather", "arguments": {"city": "Москва"}}, "functions_state_id": "s1"}
     with GigaChatStandIn(call, {"content": "Солнечно"}) as server:
         reply = await ask(f"gigachat:{server.url}", FULL, model="GigaChat-2", temperature=0, **KEYED)
-    assert (reply.text, reply.messages[0].tool_calls[0].arguments) == ("Солнечно", '{"city": "Москва"}')
+    assert (reply.text, reply.messages[0].tool_calls[0].arguments) == ("Солнечно", '{"city":"Москва"}')
     last = server.requests[-1]
     assert (last["top_p"], "temperature" in last) == (0, False)
     assert last["messages"][-2:] == [

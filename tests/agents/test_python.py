@@ -86,7 +86,7 @@ async def test_keywords_go_only_to_a_function_that_declares_them():
 async def test_calls_that_the_agent_answered_itself_are_left_alone():
     result = {"role": "tool", "tool_call_id": "call_1", "content": {"sky": "ясно"}}
     reply = await turn(lambda messages: [tool_call("weather", {}), result, HELLO])
-    assert [message.content for message in reply.messages] == ["", '{"sky": "ясно"}', "Hello"]
+    assert [message.content for message in reply.messages] == ["", '{"sky":"ясно"}', "Hello"]
 
 
 @pytest.mark.parametrize("raised", [KeyError("order"), SystemExit(0), TimeoutError("db"), StopIteration()])

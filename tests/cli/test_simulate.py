@@ -5,7 +5,8 @@ import pytest
 
 from tests.support.llm_server import LLMServer, error, unused_url
 from tests.support.simulations import CANCEL, SCRIPT, SHOP, answer, by_turn, verdict
-from turnproof.suite import load_suite, parse_suite
+from turnproof.simulate.suite_file import load_suite
+from turnproof.suite import parse_suite
 
 SCRIPTED = CANCEL | {"script": SCRIPT}
 

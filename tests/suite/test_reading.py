@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from turnproof.errors import InputError
+from turnproof.simulate.suite_file import load_suite
 from turnproof.suite import (
     SuiteError,
     dump_suite,
-    load_suite,
     overridden,
     parse_suite,
     privileges,

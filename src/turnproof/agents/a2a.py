@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from yarl import URL
 
-from turnproof.agents.chat_format import Json, json_text
 from turnproof.agents.history import new_user_text
 from turnproof.agents.http_body import read_json
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import Transport, with_path
 from turnproof.connection import Connection
 from turnproof.dialog import Message
+from turnproof.wire.chat import json_text
+from turnproof.wire.values import Json
 
 CARD_PATH = "/.well-known/agent-card.json"
 _WAITS_FOR_USER = "TASK_STATE_INPUT_REQUIRED"

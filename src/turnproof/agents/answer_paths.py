@@ -8,12 +8,12 @@ import jmespath
 import orjson
 from aiohttp import ClientResponse
 
-from turnproof.agents.chat_format import json_text
 from turnproof.agents.http_body import Event, cut_short, is_stream, parse_json, read_body, read_events
 from turnproof.agents.http_errors import failure_in_body, raise_if_error
 from turnproof.agents.protocol import Cause, Failure, Reply, Usage
 from turnproof.dialog import Message
 from turnproof.errors import InputError
+from turnproof.wire.chat import json_text
 
 OPTIONS = ("answer", "their_id", "error", "done", "message_end", "input_tokens", "output_tokens")
 _KEPT = ("their_id", "input_tokens", "output_tokens")

@@ -3,16 +3,19 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import orjson
 from aiohttp import ClientResponse
 
-from turnproof.agents.chat_format import Json, json_object, json_text, text_of, tool_schema
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
 from turnproof.agents.model_api import Choices, ModelApi, optional, schema_note
 from turnproof.agents.protocol import Cause, Failure, Reply, Request, Usage
-from turnproof.dialog import Message, ToolCall
+from turnproof.dialog import Message
+from turnproof.wire.chat import json_object, tool_schema
+from turnproof.wire.replies import from_chat
+from turnproof.wire.values import Json
 
 DEFAULT_MAX_TOKENS = 4096
 # The API takes no empty text, and some of its hosts take no history that the agent opens.
@@ -57,18 +60,12 @@ class Anthropic(ModelApi):
     async def read(self, response: ClientResponse, request: Request) -> Reply:
         body = await (_join_stream(response) if is_stream(response) else read_json(response))
         blocks, stop, usage = body["content"], body.get("stop_reason"), body.get("usage") or {}
-        calls = tuple(
-            ToolCall(block["id"], block["name"], json_text(block["input"]))
-            for block in blocks
-            if block["type"] == "tool_use"
-        )
-        text = text_of(blocks)
-        if stop == "pause_turn" or (stop == "refusal" and not text):
+        message, *results = from_chat({"content": blocks})
+        if stop == "pause_turn" or (stop == "refusal" and not message.content):
             raise Failure(f"the model stopped without an answer ({stop})", Cause.REJECTED)
         # Thinking blocks are signed, and must go back unchanged with the tool's result.
-        message = Message("assistant", text, tool_calls=calls, metadata={"_blocks": blocks} if calls else {})
         return Reply(
-            (message,),
+            (replace(message, metadata={"_blocks": blocks}) if message.tool_calls else message, *results),
             Usage(sum(usage.get(name) or 0 for name in _INPUT_COUNTS), usage.get("output_tokens") or 0),
             cut_off=stop in ("max_tokens", "model_context_window_exceeded"),
         )
@@ -113,6 +110,9 @@ async def _join_stream(response: ClientResponse) -> Json:
                 body["usage"] = event["message"].get("usage") or {}
             case "content_block_start":
                 blocks[event["index"]] = event["content_block"]
+            case "content_block_delta" if "citation" in event["delta"]:
+                block = blocks[event["index"]]
+                block["citations"] = [*(block.get("citations") or ()), event["delta"]["citation"]]
             case "content_block_delta":
                 for name in event["delta"].keys() & _DELTA_FIELDS:
                     pieces[event["index"], name].append(event["delta"][name])

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 
 from yarl import URL
 
-from turnproof.agents.chat_format import Json, function_of, json_object, json_text
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import read_json
 from turnproof.agents.model_api import Choices, named_schema, optional, schema_note
@@ -18,6 +17,8 @@ from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import parse_url
 from turnproof.connection import Connection
 from turnproof.dialog import Message
+from turnproof.wire.chat import function_of, json_object, json_text
+from turnproof.wire.values import Json
 
 _HOSTS = r"api\.giga\.chat|gigachat(-preview)?\.devices\.sberbank\.ru"
 _TOKEN_URL = URL("https://ngw.devices.sberbank.ru:9443/api/v2/oauth")

@@ -5,13 +5,14 @@ from typing import Any
 from urllib.parse import unquote
 
 from turnproof.agents import answer_paths
-from turnproof.agents.chat_format import Json, merged, to_chat
 from turnproof.agents.history import new_user_text, system_text, to_send
 from turnproof.agents.protocol import Context, Reply, Request
-from turnproof.agents.template import fill, fill_encoded, fill_parameters, placeholders
+from turnproof.agents.template import fill, fill_encoded, fill_parameters, merged, placeholders
 from turnproof.agents.transport import Transport, parse_url, with_path
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.wire.chat import to_chat
+from turnproof.wire.values import Json
 
 _IDS = {"conversation_id", "their_id"}
 _NAMES = {*_IDS, "message", "messages", "history", "system", "model", "temperature", "seed", "api_key"}

@@ -11,12 +11,13 @@ from typing import Any, ClassVar
 from aiohttp import ClientResponse
 from yarl import URL
 
-from turnproof.agents.chat_format import Json, merged
 from turnproof.agents.http_errors import CHECK_URL
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.template import merged
 from turnproof.agents.transport import Transport, with_path
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.wire.values import Json
 
 #: For each optional parameter, the fields that can express it, best first. The last is what is left.
 Choices = dict[str, list[Json]]

@@ -5,12 +5,14 @@ from typing import ClassVar
 
 from aiohttp import ClientResponse
 
-from turnproof.agents.chat_format import Json, from_chat, json_text, text_of, to_chat, tool_to_chat, usage_of
 from turnproof.agents.history import to_send
 from turnproof.agents.http_body import cut_short, is_stream, parse_json, read_events, read_json
 from turnproof.agents.http_errors import CHECK_URL, raise_if_error
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
-from turnproof.agents.protocol import Cause, Failure, Reply, Request
+from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
+from turnproof.wire.chat import json_text, to_chat, tool_to_chat
+from turnproof.wire.replies import from_chat, text_of
+from turnproof.wire.values import Json
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = ("OPENAI_API_KEY", r"(\w+\.)?api\.openai\.com")
@@ -66,10 +68,12 @@ class OpenAIChat(ModelApi):
         finish = choice.get("finish_reason")
         if finish in ("error", "insufficient_system_resource"):
             raise Failure(f"the server broke off the answer ({finish})")
-        message = from_chat(choice["message"])
-        if finish == "content_filter" and not message.content:
+        reply = Reply(
+            tuple(from_chat(choice["message"])), usage_of(body.get("usage")), cut_off=finish == "length"
+        )
+        if finish == "content_filter" and not reply.text:
             raise Failure("the server's content filter withheld the answer", Cause.REJECTED)
-        return Reply((message,), usage_of(body.get("usage")), cut_off=finish == "length")
+        return reply
 
 
 def with_note(messages: list[Json], note: str) -> list[Json]:

@@ -1,18 +1,19 @@
 """OpenAI's Responses API."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 
 from aiohttp import ClientResponse
 
-from turnproof.agents.chat_format import Json, function_of, json_text, text_of, usage_of
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
 from turnproof.agents.http_errors import failure_in_body
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
 from turnproof.agents.openai_chat import OPENAI_KEY, OPENAI_URL
-from turnproof.agents.protocol import Cause, Failure, Reply, Request
-from turnproof.dialog import Message, ToolCall
+from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
+from turnproof.dialog import Message
+from turnproof.wire.chat import function_of
+from turnproof.wire.replies import from_output
+from turnproof.wire.values import Json
 
 
 class OpenAIResponses(ModelApi):
@@ -56,7 +57,7 @@ class OpenAIResponses(ModelApi):
             raise Failure("the server's content filter withheld the answer", Cause.REJECTED)
         if status not in ("completed", "incomplete"):
             raise Failure(f"the response's status is {status}")
-        messages = _messages(body["output"])
+        messages = tuple(from_output(body["output"]))
         if self.keeps_history:
             self.their_ids[request.conversation_id] = body["id"]
         return Reply(messages, usage_of(body.get("usage")), cut_off=status == "incomplete")
@@ -77,39 +78,6 @@ def _items(message: Message) -> Iterator[Json]:
                 "name": call.name,
                 "arguments": call.arguments,
             }
-
-
-def _messages(output: Sequence[Json]) -> tuple[Message, ...]:
-    """An agent that runs its own tools lists their results too, and goes on after them."""
-    messages: list[Message] = []
-    start = 0
-    for index, item in enumerate(output):
-        if item["type"] == "function_call_output":
-            if start < index:
-                messages.append(_assistant_message(output[start:index]))
-            messages.append(Message("tool", json_text(item["output"]), tool_call_id=item["call_id"]))
-            start = index + 1
-    return (*messages, _assistant_message(output[start:])) if output[start:] else tuple(messages)
-
-
-def _assistant_message(items: Sequence[Json]) -> Message:
-    said = [item for item in items if item["type"] == "message"]
-    said = [item for item in said if item.get("phase") != "commentary"] or said
-    calls = [item for item in items if item["type"] == "function_call"]
-    message = Message(
-        "assistant",
-        "\n\n".join(filter(None, (text_of(item["content"]) for item in said))),
-        tool_calls=tuple(ToolCall(call["call_id"], call["name"], call["arguments"]) for call in calls),
-    )
-    # Nothing is stored on the server, so reasoning can go back only if it came whole.
-    reasoning = [item for item in items if item["type"] == "reasoning"]
-    if (
-        calls
-        and reasoning
-        and all(item.get("encrypted_content") or item.get("content") for item in reasoning)
-    ):
-        return replace(message, metadata={"_output": items})
-    return message
 
 
 async def _final_response(response: ClientResponse) -> Json:

@@ -27,6 +27,14 @@ class Usage:
         return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
 
 
+def usage_of(usage: Mapping[str, Any] | None) -> Usage:
+    usage = usage or {}
+    return Usage(
+        int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0),
+        int(usage.get("completion_tokens") or usage.get("output_tokens") or 0),
+    )
+
+
 @dataclass(frozen=True, slots=True)
 class Request:
     #: The whole history, system prompt first. A protocol that keeps history sends only the new part.

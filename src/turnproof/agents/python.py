@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import inspect
+import json
 import os
 import pkgutil
 import sys
@@ -13,12 +14,14 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from turnproof.agents.chat_format import from_chat, to_chat, tool_to_chat, usage_of
 from turnproof.agents.history import to_send
-from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import InputError
+from turnproof.wire.chat import json_text, to_chat, tool_to_chat
+from turnproof.wire.replies import from_chat, from_output
+from turnproof.wire.values import Malformed
 
 _OFFERED = ("tools", "conversation_id", "model", "temperature", "seed", "max_tokens", "schema")
 _ATTRIBUTES = (
@@ -52,7 +55,7 @@ class PythonCallable:
             raise Failure(_describe(error), Cause.REJECTED) from error
         try:
             return _read(result)
-        except (TypeError, LookupError, AttributeError) as error:
+        except (TypeError, LookupError, AttributeError, Malformed) as error:
             raise Failure(
                 f"the agent returned {type(result).__name__}, which is not a string, a message "
                 f"or a list of messages ({error})",
@@ -147,11 +150,16 @@ def _plain(value: Any) -> Any:
 
 
 def _read(result: Any) -> Reply:
-    result = _plain(getattr(result, "output_text", result))
+    # The SDK's `output_text` would run commentary into the answer, and hide the tool calls.
+    is_response = getattr(result, "object", None) == "response"
+    result = _plain(result if is_response else getattr(result, "output_text", result))
     if result is None:
         return Reply()
     if not isinstance(result, dict):
         return Reply(_messages(result))
+    if result.get("object") == "response":
+        cut_off = result.get("status") == "incomplete"
+        return Reply(tuple(from_output(result["output"])), usage_of(result.get("usage")), cut_off=cut_off)
     choice = result["choices"][0] if "choices" in result else result
     written = choice.get("messages") or choice.get("message") or choice
     return Reply(
@@ -167,7 +175,8 @@ def _messages(written: Any) -> tuple[Message, ...]:
             raise TypeError(f"no content among the keys {', '.join(map(str, item))}")
         role = item.get("role") or _ROLE_OF_TYPE.get(item.get("type", ""), "assistant")
         if role in _AGENT_ROLES:
-            messages.append(from_chat({**item, "role": role}))
+            # A tool's data may hold dates or decimals, which become text on the way.
+            messages += from_chat(json.loads(json_text({**item, "role": role})))
         else:
             # The agent returned the whole conversation; only what follows the user is new.
             messages.clear()

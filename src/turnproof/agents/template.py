@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote
 
-from turnproof.agents.chat_format import json_text
+from turnproof.wire.chat import json_text
+from turnproof.wire.values import Json
 
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
@@ -42,3 +43,9 @@ def fill_encoded(template: str, values: Mapping[str, Any]) -> str:
 
 def _text(value: Any) -> str:
     return "" if value is None else json_text(value)
+
+
+def merged(base: Mapping[str, Any], extra: Mapping[str, Any]) -> Json:
+    """`extra` wins, but where both hold a mapping, the two are merged in turn."""
+    shared = (key for key in extra if isinstance(base.get(key), dict) and isinstance(extra[key], dict))
+    return {**base, **extra, **{key: merged(base[key], extra[key]) for key in shared}}

@@ -20,6 +20,7 @@ from turnproof.agents.secrets import SECRET_NAME, Secrets
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
 from turnproof.version import __version__
+from turnproof.wire.values import Malformed
 
 TEST_HEADER = "X-Turnproof-Test"
 CONNECT_TIMEOUT = 8.0
@@ -151,7 +152,7 @@ class Transport:
                 yield response
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError) as error:
             raise _connection_failure(error, proxy) from error
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
+        except (LookupError, TypeError, AttributeError, ValueError, Malformed) as error:
             problem = f"the answer does not have the expected form ({type(error).__name__}: {error})"
             raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from error
 

@@ -24,8 +24,9 @@ from turnproof.simulate.reading import read_results, results_file
 from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
 from turnproof.simulate.results import Results
 from turnproof.simulate.run import Run
+from turnproof.simulate.suite_file import load_suite
 from turnproof.simulate.summary import build_results, summarise
-from turnproof.suite import Suite, load_suite, suite_to_json
+from turnproof.suite import Suite, suite_to_json
 
 if TYPE_CHECKING:
     from turnproof.simulate.drafting.proposals import Draft

@@ -131,7 +131,8 @@ def _protocol_option(line: str) -> tuple[str, Any]:
 
 
 def _definition(path: Path, given: dict[str, Any]) -> "AgentDefinition":
-    from turnproof.suite import load_suite, overridden
+    from turnproof.simulate.suite_file import load_suite
+    from turnproof.suite import overridden
 
     definition = load_suite(path).agent
     if definition is None:

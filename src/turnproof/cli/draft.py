@@ -38,7 +38,8 @@ def command(
     given = {name: value for name, value in locals().items() if name not in _OWN_OPTIONS}
     from turnproof.api.simulations import draft_simulations
     from turnproof.files import refuse_to_overwrite
-    from turnproof.suite import Suite, dump_suite, load_suite
+    from turnproof.simulate.suite_file import load_suite
+    from turnproof.suite import Suite, dump_suite
 
     proposals = out / "drafts.yaml"
     refuse_to_overwrite(filter(None, [suite, dialogs]), filter(None, [proposals, output]))

@@ -21,7 +21,7 @@ def demo_dialogs() -> "list[Dialog]":
 
 def demo_suite(model: "Connection | None" = None) -> "Suite":
     """Keyless simulations of demo:v1. With a model, also some in which it plays the customer and judges."""
-    from turnproof.suite import load_suite
+    from turnproof.simulate.suite_file import load_suite
 
     suite = load_suite(STARTER / "suite.yaml")
     if model is None:

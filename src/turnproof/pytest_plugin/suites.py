@@ -14,7 +14,7 @@ from turnproof.pytest_plugin import settings
 from turnproof.report.simulations import passes
 from turnproof.report.text import one_line
 from turnproof.simulate.results import SimulationResult
-from turnproof.suite import load_suite
+from turnproof.simulate.suite_file import load_suite
 
 _SHOWN_RUNS = 5
 

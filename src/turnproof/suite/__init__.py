@@ -3,7 +3,7 @@
 from turnproof.suite.agent import AgentDefinition, Case, Handler, Mock, ToolDefinition, overridden
 from turnproof.suite.model import Check, Simulation, Suite
 from turnproof.suite.privileges import Privilege, privileges
-from turnproof.suite.reading import Problem, SuiteError, load_suite, parse_suite, suite_from_json
+from turnproof.suite.reading import Problem, SuiteError, parse_suite, read_suite, suite_from_json
 from turnproof.suite.writing import dump_suite, suite_to_json
 
 __all__ = [
@@ -19,10 +19,10 @@ __all__ = [
     "SuiteError",
     "ToolDefinition",
     "dump_suite",
-    "load_suite",
     "overridden",
     "parse_suite",
     "privileges",
+    "read_suite",
     "suite_from_json",
     "suite_to_json",
 ]

@@ -1,18 +1,22 @@
 """Reading a suite, with errors that name the line and the cause."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
+from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.suite.base import MistakeAt, Place, suggestion
 from turnproof.suite.model import Suite
 from turnproof.suite.source import MAX_DEPTH, Source, plain_key
 
 _SHOWN_PROBLEMS = 10
+ReadLog = Callable[[str], list[Dialog]]
+
 _CAUSES = {
     "missing": "is required",
     "string_type": "must be text",
@@ -52,13 +56,12 @@ class SuiteError(InputError):
         self.problems = problems
 
 
-def load_suite(path: Path | str) -> Suite:
-    """Read a suite file. The files that it names are relative to it."""
+def read_suite(path: Path, read_log: ReadLog) -> Suite:
+    """Read a suite file. `read_log` gives the dialogs of a file that an example names."""
     from turnproof.decoding import read_text
 
-    path = Path(path)
     source = Source(read_text(path), str(path))
-    suite = _validate(source.data(), source, path.parent)
+    suite = _validate(source.data(), source, read_log)
     if suite.prompts:
         return suite.model_copy(update={"prompts": str(path.absolute().parent / suite.prompts)})
     return suite
@@ -74,7 +77,7 @@ def suite_from_json(data: Any) -> Suite:
     return _validate(data)
 
 
-def _validate(data: Any, source: Source | None = None, folder: Path | None = None) -> Suite:
+def _validate(data: Any, source: Source | None = None, read_log: ReadLog | None = None) -> Suite:
     if data is None and source:
         raise InputError(f"{source.name} is empty.")
     data = _copy(data)
@@ -84,7 +87,7 @@ def _validate(data: Any, source: Source | None = None, folder: Path | None = Non
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         # Only the schema knows that `name: 2024` means text, so such values are mended once it objects.
-        mended = [_mend(data, error, source, folder) for error in errors]
+        mended = [_mend(data, error, source, read_log) for error in errors]
         if not any(mended):
             # A misspelt key also makes the right one missing, so it comes first.
             errors.sort(key=lambda error: error["type"] != "extra_forbidden")
@@ -99,7 +102,7 @@ def _copy(value: Any, depth: int = 0) -> Any:
     return [_copy(item, depth + 1) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _mend(data: Any, error: Any, source: Source | None, folder: Path | None) -> bool:
+def _mend(data: Any, error: Any, source: Source | None, read_log: ReadLog | None) -> bool:
     """Put what the user plainly meant in the place of a refused value."""
     place, kind, value = error["loc"], error["type"], error["input"]
     try:
@@ -118,9 +121,9 @@ def _mend(data: Any, error: Any, source: Source | None, folder: Path | None) -> 
         del parent[key]
     elif kind == "string_type" and value is not None and (text := _typed(value, place, source)):
         parent[key] = text
-    elif key == "example" and isinstance(parent[key], str) and folder:
+    elif key == "example" and isinstance(parent[key], str) and read_log:
         try:
-            parent[key] = _read_example(folder, parent[key])
+            parent[key] = _read_example(read_log, parent[key])
         except InputError as cause:
             raise SuiteError([Problem(place, str(cause))], source) from None
     else:
@@ -133,11 +136,11 @@ def _typed(value: Any, place: Place, source: Source | None) -> str | None:
     return (source and source.typed(place)) or scalar
 
 
-def _read_example(folder: Path, reference: str) -> list[dict[str, Any]]:
-    from turnproof.logs import message_to_json, read_dialogs
+def _read_example(read_log: ReadLog, reference: str) -> list[dict[str, Any]]:
+    from turnproof.wire.messages import message_to_json
 
     file, _, dialog_id = reference.partition("#")
-    dialogs = [dialog for dialog in read_dialogs(folder / file) if dialog_id in ("", dialog.id)]
+    dialogs = [dialog for dialog in read_log(file) if dialog_id in ("", dialog.id)]
     if len(dialogs) != 1:
         held = f"no dialog {dialog_id!r}" if dialog_id else f"{len(dialogs)} dialogs"
         raise InputError(f"{file} has {held}; name one as {file}#DIALOG_ID")

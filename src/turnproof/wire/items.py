@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from turnproof.dialog import Message
@@ -50,7 +51,20 @@ def read_items(items: list[Any], source: Origin, default_role: str | None = None
             record = {**record, "role": "tool", "name": record["role"]}
         for message in read_message(record, source):
             _append(messages, message)
-    return messages
+    return _without_commentary(messages, source)
+
+
+def _without_commentary(messages: list[Message], source: Origin) -> list[Message]:
+    """The Responses API marks its "let me check". That is the answer only where nothing else is said."""
+    kept: list[Message] = []
+    for _, group in groupby(messages, key=lambda message: message.role):
+        stretch = list(group)
+        rest = [m for m in stretch if m.tool_calls or m.metadata.get("phase") != "commentary"]
+        if any(message.content for message in rest):
+            source.leave_out("passages of commentary", len(stretch) - len(rest))
+            stretch = rest
+        kept += stretch
+    return kept
 
 
 def _was_called(name: Any, messages: list[Message]) -> bool:

@@ -116,7 +116,7 @@ def _is_result_part(value: Any) -> bool:
     if set(value) in ({"text"}, {"json"}):
         return True
     fields = {"type", "text", "source", "image_url", "detail", "cache_control", "citations", "annotations"}
-    return "type" in value and set(value) <= fields and is_part(value)
+    return "type" in value and all(value[name] is None for name in value.keys() - fields) and is_part(value)
 
 
 def _result(body: Json, source: Origin) -> Message:

@@ -1,0 +1,60 @@
+"""A live agent's answer. It goes through the readers of logs, so that an agent agrees with its own log."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+from turnproof.dialog import Message
+from turnproof.wire.items import read_items
+from turnproof.wire.messages import read_message
+from turnproof.wire.origin import Origin
+from turnproof.wire.parts import kind_of, read_content
+from turnproof.wire.values import Json, Malformed, shown
+
+# DeepSeek, OpenRouter and GigaChat want these back with a call, to go on from its result.
+_REASONING_FIELDS = ("reasoning_content", "reasoning_details", "functions_state_id")
+# A reply must not set a log's own fields, such as `scored`.
+_FIELDS = ("content", "refusal", "tool_calls", "function_call")
+
+
+def text_of(content: Any) -> str:
+    return read_content(content, Origin("reply")).text
+
+
+def from_chat(written: Json) -> list[Message]:
+    """One chat message, whose content may be any vendor's parts. Tool results among those stand apart."""
+    if written.get("role") in ("tool", "function"):
+        result = {name: written.get(name) for name in ("content", "tool_call_id", "name")}
+        return read_message({**result, "role": "tool"}, Origin("reply"))
+    if not isinstance(written.get("content"), str | list | None):
+        raise Malformed(f"the content is not text: {shown(written['content'])}")
+    messages = read_message({"role": "assistant"} | {n: written.get(n) for n in _FIELDS}, Origin("reply"))
+    calls = written.get("tool_calls") or ()
+    private = {
+        "_reasoning_fields": {name: written[name] for name in _REASONING_FIELDS if written.get(name)},
+        "_call_extras": [{k: v for k, v in call.items() if k == "extra_content" and v} for call in calls],
+    }
+    return [_ready_to_send_back(m, private) if m.tool_calls else m for m in messages]
+
+
+def _ready_to_send_back(message: Message, private: Json) -> Message:
+    """Servers write no arguments as an empty text, and then refuse that in a history."""
+    calls = tuple(replace(call, arguments=call.arguments or "{}") for call in message.tool_calls)
+    return replace(message, tool_calls=calls, metadata=private)
+
+
+def from_output(output: Sequence[Json]) -> Iterator[Message]:
+    """A Responses output. An agent that runs its own tools lists their results too."""
+    for are_results, group in groupby(output, key=lambda item: kind_of(item) == "result"):
+        items = list(group)
+        messages = read_items(items, Origin("reply"), "assistant")
+        if are_results:
+            yield from messages
+            continue
+        text = "\n\n".join(message.content for message in messages if message.content)
+        calls = tuple(call for message in messages for call in message.tool_calls)
+        # Nothing is stored on the server, so reasoning can go back only if it came whole.
+        whole = [i.get("encrypted_content") or i.get("content") for i in items if i["type"] == "reasoning"]
+        private = {"_output": items} if calls and whole and all(whole) else {}
+        yield Message("assistant", text, tool_calls=calls, metadata=private)
