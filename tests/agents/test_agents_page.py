@@ -11,6 +11,7 @@ from tests.support.agent_calls import ask, client_for, converse
 from tests.support.llm_server import LLMServer, Raw, events, in_order
 from turnproof.agents import protocol_name, protocol_names, registry
 from turnproof.connection import Connection
+from turnproof.errors import InputError
 
 PAGE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="utf-8")
 ROWS = dict(re.findall(r"\| `(\w+)` \| `(\{endpoint.*?\})` \|", PAGE))
@@ -68,10 +69,24 @@ async def test_a_deployed_agent_recognises_test_traffic(tmp_path):
 
 async def test_another_package_adds_a_protocol(tmp_path, monkeypatch):
     (tmp_path / "shouting.py").write_text(block("class Shout"))
+    (tmp_path / "broken.py").write_text("raise RuntimeError('no licence')")
+    (tmp_path / "gateway.py").write_text(
+        "from turnproof.agents.anthropic import Anthropic as A\nclass G(A): ..."
+    )
     installed = tmp_path / "shouting-1.dist-info"
     installed.mkdir()
     (installed / "METADATA").write_text("Name: shouting\nVersion: 1\n")
-    (installed / "entry_points.txt").write_text("[turnproof.protocols]\nshout = shouting:Shout\n")
+    (installed / "entry_points.txt").write_text(
+        "[turnproof.protocols]\nshout = shouting:Shout\nbroken = broken:B\na-gateway = gateway:G\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(registry, "_registered", registry._registered.__wrapped__)
     assert (await ask("shout:!")).text == "HI!"
+    urls = ["http://bot.test/SHOUT/?a=1", "http://bot.test/v1", "https://api.anthropic.com"]
+    assert [registry.protocol_name(Connection(endpoint=url)) for url in urls] == [
+        "shout",
+        "openai",
+        "anthropic",
+    ]
+    with pytest.raises(InputError, match="could not be loaded: no licence"):
+        await ask("broken:x")

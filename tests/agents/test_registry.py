@@ -15,6 +15,8 @@ from turnproof.errors import InputError
         ("anthropic:http://localhost:4000", "anthropic"),
         ("https://shop.openai.azure.com", "azure"),
         ("https://shop.openai.azure.com/openai/v1/responses", "responses"),
+        ("http://gateway/openai/deployments/shop/responses", "azure"),
+        ("https://llm.api.cloud.yandex.net/v1/messages", "yandex"),
         ("https://llm.api.cloud.yandex.net/v1", "yandex"),
         ("https://gigachat.devices.sberbank.ru/api/v1", "gigachat"),
         ("http://localhost:9999/.well-known/agent-card.json", "a2a"),

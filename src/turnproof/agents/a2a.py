@@ -40,6 +40,7 @@ class _Conversation:
 
 
 class A2A:
+    addresses = r"/\.well-known/agent-card\.json$"
     keeps_history = True
 
     def __init__(self, connection: Connection, context: Context) -> None:

@@ -25,6 +25,7 @@ _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
 class Anthropic(ModelApi):
+    addresses = r"^api\.anthropic\.com(/v1)?$|/v1/messages$"
     path = "/v1/messages"
     default_url = "https://api.anthropic.com"
     takes_seed = False

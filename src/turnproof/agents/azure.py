@@ -10,6 +10,10 @@ DEFAULT_API_VERSION = "2024-10-21"
 
 
 class Azure(OpenAIChat):
+    addresses = (
+        r"^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)(?!.*/(responses|messages)$)"
+        r"|/openai/deployments/"
+    )
     options = (*OpenAIChat.options, "api_version")
 
     def set_up(self) -> None:

@@ -26,6 +26,7 @@ _MOST_REFUSALS = 3
 
 
 class GigaChat(OpenAIChat):
+    addresses = r"^(api\.giga\.chat|gigachat[^/]*\.sberbank\.ru)(/|$)"
     default_url = "https://api.giga.chat/v1"
     options = ("token_url", "scope")
     takes_seed = False

@@ -1,7 +1,7 @@
 """Any HTTP service, described by a request template and paths into its answer. Rasa and Dify are presets."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import unquote
 
 from turnproof.agents import answer_paths
@@ -114,22 +114,32 @@ def _mapping(options: Json, name: str) -> Json:
     return value
 
 
-def _preset(connection: Connection, context: Context, path: str, options: Json) -> HttpService:
-    url = parse_url(context.address, context.secrets)
-    # A channel of the team's own has another name before the same last word.
-    if url.name != path.rpartition("/")[2]:
-        url = with_path(url, path)
-    connection = connection.model_copy(update={"options": merged(options, connection.options)})
-    return HttpService(connection, replace(context, address=str(url)))
+class _Preset(HttpService):
+    path: ClassVar[str]
+    options: ClassVar[Json]
+
+    def __init__(self, connection: Connection, context: Context) -> None:
+        url = parse_url(context.address, context.secrets)
+        # A channel of the team's own has another name before the same last word.
+        if url.name != self.path.rpartition("/")[2]:
+            url = with_path(url, self.path)
+        connection = connection.model_copy(update={"options": merged(self.options, connection.options)})
+        super().__init__(connection, replace(context, address=str(url)))
 
 
-def rasa(connection: Connection, context: Context) -> HttpService:
-    options = {"body": {"sender": "{{ conversation_id }}", "message": "{{ message }}"}, "answer": "[*].text"}
-    return _preset(connection, context, "/webhooks/rest/webhook", options)
+class Rasa(_Preset):
+    path = "/webhooks/rest/webhook"
+    addresses = f"{path}$"
+    options: ClassVar[Json] = {
+        "body": {"sender": "{{ conversation_id }}", "message": "{{ message }}"},
+        "answer": "[*].text",
+    }
 
 
-def dify(connection: Connection, context: Context) -> HttpService:
-    options = {
+class Dify(_Preset):
+    path = "/v1/chat-messages"
+    addresses = f"{path}$"
+    options: ClassVar[Json] = {
         "body": {
             "inputs": {},
             "query": "{{ message }}",
@@ -149,4 +159,3 @@ def dify(connection: Connection, context: Context) -> HttpService:
         "input_tokens": "metadata.usage.prompt_tokens",
         "output_tokens": "metadata.usage.completion_tokens",
     }
-    return _preset(connection, context, "/v1/chat-messages", options)

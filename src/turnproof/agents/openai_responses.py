@@ -17,6 +17,7 @@ from turnproof.wire.values import Json
 
 
 class OpenAIResponses(ModelApi):
+    addresses = r"/responses$"
     path = "/responses"
     default_url = OPENAI_URL
     takes_seed = False

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 
@@ -15,17 +16,6 @@ FILE_OPTIONS = frozenset({"ca_file"})
 ADDRESS_OPTIONS = frozenset({"proxy", "token_url"})
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
-_RECOGNISED = {
-    "azure": r"^[^/]+\.(openai|cognitiveservices|services\.ai)\.azure\.com(/|$)(?!.*/(responses|messages)$)"
-    r"|/openai/deployments/",
-    "yandex": r"^[^/]+\.api\.cloud\.yandex\.net(/|$)(?!.*/responses$)",
-    "gigachat": r"^(api\.giga\.chat|gigachat[^/]*\.sberbank\.ru)(/|$)",
-    "responses": r"/responses$",
-    "anthropic": r"^api\.anthropic\.com(/v1)?$|/v1/messages$",
-    "a2a": r"/\.well-known/agent-card\.json$",
-    "rasa": r"/webhooks/rest/webhook$",
-    "dify": r"/v1/chat-messages$",
-}
 
 
 @cache
@@ -38,7 +28,7 @@ def protocol_names() -> list[str]:
 
 
 def protocol_name(connection: Connection) -> str:
-    """The protocol that `connect` would use, found without importing it."""
+    """The protocol that `connect` would use."""
     return resolve(connection)[0]
 
 
@@ -49,8 +39,7 @@ def resolve(connection: Connection) -> tuple[str, str]:
         raise InputError(f"Unknown protocol {chosen!r}. Choose from: {', '.join(protocol_names())}.")
     if _URL.match(endpoint):
         place = _URL.sub("", endpoint, count=1).partition("?")[0].rstrip("/").lower()
-        recognised = (name for name, pattern in _RECOGNISED.items() if re.search(pattern, place))
-        return chosen or next(recognised, "openai"), endpoint
+        return chosen or _recognised(place), endpoint
     name, colon, address = endpoint.partition(":")
     if colon and name in _registered():
         if chosen not in (None, name):
@@ -64,9 +53,22 @@ def resolve(connection: Connection) -> tuple[str, str]:
     )
 
 
+def _recognised(place: str) -> str:
+    """The protocol whose `addresses` match earliest, so that a vendor's host outranks another's path."""
+    matches = []
+    for name in _registered():
+        # Another package's broken protocol is reported to those who ask for it.
+        with suppress(InputError):
+            # Not inherited: a protocol built on Anthropic's has no claim to Anthropic's host.
+            pattern = vars(load(name)).get("addresses")
+            if pattern and (match := re.search(pattern, place)):
+                matches.append((match.start(), name))
+    return min(matches)[1] if matches else "openai"
+
+
 def load(name: str) -> Callable[[Connection, Context], Agent]:
     try:
         protocol: Callable[[Connection, Context], Agent] = _registered()[name].load()
-    except (ImportError, AttributeError) as error:
+    except Exception as error:
         raise InputError(f"The protocol {name!r} could not be loaded: {error}") from error
     return protocol

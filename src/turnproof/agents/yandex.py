@@ -7,6 +7,7 @@ _IAM_TOKEN_PREFIX = "t1."
 
 
 class Yandex(OpenAIChat):
+    addresses = r"^[^/]+\.api\.cloud\.yandex\.net(/|$)(?!.*/responses$)"
     default_url = "https://llm.api.cloud.yandex.net/v1"
     options = (*OpenAIChat.options, "folder")
 
