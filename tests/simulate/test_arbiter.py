@@ -74,7 +74,15 @@ UNUSABLE = {
     "no quote against": verdict(NO, answer(True, ""), 0),
     "only the customer's words": verdict(answer(True, "Отмените заказ 4471"), NO),
     "score out of range": verdict(answer(True, "заказ отменён"), NO, 900),
+    "score as a flag": verdict(NO, NO, True),
+    "score as text": verdict(answer(True, "заказ отменён"), NO, "90"),
+    "a quote that is no text": verdict(answer(True, 4471), NO),
 }
+
+
+def test_a_repair_names_the_field_at_fault(hear):
+    run = hear(UNUSABLE["met as text"], GOOD)
+    assert run["arbiter"][0]["problem"].startswith("failure.met: ")
 
 
 @pytest.mark.parametrize("reply", UNUSABLE.values(), ids=UNUSABLE)

@@ -6,8 +6,8 @@ from tests.support.llm_server import LLMServer
 from tests.support.simulations import CANCEL_TOOL, SHOP, suite
 from turnproof.api.simulations import draft_simulations
 from turnproof.simulate.drafting.coverage import Uncovered, uncovered
-from turnproof.simulate.drafting.goals import goal_warnings, split_goal
-from turnproof.suite import suite_from_json, suite_to_json
+from turnproof.simulate.drafting.goals import fingerprint, goal_warnings, split_goal
+from turnproof.suite import Simulation, suite_from_json, suite_to_json
 
 STATUS_TOOL = CANCEL_TOOL | {"name": "order_status", "description": "Узнать статус заказа"}
 ASKS = {"success": "Агент уточнил номер и отменил заказ"}
@@ -73,6 +73,16 @@ def test_warnings():
         ("both", "compound"),
         ("taxi", "unsupported"),
     ]
+
+
+def test_a_new_field_tells_simulations_apart():
+    class Timed(Simulation):
+        hour: int
+
+    def at(hour, name):
+        return fingerprint(Timed(name=name, goal="Отменить заказ", success=name, hour=hour))
+
+    assert at(9, "one") == at(9, "two") != at(23, "two")
 
 
 def test_coverage():

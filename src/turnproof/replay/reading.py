@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from turnproof.decoding import read_text
-from turnproof.errors import InputError
+from turnproof.errors import InputError, first_fault
 from turnproof.replay.results import FORMAT, Report
 
 
@@ -19,9 +19,7 @@ def read_report(path: Path) -> Report:
     try:
         report = TypeAdapter(Report).validate_json(read_text(path))
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        cause = f"{place}: {first['msg']}" if place else first["msg"]
+        cause = first_fault(error)
         raise InputError(f"{path} is not the report.json of a replay or a comparison ({cause}).") from None
     if report["format"] > FORMAT:
         raise InputError(f"{path} was written by a newer Turnproof (format {report['format']}). Upgrade it.")

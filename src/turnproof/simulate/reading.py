@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from turnproof.decoding import read_text
-from turnproof.errors import InputError
+from turnproof.errors import InputError, first_fault
 from turnproof.simulate.results import Results
 
 
@@ -19,6 +19,5 @@ def read_results(path: Path) -> Results:
     try:
         return TypeAdapter(Results).validate_json(text)
     except ValidationError as error:
-        fault = error.errors()[0]
-        cause = ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+        cause = first_fault(error)
         raise InputError(f"{path} is not the simulations.json of `simulate` or `judge` ({cause}).") from None

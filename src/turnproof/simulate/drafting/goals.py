@@ -10,6 +10,8 @@ from turnproof.suite.base import as_text
 from turnproof.text.words import parses
 
 _LONGEST_SPLIT = 2000
+# Every other field, also one added later, tells two simulations apart.
+_NOT_THE_SETTING = {"name", "goal", "repeats", "max_turns", "success", "failure", "checks", "min_pass_rate"}
 _JOINT = re.compile(
     r"((?:[,;.]\s|\s(?:and|or|then|и|или|а|затем|потом)\s|\n)"
     r"(?:[\s,]|(?:and|or|then|also|finally|otherwise|after that|failing that|if (?:that|it|this) fails"
@@ -65,7 +67,7 @@ def scope_of(agent: AgentDefinition) -> str:
 
 def fingerprint(simulation: Simulation) -> object:
     """Equal for two simulations that would play the same conversation."""
-    setting = simulation.model_dump(include={"facts", "persona", "script", "example", "arguments", "mocks"})
+    setting = simulation.model_dump(exclude=_NOT_THE_SETTING)
     meaning = stems(simulation.goal) | (NEGATIONS & set(words(simulation.goal)))
     return frozenset(meaning), as_text(setting)
 

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from functools import cache
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model, field_validator
 
 from turnproof.dialog import Tool
+from turnproof.errors import first_fault
 from turnproof.simulate.judging.claims import unbacked_claim
 from turnproof.simulate.judging.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
@@ -49,6 +53,35 @@ class Verdict:
         return (self.against or next(iter(self.criteria.values())))["reason"]
 
 
+class Answer(BaseModel, strict=True):
+    met: bool
+    reason: str
+    quotes: Annotated[list[str], BeforeValidator(lambda quotes: quotes or [])] = []
+
+    @field_validator("reason")
+    @classmethod
+    def _has_words(cls, reason: str) -> str:
+        if not words(reason):
+            raise ValueError("it holds no words")
+        return reason
+
+    def about(self, criterion: str) -> Criterion:
+        # A small model copies the criterion as its reason, which then reads as the opposite.
+        is_copy = not self.met and words(self.reason) == words(criterion)
+        reason = _NOT_MET[language_of(criterion)].format(criterion) if is_copy else self.reason
+        return {"met": self.met, "reason": reason.strip().encode(errors="replace").decode()}
+
+
+class _Reply(BaseModel, strict=True):
+    score: float = Field(ge=0, le=100)
+
+
+@cache
+def _reply_model(kinds: tuple[Kind, ...]) -> type[_Reply]:
+    fields: dict[str, Any] = dict.fromkeys(kinds, Answer)
+    return create_model("Reply", __base__=_Reply, **fields)
+
+
 def verdict_schema(criteria: Mapping[Kind, str]) -> dict[str, Any]:
     # The evidence comes before the answer, so that the answer can follow from it.
     answer = strict_object(
@@ -63,40 +96,23 @@ def read_verdict(
     reply: str, criteria: Mapping[Kind, str], transcript: Transcript, tools: Sequence[Tool]
 ) -> Verdict:
     """`tools` are those whose calls the transcript would show. Raises Unusable."""
-    data = json_object(reply)
-    answers = {kind: _answer(kind, criterion, data.get(kind)) for kind, criterion in criteria.items()}
-    verdict = Verdict({kind: answer for kind, (answer, _) in answers.items()}, _score(data.get("score")), [])
+    try:
+        read = _reply_model(tuple(criteria)).model_validate(json_object(reply))
+    except ValidationError as error:
+        raise Unusable(first_fault(error)) from None
+    answers: dict[Kind, Answer] = {kind: getattr(read, kind) for kind in criteria}
+    verdict = Verdict({kind: a.about(criteria[kind]) for kind, a in answers.items()}, round(read.score), [])
     if not verdict.against:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
-    for kind, (answer, quotes) in answers.items():
-        passages = _passages(quotes, transcript)
-        if answer["met"] and kind == "success":
+    for kind, answer in answers.items():
+        passages = _passages(answer.quotes, transcript)
+        if answer.met and kind == "success":
             passages = _proofs_of_success(passages)
-        elif answer["met"] and not passages:
+        elif answer.met and not passages:
             raise Unusable(f'"{kind}" is met but has no quote')
-        good = answer["met"] == (kind == "success")
+        good = answer.met == (kind == "success")
         verdict.evidence.extend(transcript.evidence(found[-1], kind, good=good) for found in passages)
     return verdict
-
-
-def _answer(kind: Kind, criterion: str, answer: Any) -> tuple[Criterion, list[str]]:
-    if not isinstance(answer, dict) or not isinstance(answer.get("met"), bool):
-        raise Unusable(f'"{kind}" must be an object whose "met" is true or false')
-    reason, quotes = answer.get("reason"), answer.get("quotes") or []
-    if not isinstance(reason, str) or not words(reason):
-        raise Unusable(f'"{kind}" has no reason')
-    if not isinstance(quotes, list) or not all(isinstance(quote, str) for quote in quotes):
-        raise Unusable(f'the "quotes" of "{kind}" must be a list of strings')
-    if not answer["met"] and words(reason) == words(criterion):
-        # A small model copies the criterion as its reason, which then reads as the opposite.
-        reason = _NOT_MET[language_of(criterion)].format(criterion)
-    return {"met": answer["met"], "reason": reason.strip().encode(errors="replace").decode()}, quotes
-
-
-def _score(score: Any) -> int:
-    if isinstance(score, bool) or not isinstance(score, int | float) or not 0 <= score <= 100:
-        raise Unusable('"score" must be a number from 0 to 100')
-    return round(score)
 
 
 def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passage]]:
