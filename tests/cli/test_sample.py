@@ -9,7 +9,7 @@ import pytest
 from tests.support.llm_server import Fault, LLMServer, echo, error, last_user, tool_call
 from tests.support.log_files import call, row
 from tests.support.replays import ANSWERS, WORSE, read_rows, rows, shop_agent, write_log, write_rows
-from turnproof import InputError, load_dialogs, record, sample
+from turnproof import InputError, load_dialogs, record, replay_log, sample
 
 (QUESTION,) = WORSE
 VARIED = [f"Доставка — 300 рублей{end}" for end in (".", "!", ".", "…", "?", "?!")]
@@ -230,3 +230,22 @@ def test_record_keeps_its_answers_when_a_sample_fails_and_resume_completes_it(tu
 def test_the_api_refuses_a_count_that_is_none(gt, samples):
     with pytest.raises(InputError, match="samples"):
         sample(gt, "demo:v1", samples=samples)
+
+
+@pytest.mark.parametrize(
+    ("answers", "advised"),
+    [
+        ([ANSWERS[QUESTION]], False),
+        ([WORSE[QUESTION]], False),
+        (VARIED[:1], True),
+        ([WORSE[QUESTION], "Доставка стоит 700 рублей."], True),
+    ],
+)
+def test_a_report_advises_samples_only_where_answers_vary_and_there_are_none(gt, run, answers, advised):
+    def notes():
+        with LLMServer(shop_agent({QUESTION: answers})) as server:
+            return replay_log(gt, server.url)["notes"]
+
+    assert ["`turnproof sample`" in note for note in notes()] == [True] * advised
+    run(shop_agent())
+    assert notes() == []

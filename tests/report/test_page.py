@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from tests.support.reports import (
     HOSTILE,
     changed,
+    changes_report,
     hostile_report,
     mixed_report,
     mixed_results,
@@ -23,6 +24,7 @@ from turnproof.compare.finding import Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.replay.sampling import sampling_advice
 from turnproof.report import replay, simulations
 
 pytestmark = pytest.mark.browser
@@ -74,21 +76,45 @@ def test_reasons_are_marked_in_the_right_place_after_an_emoji(open_replay):
     expect(open_replay(mixed_report()).locator("mark")).to_have_text(["3 дня", "30 дней"])
 
 
-def test_filters_search_and_causes(open_replay):
+def test_filters_search_and_changes(open_replay):
     page = open_replay(mixed_report())
     page.get_by_role("button", name="Same meaning").click()
     expect(page.locator("del")).to_have_text(["It ships"])
     expect(page.locator("ins")).to_have_text(["We ship it"])
-    page.get_by_role("button", name="A number changed").click()
+    page.get_by_role("button", name="3 дня became 30 дней, 1 turn").click()
     expect(page.locator(".dialog-id")).to_have_text(["refund"])
     page.get_by_role("button", name="Show 1 more turn").click()
     expect(page.locator(".turn")).to_have_count(2)
-    page.get_by_label("Cause").select_option("")
+    page.get_by_title("Show all dialogs").click()
     expect(page.locator(".dialog-id")).to_have_count(3)
     page.get_by_role("searchbox").fill("ВЕРНЕМ за")
     expect(page.locator(".dialog-id")).to_have_text(["refund"])
     page.get_by_role("searchbox").fill("(.*")
     expect(page.get_by_text("Nothing matches")).to_be_visible()
+
+
+def test_ten_changes_fit_the_first_screen_and_a_note_leads_to_its_turns(open_replay):
+    page = open_replay(changes_report(), viewport={"width": 1280, "height": 720})
+    expect(page.locator(".change.bad").first).to_have_text("5 became 19, 10 turns")
+    expect(page.locator(".change.bad").nth(9)).to_be_in_viewport(ratio=1)
+    page.get_by_role("button", name="no longer offers further help, 56 turns").click()
+    noted = page.locator(".turn[data-verdict=same]")
+    expect(noted.locator(".reasons.plain")).to_have_text("Note, does not failno longer offers further help")
+
+
+def test_a_report_of_the_first_release_has_no_changes_and_still_draws(open_replay):
+    report = mixed_report()
+    del report["changes"]
+    page = open_replay(report)
+    expect(page.locator(".reasons span")).to_have_text(["3 дня became 30 дней"])
+    expect(page.locator(".change")).to_have_count(0)
+
+
+def test_the_advice_to_sample_is_in_russian(open_replay):
+    notice = open_replay(mixed_report(notes=sampling_advice(3)), locale="ru-RU").locator(
+        ".conclusion .notice"
+    )
+    assert not english_wording(notice.text_content(), "turnproof sample samples")
 
 
 def test_what_is_left_unmarked_is_common_to_both_answers(open_replay):

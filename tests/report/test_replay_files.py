@@ -6,7 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.reports import HOSTILE, changed, hostile_report, mixed_report, replay_report, turn
+from tests.support.reports import (
+    HOSTILE,
+    NOTE,
+    changed,
+    changes_report,
+    hostile_report,
+    mixed_report,
+    replay_report,
+    turn,
+)
 from turnproof.report.replay import FILES, worst_turns, write_reports
 from turnproof.report.table import escape_cell, unescape_cell
 
@@ -103,3 +112,38 @@ def test_new_faults_come_before_known_ones_and_errors():
         "far": [changed(1, "1", "2", "1", "2", similarity=0.5), turn(2)],
     }
     assert [name for name, _ in worst_turns(replay_report(dialogs), 9)] == ["far", "close", "known", "error"]
+
+
+def summary_lines(report, out):
+    write_reports(report, out)
+    return list(filter(None, (out / "summary.md").read_text("utf-8").splitlines()))
+
+
+def test_the_summary_leads_with_failing_changes_and_then_notes(tmp_path):
+    assert summary_lines(changes_report(2), tmp_path)[2:7] == [
+        "### What changed",
+        "- 5 became 11, 2 turns",
+        "- 5 became 10, 1 turn",
+        "### Notes, which do not fail",
+        "- no longer offers further help, 4 turns",
+    ]
+
+
+def test_a_change_that_the_baseline_had_comes_after_new_ones(tmp_path):
+    known = [changed(n, "1", "2", "1", "2", change="still_degraded") for n in (1, 2)]
+    report = replay_report({"d": [*known, changed(3, "1. a", "b", "1. a", "b", change="newly_degraded")]})
+    assert summary_lines(report, tmp_path)[3:5] == [
+        r"- 1\. a became b, 1 turn",
+        "- 1 became 2, 2 turns, already degraded in the baseline",
+    ]
+
+
+def test_a_change_stands_once_and_fails_only_as_a_reason_of_a_degraded_turn():
+    bad = changed(1, "1", "2", "1", "2", notes=[NOTE, NOTE])
+    slip = changed(2, "1", "3", "1", "3") | {"verdict": "flaky"}
+    changes = replay_report({"a": [bad, slip], "b": [bad], "c": [turn(1, "a", "b", notes=[NOTE])]})["changes"]
+    assert [(c["text"], c["fails"], [p["dialog_id"] for p in c["turns"]]) for c in changes] == [
+        (NOTE["text"], False, ["a", "b", "c"]),
+        ("1 became 2", True, ["a", "b"]),
+        ("1 became 3", False, ["a"]),
+    ]

@@ -50,6 +50,26 @@ def test_an_accepted_answer_passes_the_next_replay(one_app, name, llm):
     assert exported.dialogs[1].messages[1].also == ("You said: Number 30",)
 
 
+def test_samples_are_kept_until_their_answer_is_replaced(one_app, name, llm):
+    app, old, new = one_app, "It takes 3 days.", "It takes 30 days."
+    llm.handler = lambda body: new if last_user(body) == "When?" else "It is 5 euros."
+    app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    sampled, plain = exchange("When?", old, "a"), exchange("How much?", "It costs 5 euros.", "b")
+    sampled["messages"][1]["samples"] = [old]
+    log = "\n".join(map(json.dumps, (sampled, plain)))
+    reference = app.call("POST", "dialogs/import", params={"reference": name}, content=log)["reference"]
+    replay = app.replayed(start(app, name, reference))["id"]
+    report = app.get(f"replays/{replay}/report")
+    assert [c["turns"] for c in report["changes"] if c["fails"]] == [[{"dialog_id": "a", "turn": 1}]]
+    assert "no samples in the reference: 1." in report["notes"][0]
+
+    for replace, samples in ((False, [old]), (True, [new, new])):
+        turns = [{"dialog_id": "a", "turn": 1}]
+        app.call("POST", f"replays/{replay}/accept", {"turns": turns, "replace": replace})
+        exported = app.api.get(f"/api/references/{reference}/export").text.splitlines()
+        assert json.loads(exported[1])["samples"] == samples
+
+
 def test_a_reference_takes_each_dialog_once_and_keeps_namesakes_apart(app, name):
     posted = {"dialogs": [exchange("a", "b", "same"), exchange("c", "d", "same")]}
     ids = app.call("POST", "dialogs", posted)["ids"]

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from turnproof.dialog import Dialog, Message, ToolCall
+from turnproof.replay.changes import group_changes
 from turnproof.replay.results import METRICS
 from turnproof.simulate.summary import build_results, summarise
 from turnproof.suite import Simulation
@@ -45,7 +46,7 @@ def replay_report(dialogs, **fields):
     def having(verdict):
         return [name for name, turns in dialogs.items() if any(each["verdict"] == verdict for each in turns)]
 
-    return {
+    report = {
         "format": 1,
         "created": "2026-03-02T10:30:00+00:00",
         "configuration": {"gate": "meaning", "temperature": 0},
@@ -77,6 +78,21 @@ def replay_report(dialogs, **fields):
         ],
         **fields,
     }
+    return {"changes": group_changes(report["dialogs"]), **report}
+
+
+NOTE = {"kind": "omission", "text": "no longer offers further help"}
+
+
+def changes_report(count=10):
+    """Change N shows in N + 1 turns, and a note in more turns than any of them."""
+    dialogs = {
+        f"d{n}": [
+            changed(i, "5 days", f"{n + 10} days", "5", str(n + 10), notes=[NOTE]) for i in range(n + 1)
+        ]
+        for n in range(count)
+    }
+    return replay_report({**dialogs, "noted": [turn(1, "Done. Anything else?", "Done.", notes=[NOTE])]})
 
 
 def mixed_report(**fields):

@@ -22,6 +22,7 @@ from turnproof.replay.logs_compared import assess, match_logs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.replay.results import Report, TurnResult
 from turnproof.replay.run import Outcome, check_patterns, run_replay
+from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Playback
 from turnproof.replay.summary import build_report, dialog_result
 from turnproof.replay.verdicts import Assessor, compared_turns
@@ -62,6 +63,7 @@ def replay_log(
             notes.append(f"The agent does not take {' and '.join(dropped)}, so the run went on without.")
         configuration = {**_sources(chosen, reference), **used}
         report = build_report(outcome.results, chosen.gate_settings(), configuration, notes, baseline)
+        report["notes"] += sampling_advice(unsampled_turns(reference.dialogs, outcome.results))
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             write_reports(report, folder)
@@ -134,6 +136,7 @@ def compare_logs(
         "tools": chosen.tools or "visible",
     }
     report = build_report(results, gate, configuration, notes, baseline)
+    report["notes"] += sampling_advice(unsampled_turns(reference.dialogs, results))
     if folder:
         write_reports(report, folder)
     return report

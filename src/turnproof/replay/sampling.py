@@ -8,10 +8,12 @@ from turnproof.agents.protocol import Reply
 from turnproof.compare.tool_calls import same_call
 from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
+from turnproof.logs import read_samples
 from turnproof.replay.answers import as_sample, logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
-from turnproof.replay.settings import Playback
+from turnproof.replay.results import DialogResult, TurnResult
+from turnproof.replay.settings import SAMPLES, Playback
 from turnproof.replay.verdicts import compared_turns
 
 #: A turn is left with fewer answers once this many were cut off or had no text.
@@ -105,3 +107,28 @@ def _keep(sampled: Sampled, key: Key, turn: Turn, reply: Reply) -> None:
         sampled.added[key].append(sample)
         if turn.answer and _has_open_call(sample) and not _has_open_call(turn.reply):
             sampled.stopped.add(key)
+
+
+def unsampled_turns(reference: Sequence[Dialog], results: Sequence[DialogResult]) -> int:
+    """How many turns seem to vary, where the reference has no samples to tell."""
+    sampled = {(dialog.id, turn.number) for dialog in reference for turn in dialog.turns if turn.samples}
+    turns = (turn for d in results for turn in d["turns"] if (d["dialog_id"], turn["turn"]) not in sampled)
+    return sum(map(_seems_to_vary, turns))
+
+
+def _seems_to_vary(turn: TurnResult) -> bool:
+    """The same new text every time is a change, and samples would say nothing about it."""
+    if turn["verdict"] != "degraded":
+        return turn["verdict"] in ("same", "flaky")
+    further = [final_text(sample) for sample in read_samples(turn.get("further_answers"))]
+    return set(further) != {turn["actual"]}
+
+
+def sampling_advice(unsampled: int) -> list[str]:
+    if not unsampled:
+        return []
+    return [
+        f"Turns whose answers vary, and that have no samples in the reference: {unsampled:,}. "
+        f"Run `turnproof sample` with the version that wrote the reference: up to {SAMPLES} answers a turn "
+        "show what it always says and what is chance, so more faults are caught with fewer false alarms."
+    ]

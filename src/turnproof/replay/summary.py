@@ -7,6 +7,7 @@ from statistics import fmean, median
 from typing import Any, cast, get_args
 
 from turnproof.replay.baseline import baseline_notes, baseline_turns, compare_with_baseline, net_change
+from turnproof.replay.changes import group_changes
 from turnproof.replay.conclusion import conclude, conclude_with_baseline, is_degraded, mean_is_low
 from turnproof.replay.results import (
     FORMAT,
@@ -68,6 +69,7 @@ def build_report(
         conclusion=conclusion,
         summary=summary,
         notes=[*notes, *_hidden_tools_note(turns)],
+        changes=group_changes(results),
         overall=overall,
         degraded_dialogs=degraded,
         improved_dialogs=improved,

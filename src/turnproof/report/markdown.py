@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnproof.files import replacing
+from turnproof.report.changes import Section
 from turnproof.report.text import markup, one_line
 
 MOST_ROWS = 20
@@ -20,8 +21,20 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
 
-def write_summary(path: Path, title: str, sentences: list[str], notes: list[str], *tables: Table) -> None:
-    parts = [f"## Turnproof: {title.lower()}", *(_escaped(sentence, 600) for sentence in sentences)]
+def write_summary(
+    path: Path,
+    title: str,
+    sentences: list[str],
+    notes: list[str],
+    *tables: Table,
+    leading: Iterable[Section] = (),
+) -> None:
+    """The `leading` lists follow the first sentence."""
+    first, *rest = (_escaped(sentence, 600) for sentence in sentences)
+    parts = [f"## Turnproof: {title.lower()}", first]
+    for section in leading:
+        parts += [f"### {section.title}", "\n".join(map(_item, section.lines))]
+    parts += rest
     parts += [f"> {_escaped(note, 600)}" for note in notes[:MOST_ROWS]]
     for table in tables:
         if table.rows:
@@ -31,6 +44,11 @@ def write_summary(path: Path, title: str, sentences: list[str], notes: list[str]
             parts.append("The rest are in report.html.")
     with replacing(path) as file:
         file.write(("\n\n".join(parts) + "\n").encode())
+
+
+def _item(text: str) -> str:
+    # At the start of an item, "1. " or "- " would open another list.
+    return "- " + re.sub(r"^(\d*)([-+.)])", r"\1\\\2", _escaped(text, 600))
 
 
 def _row(cells: Iterable[str]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from turnproof.plurals import counted
 from turnproof.replay.results import METRICS, DialogResult, Report, TurnResult
+from turnproof.report.changes import change_sections
 from turnproof.report.json_file import chunks, write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import MOST_ROWS, Table, write_summary
@@ -31,7 +32,8 @@ def write_reports(report: Report, out: Path) -> None:
     write_table(out / "turns.csv", report)
     write_junit(out / "junit.xml", "turnproof.replay", list(_cases(report)))
     sentences = [report["summary"], f"{tally(report)}.", *against_baseline(report)]
-    write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report))
+    changes = change_sections(report, MOST_ROWS, MOST_ROWS // 2)
+    write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report), leading=changes)
 
 
 def worst_turns(report: Report, limit: int) -> list[tuple[str, TurnResult]]:

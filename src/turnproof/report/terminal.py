@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from turnproof.replay.results import Report
 from turnproof.report import replay
+from turnproof.report.changes import change_sections
 from turnproof.report.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 #: In a CI log, seconds between lines of progress.
 LOG_INTERVAL = 10.0
-_SHOWN = 5
+# Few enough that the changes have not scrolled away when the run ends.
+_CHANGES_SHOWN, _NOTES_SHOWN, _TURNS_SHOWN = 10, 3, 2
 _RED, _GREEN, _YELLOW, _BOLD, _DIM = "1;31", "1;32", "1;33", "1", "2"
 _COLOURS = {
     **dict.fromkeys(("regression", "degraded", "failed"), _RED),
@@ -55,11 +57,15 @@ def _log_progress(total: int, label: str) -> Callable[..., None]:
 
 def show_replay(report: Report, out: Path) -> None:
     lines = []
-    for dialog_id, turn in replay.worst_turns(report, _SHOWN):
+    for section in change_sections(report, _CHANGES_SHOWN, _NOTES_SHOWN):
+        lines += [_styled(f"{section.title}:", _BOLD), *(f"  {line}" for line in section.lines), ""]
+    for dialog_id, turn in replay.worst_turns(report, _TURNS_SHOWN):
         place = _styled(f"{one_line(dialog_id, 60)}, turn {turn['turn']}", _BOLD)
         lines += [f"{_status(turn['verdict'])} {place}: {one_line(replay.explain(turn), 300)}"]
         texts = {"user": turn["user"], "expected": turn["expected"], "actual": turn["actual"]}
         lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
+        if notes := "; ".join(note["text"] for note in turn.get("notes", [])):
+            lines += [f"  {_styled('note'.ljust(9), _DIM)}{one_line(notes)}"]
         lines += [""]
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
     lines += [f"{headline} {one_line(report['summary'], 600)}", f"{replay.tally(report)}."]

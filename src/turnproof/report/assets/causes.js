@@ -1,9 +1,10 @@
-// Findings, grouped by their kind.
+// The name of each kind of finding, and the list of a run's changes.
 
 import { h } from "./dom.js";
-import { figure, t } from "./i18n.js";
+import { t } from "./i18n.js";
 import { findingText } from "./messages.js";
-import { preferences } from "./preferences.js";
+import { badge } from "./statuses.js";
+import { card, paged } from "./widgets.js";
 
 const CAUSES = {
   number: () => t("A number changed"),
@@ -13,6 +14,7 @@ const CAUSES = {
   id: () => t("An id or link changed"),
   swap: () => t("Values traded places"),
   omission: () => t("Something was left out"),
+  unsupported: () => t("Unsupported statement"),
   contradiction: () => t("Contradicts the reference"),
   refusal: () => t("Refusal"),
   action: () => t("Wrong action"),
@@ -35,32 +37,32 @@ const CAUSES = {
 
 export const causeName = (kind) => (Object.hasOwn(CAUSES, kind) ? CAUSES[kind]() : kind);
 
-const inReadersScript = ({ text }) => /[а-я]/i.test(text) === (preferences.language === "ru");
+export const placeKey = (dialogId, number) => `${number}:${dialogId}`;
 
-/** Each kind of finding with its number of turns and an example, the most frequent first. */
-export function causesOf(turns) {
-  const causes = new Map();
-  for (const turn of turns) {
-    if (turn.verdict !== "degraded" && turn.verdict !== "flaky") continue;
-    for (const kind of new Set(turn.reasons.map((reason) => reason.kind))) {
-      const example = turn.reasons.find((reason) => reason.kind === kind);
-      if (!causes.has(kind)) causes.set(kind, { kind, count: 0, example });
-      const cause = causes.get(kind);
-      cause.count += 1;
-      if (!inReadersScript(cause.example) && inReadersScript(example)) cause.example = example;
-    }
-  }
-  return [...causes.values()].sort((a, b) => b.count - a.count);
-}
-
-export function causeList(causes, choose) {
-  const entry = ({ kind, count, example }) =>
+/** The report's changes, failing ones first. Reports of the first release have none, and get no card. */
+export function changesCard(report, choose) {
+  const known = new Set(
+    report.dialogs.flatMap(({ dialog_id: id, turns }) =>
+      turns.filter((turn) => turn.change === "still_degraded").map((turn) => placeKey(id, turn.turn)),
+    ),
+  );
+  const isKnown = (change) => change.turns.every((place) => known.has(placeKey(place.dialog_id, place.turn)));
+  const entry = (change) =>
     h(
-      "button.cause",
-      { type: "button", onclick: () => choose(kind) },
-      h("span.clipped", h("b", causeName(kind)), h("small.muted.clipped", findingText(example))),
-      h("span.meter", h("i.bad", { style: { width: `${(100 * count) / causes[0].count}%` } })),
-      h("b", figure(count)),
+      "button.change",
+      { type: "button", class: change.fails ? "bad" : "plain", onclick: () => choose(change) },
+      h("i.dot"),
+      h("span", findingText(change), h("span.muted", `, ${t("{n} turn|{n} turns", { n: change.turns.length })}`)),
+      isKnown(change) && badge("still_degraded"),
     );
-  return h(".causes", causes.map(entry));
+  const list = (changes, size) => h(".changes", paged(changes, entry, size));
+  const changes = (report.changes ?? []).toSorted((a, b) => isKnown(a) - isKnown(b));
+  const [failing, notes] = [true, false].map((fails) => changes.filter((change) => change.fails === fails));
+  if (!changes.length) return null;
+  return card(
+    t("What changed"),
+    t("Choose a change to read its turns."),
+    failing.length > 0 && list(failing, 12),
+    notes.length > 0 && [h("h3.muted", t("Notes, which do not fail")), list(notes, 5)],
+  );
 }

@@ -1,8 +1,9 @@
 // The replayed dialogs, worst first, with filters and search.
 
-import { causeName } from "./causes.js";
+import { placeKey } from "./causes.js";
 import { fill, h } from "./dom.js";
 import { figure, t } from "./i18n.js";
+import { icon } from "./icons.js";
 import { findingText } from "./messages.js";
 import { turnView } from "./replay-turn.js";
 import { badge, nameOf, pips } from "./statuses.js";
@@ -70,24 +71,25 @@ function dialogCard({ dialog, rank }, matches, open, actionsFor) {
   return fold("details.card.dialog", summary, () => turnList(dialog, matches ?? notable, actionsFor), open);
 }
 
-function turnFilter({ status, cause, query }) {
+function turnFilter({ status, chosen, query }) {
+  const places = new Set(chosen?.turns.map((place) => placeKey(place.dialog_id, place.turn)));
   const found = finder(query);
   const inCalls = (calls) => calls?.some((call) => found(call.name) || found(call.arguments) || found(call.result));
   const mentions = (turn) =>
     [turn.user, turn.expected, turn.actual, turn.error].some(found) ||
-    turn.reasons.some((reason) => found(findingText(reason))) ||
+    [...turn.reasons, ...(turn.notes ?? [])].some((reason) => found(findingText(reason))) ||
     inCalls(turn.expected_calls) ||
     inCalls(turn.actual_calls);
   return (dialog, turn) =>
     (!status || turn.verdict === status || turn.change === status) &&
-    (!cause || turn.reasons.some((reason) => reason.kind === cause)) &&
+    (!chosen || places.has(placeKey(dialog.dialog_id, turn.turn))) &&
     (!query || found(dialog.dialog_id) || mentions(turn));
 }
 
 /** `counts` are pairs of a verdict or a change and its number of turns. */
-export function dialogBrowser(report, counts, causes, actionsFor) {
+export function dialogBrowser(report, counts, actionsFor) {
   const entries = worstFirst(report);
-  const filter = { status: "", cause: "", query: "" };
+  const filter = { status: "", chosen: null, query: "" };
   const [toolbar, list, total] = [h(".toolbar"), h("div"), h("span.muted", { role: "status" })];
 
   function show(change) {
@@ -105,25 +107,28 @@ export function dialogBrowser(report, counts, causes, actionsFor) {
     fill(list, shown.length ? paged(shown, draw) : emptyState("search", t("Nothing matches these filters")));
   }
 
-  function reset(cause) {
+  function reset(chosen) {
     const statuses = counts.filter(([, count]) => count).map(([status, count]) => [status, nameOf(status), count]);
-    const options = causes.map(({ kind }) => h("option", { value: kind, selected: kind === cause }, causeName(kind)));
-    const onchange = (event) => show({ cause: event.target.value });
     fill(
       toolbar,
       chips(t("Verdict"), [["", t("All")], ...statuses], "", (status) => show({ status })),
-      options.length > 0 &&
-        h("select", { "aria-label": t("Cause"), onchange }, h("option", { value: "" }, t("Any cause")), options),
+      chosen &&
+        h(
+          "button.chosen",
+          { type: "button", title: t("Show all dialogs"), onclick: () => reset(null) },
+          h("span.clipped", findingText(chosen)),
+          icon("cross"),
+        ),
       searchBox(t("Search dialogs"), "", (query) => show({ query })),
     );
-    show({ status: "", cause, query: "" });
+    show({ status: "", chosen, query: "" });
   }
 
-  reset("");
+  reset(null);
   const element = h("section.stack", h(".section-title", h("h2", t("Dialogs")), total), toolbar, list);
-  const showCause = (cause) => {
-    reset(cause);
+  const showChange = (change) => {
+    reset(change);
     element.scrollIntoView();
   };
-  return { element, showCause };
+  return { element, showChange };
 }

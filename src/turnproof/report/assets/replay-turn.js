@@ -63,6 +63,7 @@ function measurements(turn) {
 export function turnView(turn, actions) {
   const changed = turn.change && turn.change !== turn.verdict;
   const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", findingText(reason))));
+  const notes = (turn.notes ?? []).map((note) => h("li", h("b", t("Note, does not fail")), h("span", findingText(note))));
   return h(
     "article.turn",
     { "class": toneOf(turn.verdict), "data-verdict": turn.verdict },
@@ -75,6 +76,7 @@ export function turnView(turn, actions) {
     ),
     h(".chat", bubble("client", t("Client"), speech(turn.user)), answers(turn)),
     reasons.length > 0 && h("ul.reasons", reasons),
+    notes.length > 0 && h("ul.reasons.plain", notes),
     actions,
   );
 }

@@ -1,6 +1,6 @@
 // A replay's report, conclusion first.
 
-import { causeList, causesOf } from "./causes.js";
+import { changesCard } from "./causes.js";
 import { h } from "./dom.js";
 import { histogram } from "./histogram.js";
 import { figure, percent, t } from "./i18n.js";
@@ -8,7 +8,7 @@ import { preferences } from "./preferences.js";
 import { dialogBrowser, VERDICTS } from "./replay-dialogs.js";
 import { METRIC_NAMES } from "./replay-turn.js";
 import { nameOf } from "./statuses.js";
-import { card, conclusion, emptyState, facts, fold, stat, table } from "./widgets.js";
+import { card, conclusion, facts, fold, stat, table } from "./widgets.js";
 
 function replayStats(report, turnCount, counts) {
   const outOf = (part, total) => t("{part} of {total}", { part, total });
@@ -95,8 +95,7 @@ export function replayView(report, actionsFor) {
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0]));
   for (const turn of turns) counts[turn.verdict] += 1;
   const changes = ["newly_degraded", "still_degraded"].map((name) => [name, report.baseline?.[`${name}_turns`]]);
-  const causes = causesOf(turns);
-  const dialogs = dialogBrowser(report, [...Object.entries(counts), ...changes], causes, actionsFor);
+  const dialogs = dialogBrowser(report, [...Object.entries(counts), ...changes], actionsFor);
   // The report's own sentence is in English.
   const sentence =
     preferences.language === "en"
@@ -109,20 +108,13 @@ export function replayView(report, actionsFor) {
   return h(
     ".stack.spacious",
     conclusion(report.conclusion, nameOf(report.conclusion), sentence, Object.entries(counts), report.notes),
+    changesCard(report, dialogs.showChange),
     replayStats(report, turns.length, counts),
     report.baseline ? baselineCard(report.baseline) : null,
-    h(
-      ".columns",
-      card(
-        t("Findings by cause"),
-        causes.length > 0 && t("Choose a cause to read its turns."),
-        causes.length ? causeList(causes, dialogs.showCause) : emptyState("check", t("No findings")),
-      ),
-      card(
-        t("Similarity to the reference"),
-        t("Turns by similarity, on a square-root scale."),
-        histogram(turns, VERDICTS, report.similarity_rule),
-      ),
+    card(
+      t("Similarity to the reference"),
+      t("Turns by similarity, on a square-root scale."),
+      histogram(turns, VERDICTS, report.similarity_rule),
     ),
     dialogs.element,
     fold("details.card", h("b", t("Metrics and settings")), () => replayDetails(report)),

@@ -10,6 +10,12 @@ export const RUSSIAN_MESSAGES = {
     "Ходы, которые базовый прогон не проверял или которые с тех пор изменились в эталоне, считаются в нём верными",
   "The baseline was run with another {options}, which can hide a change or feign one":
     "У базового прогона другие настройки ({options}): это может скрыть изменение или показать ложное",
+  "Turns whose answers vary, and that have no samples in the reference":
+    "Ходы, где ответы меняются, а в эталоне нет других ответов агента (samples)",
+  "Run `turnproof sample` with the version that wrote the reference":
+    "Запустите `turnproof sample` на версии, с которой записан эталон",
+  "up to {n} answers a turn show what it always says and what is chance, so more faults are caught with fewer false alarms":
+    "до {n} ответов на ход покажут, что агент говорит всегда, а что случайно, и проверка поймает больше ошибок при меньшем числе ложных тревог",
   "Turns with no reference, which were not compared": "Ходы без эталона, которые не сравнивались",
   "Turns where the two logs have different user messages": "Ходы, где реплики клиента в двух логах различаются",
   "{n}, the first being turn {turn} of {dialog}": "{n}, первый — ход {turn} диалога {dialog}",

@@ -16,6 +16,7 @@ from turnproof.errors import InputError, ServiceError
 from turnproof.replay.conclusion import is_degraded
 from turnproof.replay.results import DialogResult
 from turnproof.replay.run import Outcome, run_replay
+from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.summary import build_report
 from turnproof.server.jobs.failures import explain
@@ -118,12 +119,13 @@ def _finish(site: Site, batch: _Batch, outcome: Outcome, configuration: Json) ->
         if dialog.id in results
     ]
     turns = [turn for result in outcome.results for turn in result["turns"]]
+    unsampled = unsampled_turns(batch.dialogs, outcome.results)
     with site.database.write() as session:
         replay = session.get(ReplayRow, batch.replay.id, with_for_update=True)
         row = session.get(BatchRow, batch.id)
         if not replay or not row or row.result is not None:
             return
-        row.result = {"dialogs": outcome.results, "configuration": configuration}
+        row.result = {"dialogs": outcome.results, "configuration": configuration, "unsampled": unsampled}
         dialogs.add(session, entries)
         replay.finished += batch.size
         replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
@@ -150,6 +152,7 @@ def _conclude(session: Session, replay: ReplayRow, batch: _Batch) -> None:
     configuration = {**sent, "reference": references.get(session, replay.reference_id).name}
     dropped = " and ".join(sent["dropped_parameters"])
     notes = [f"The agent does not take {dropped}, so the run went on without."] if dropped else []
+    notes += sampling_advice(sum(part.get("unsampled", 0) for part in parts))
     report = cast(Json, build_report(results, batch.options.as_gate(), configuration, notes))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}

@@ -1,0 +1,40 @@
+"""A report's changes as lines of text, which lead the terminal's output and summary.md."""
+
+from typing import NamedTuple
+
+from turnproof.plurals import counted
+from turnproof.replay.results import GroupedChange, Report
+from turnproof.report.text import one_line
+
+
+class Section(NamedTuple):
+    title: str
+    lines: list[str]
+
+
+def change_sections(report: Report, most_failing: int, most_notes: int) -> list[Section]:
+    """Failing changes, with those that the baseline had too at their end, and then the notes."""
+    known = {
+        (dialog["dialog_id"], turn["turn"])
+        for dialog in report["dialogs"]
+        for turn in dialog["turns"]
+        if turn.get("change") == "still_degraded"
+    }
+
+    def is_known(change: GroupedChange) -> bool:
+        return all((place["dialog_id"], place["turn"]) in known for place in change["turns"])
+
+    def line(change: GroupedChange) -> str:
+        since = ", already degraded in the baseline" if is_known(change) else ""
+        return f"{one_line(change['text'], 300)}, {counted(len(change['turns']), 'turn')}{since}"
+
+    sections = []
+    for title, fails, most in (
+        ("What changed", True, most_failing),
+        ("Notes, which do not fail", False, most_notes),
+    ):
+        changes = sorted((c for c in report.get("changes", []) if c["fails"] == fails), key=is_known)
+        rest = [f"and {len(changes) - most:,} more in report.html"] if len(changes) > most else []
+        if changes:
+            sections.append(Section(title, [*map(line, changes[:most]), *rest]))
+    return sections
