@@ -26,7 +26,7 @@ def _binaries():
         raise RuntimeError(
             "PostgreSQL is not installed. Install it, or deselect these tests: -m 'not postgres'"
         )
-    return Path(found).parent
+    return Path(found).resolve().parent
 
 
 class Cluster:
@@ -37,6 +37,9 @@ class Cluster:
         command = [_binaries() / program, "-D", self.folder / "data", *arguments]
         done = subprocess.run(command, user=_USER, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
+
+    def client(self, program, url, *arguments):
+        subprocess.run([_binaries() / program, "--dbname", url, *arguments], check=True)
 
     def start(self):
         options = f"-p {self.port} -h 127.0.0.1 -k {self.folder} -c fsync=off"

@@ -61,7 +61,7 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
     )
     query = sa.select(*groups, sa.func.count()).where(RepeatRow.version_id.in_(version_ids)).group_by(*groups)
     found: dict[int, dict[str, Tally]] = defaultdict(dict)
-    for version_id, name, min_pass_rate, state, outcome, count in session.execute(query):
+    for version_id, name, min_pass_rate, state, outcome, count in session.execute(query.order_by(*groups)):
         found[version_id].setdefault(name, Tally(min_pass_rate)).counts[outcome or state] += count
     return found
 
