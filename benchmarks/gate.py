@@ -1,10 +1,11 @@
-"""How often the gate calls a regression against a baseline. Run: python -m benchmarks.gate"""
+"""How often the gate fails a run against a baseline. Run: python -m benchmarks.gate"""
 
-from tests.support.gate_simulation import AGENTS, share_of_regressions
+from tests.support.gate_simulation import AGENTS, NEVER_ASKED, shares_of_conclusions
 
-RUNS = 2000
+RUNS = 1000
 
-print(f"{'Agent':45}{'--confirm 2':>12}{'--confirm 0':>12}")
-for agent in AGENTS:
-    shares = (share_of_regressions(agent, RUNS, confirm, seed=1) for confirm in (2, 0))
-    print(f"{agent:45}", *(f"{share:12.1%}" for share in shares), sep="")
+print("Regression / incomplete\n")
+print("| The new agent | `--confirm 2` | `--confirm 0` | `compare` |\n|---|---|---|---|")
+for name, release in AGENTS.items():
+    cells = (shares_of_conclusions(release, RUNS, confirm, seed=1) for confirm in (2, 0, NEVER_ASKED))
+    print(f"| {name} |", *(f"{c['regression']:.1%} / {c['incomplete']:.1%} |" for c in cells), flush=True)

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support.gate_simulation import AGENTS, share_of_regressions
+from tests.support.gate_simulation import AGENTS, NEVER_ASKED, shares_of_conclusions
 from tests.support.llm_server import Fault, LLMServer
 from tests.support.replays import ANSWERS, WORSE, rows, shop_agent, turns_of, write_log, write_rows
 from turnproof import InputError, compare_logs, exit_code, replay_log
@@ -75,8 +75,70 @@ def test_a_baseline_must_be_a_report_on_this_reference_with_this_gate(after, tmp
 
 @pytest.mark.parametrize("agent", AGENTS)
 def test_the_gate_is_quiet_on_noise_and_catches_real_changes(agent):
-    share = share_of_regressions(agent, runs=200)
-    assert share <= 0.05 if agent == "unchanged" else share >= 0.9
+    shares = shares_of_conclusions(AGENTS[agent], runs=200)
+    if agent.startswith("Unchanged"):
+        assert shares["regression"] + shares["incomplete"] <= 0.05
+    else:
+        assert shares["regression"] >= 0.9
+
+
+def test_compare_mostly_passes_an_unchanged_noisy_agent():
+    shares = shares_of_conclusions(AGENTS["Unchanged"], 200, NEVER_ASKED)
+    assert (shares["regression"] <= 0.05, shares["unchanged"] >= 0.75) == (True, True)
+
+
+def test_a_finding_that_noise_brings_and_takes_alike_is_no_regression(tmp_path):
+    old, new = [900] * 8 + [300] * 16, [300] * 8 + [900] * 8 + ["— 300"] * 8
+    assert compared(tmp_path, old, new)["conclusion"] == "unchanged"
+
+
+def compared(folder, old, new):
+    gt = priced(folder / "gt.jsonl", [300] * len(old))
+    compare_logs(gt, priced(folder / "old.jsonl", old), out=folder / "old")
+    return compare_logs(gt, priced(folder / "new.jsonl", new), baseline=folder / "old", out=folder / "new")
+
+
+@pytest.mark.parametrize("sound", [300, "— 300"], ids=["repeats itself", "varies"])
+@pytest.mark.parametrize(
+    ("breaks", "fixes", "code"),
+    [
+        ([900] * 16, 10, 1),
+        ([900] * 7, 20, 1),
+        ([900] * 6, 20, 3),
+        ([*range(901, 917)], 10, 3),
+        ([*range(901, 906)], 20, 3),
+    ],
+)
+def test_fixes_do_not_cancel_breaks_in_a_comparison(tmp_path, breaks, fixes, code, sound):
+    old = [300] * len(breaks) + [500] * fixes + [300] * 10
+    report = compared(tmp_path, old, breaks + [300] * fixes + [sound] * 10)
+    failed = [len(breaks), 0] if code == 1 else [0, len(breaks)]
+    assert (exit_code(report), junit_counts(tmp_path / "new")[:2]) == (code, failed)
+
+
+def test_as_many_fixes_as_breaks_are_no_noise_in_an_agent_that_repeats_itself(tmp_path):
+    report = compared(tmp_path, [900] * 8 + [300] * 16, [300] * 8 + [900] * 8 + [300] * 8)
+    assert (exit_code(report), "only asking again" in report["summary"]) == (3, True)
+
+
+def test_a_fix_does_not_cancel_a_break_in_its_own_dialog(tmp_path):
+    def log(name, *prices):
+        turns = [(f"Цена {n}?", f"Цена {price} рублей.") for n, price in enumerate(prices)]
+        return write_log(tmp_path / name, dict.fromkeys(range(6), turns))
+
+    compare_logs(log("gt.jsonl", 300, 300), log("old.jsonl", 500, 300), out=tmp_path / "old")
+    report = compare_logs(tmp_path / "gt.jsonl", log("new.jsonl", 300, 900), baseline=tmp_path / "old")
+    assert (report["baseline"]["difference"], exit_code(report)) == (0, 3)
+
+
+def test_a_replay_does_not_pass_turns_that_were_flaky_and_are_now_always_wrong(tmp_path):
+    gt = write_log(tmp_path / "gt.jsonl", {n: [(f"q{n}", GOOD)] for n in range(12)})
+    old = {f"q{n}": [BAD, GOOD] if n < 5 else BAD for n in range(12)}
+    with LLMServer(shop_agent(old)) as server:
+        replay_log(gt, server.url, out=tmp_path / "old")
+        server.handler = shop_agent({f"q{n}": BAD if n < 5 else GOOD for n in range(12)})
+        report = replay_log(gt, server.url, baseline=tmp_path / "old")
+    assert (report["baseline"]["newly_degraded_turns"], exit_code(report)) == (5, 3)
 
 
 def priced(path, prices):

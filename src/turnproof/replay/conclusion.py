@@ -6,6 +6,7 @@ from statistics import fmean
 
 from turnproof.plurals import counted
 from turnproof.replay.baseline import SIGNIFICANCE, Before, was_sound
+from turnproof.replay.breaks import recurring_break, unexplained_breaks
 from turnproof.replay.confirm import CERTAIN_ANSWERS
 from turnproof.replay.results import Baseline, Conclusion, DialogResult, TurnResult
 from turnproof.replay.settings import Gate
@@ -72,11 +73,16 @@ def conclude_with_baseline(
     if certain:
         always = f"{CERTAIN_ANSWERS} answers of {CERTAIN_ANSWERS}"
         return "regression", f"{counted(certain, 'turn')}, sound in the baseline, got worse in {always}."
+    if recurring := recurring_break(results, before):
+        text, dialogs = recurring
+        return "regression", f"The same finding is new in {counted(dialogs, 'dialog')}: {text}."
     if untested:
         return "incomplete", _untested(untested, len(turns))
-    # `compare` cannot ask again, so on a few dialogs nothing else would stand between these and a pass.
-    if low > 0 and any(turn.get("change") == "newly_degraded" and "answers" not in turn for _, turn in turns):
-        return "incomplete", f"More turns are degraded, in too few dialogs for the test to decide: {change}."
+    if unexplained := unexplained_breaks(results, baseline, before):
+        return "incomplete", (
+            f"{counted(unexplained, 'turn')} got worse, and only asking again can tell a steady break "
+            f"from chance: {change}. `turnproof replay` asks again where the baseline was sound."
+        )
     if significant:
         return "improvement", f"Fewer turns are degraded than in the baseline: {change}."
     return "unchanged", f"No clear change from the baseline: {change}."

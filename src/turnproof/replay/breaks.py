@@ -1,0 +1,59 @@
+"""Newly degraded turns on their own. In a total, turns that were fixed would cancel them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from turnproof.replay.baseline import SIGNIFICANCE, Before
+from turnproof.replay.results import Baseline, DialogResult, TurnResult
+from turnproof.stats import clustered_interval, sign_flip_p
+
+#: An excess of breaks passes for noise only if chance gives one as large more often than this.
+_ORDINARY = 0.2
+#: An agent is seen to vary when this share of its sound answers differs between the two runs.
+_REWORDED = 0.2
+
+
+def recurring_break(results: Sequence[DialogResult], before: Before) -> tuple[str, int] | None:
+    """A finding that came in more dialogs than it left, beyond chance, and the number of those dialogs."""
+    balance: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for dialog in results:
+        name = dialog["dialog_id"]
+        for turn in dialog["turns"]:
+            if (change := turn.get("change")) in ("newly_degraded", "improved"):
+                flagged, step = (before[name, turn["turn"]], -1) if change == "improved" else (turn, 1)
+                for finding in dict.fromkeys((r["kind"], r["text"]) for r in flagged["reasons"]):
+                    balance[finding][name] += step
+    # Findings share the level of significance, apart from those in too few dialogs ever to reach it.
+    tested = [
+        (sign_flip_p(steps), text, sum(step > 0 for step in steps))
+        for (_, text), dialogs in balance.items()
+        if 0.5 ** len(steps := [step for step in dialogs.values() if step]) <= SIGNIFICANCE
+    ]
+    return min(tested)[1:] if tested and min(tested)[0] <= SIGNIFICANCE / len(tested) else None
+
+
+def unexplained_breaks(results: Sequence[DialogResult], baseline: Baseline, before: Before) -> int:
+    """How many turns may be broken for good: too many to overlook, and not shown to be noise."""
+    breaks = [sum(map(_never_sound, dialog["turns"])) for dialog in results]
+    low, _ = clustered_interval(breaks, [dialog["total_turns"] for dialog in results])
+    return sum(breaks) if low > 0 and not _looks_like_noise(results, baseline, before) else 0
+
+
+def _never_sound(turn: TurnResult) -> bool:
+    return turn.get("change") == "newly_degraded" and turn.get("flagged_answers") == turn.get("answers")
+
+
+def _looks_like_noise(results: Sequence[DialogResult], baseline: Baseline, before: Before) -> bool:
+    """Noise breaks about as many turns as it fixes, and it also rewords the answers that stay sound."""
+    level = _ORDINARY if baseline["difference"] > 0 else SIGNIFICANCE
+    balanced = baseline["p_value"] > level and baseline["interval"][0] <= 0
+    reworded = [
+        turn["actual"] != earlier["actual"]
+        for dialog in results
+        for turn in dialog["turns"]
+        if turn["verdict"] != "error"
+        and "change" not in turn
+        and (earlier := before.get((dialog["dialog_id"], turn["turn"])))
+    ]
+    return balanced and bool(reworded) and fmean(reworded) >= _REWORDED
