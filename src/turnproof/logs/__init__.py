@@ -1,13 +1,7 @@
 """Files to dialogs and back."""
 
 from turnproof.logs.formats.native import dialog_lines, write_dialogs
-from turnproof.logs.reading import (
-    Log,
-    format_names,
-    parse_log,
-    read_dialogs,
-    read_log,
-)
+from turnproof.logs.reading import Log, format_names, parse_log, read_dialogs, read_log
 from turnproof.logs.source import Format, Source
 from turnproof.wire.building import build_dialog, dialog_field, numbered
 from turnproof.wire.dialogs import dialog_from_json, dialog_from_messages, dialog_to_json, message_from_json

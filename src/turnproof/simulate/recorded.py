@@ -11,8 +11,9 @@ from turnproof.simulate.judging.calls import Call, calls_of
 from turnproof.simulate.judging.claims import is_action
 from turnproof.simulate.words import Language, language_of, stems
 from turnproof.suite import AgentDefinition, Simulation, Suite
-from turnproof.suite.base import as_text, suggestion
+from turnproof.suite.base import suggestion
 from turnproof.text.quoting import shorten
+from turnproof.wire.chat import json_text
 
 Label = Literal["passed", "failed"]
 
@@ -39,7 +40,7 @@ def by_simulation(suite: Suite, dialogs: Sequence[Dialog], source: str) -> dict[
             raise InputError(
                 f'{source}: dialog {dialog.id} names no simulation. Add "simulation": NAME to it.'
             )
-        name = as_text(named).strip()
+        name = json_text(named).strip()
         if name not in groups:
             hint = suggestion(name, groups) or "."
             raise InputError(f"{source}: dialog {dialog.id} names {name!r}, which the suite lacks{hint}")
@@ -54,7 +55,7 @@ def read_labels(dialogs: Sequence[Dialog]) -> tuple[dict[str, Label], list[str]]
     unread = []
     for dialog in dialogs:
         given = (dialog_field(dialog, name) for name in _LABEL_FIELDS)
-        text = next((as_text(value).strip().lower() for value in given if value not in (None, "")), "")
+        text = next((json_text(value).strip().lower() for value in given if value not in (None, "")), "")
         if label := known.get(text.replace(",", ".")):
             labels[dialog.id] = label
         elif text:
@@ -112,12 +113,12 @@ def _mocks(calls: Sequence[Call], agent: AgentDefinition) -> dict[str, Any]:
         cases: dict[str, dict[str, Any]] = {}
         for call in calls:
             if call.name == tool.name and call.result:
-                case = cases.setdefault(as_text(call.arguments), {"when": call.arguments, "sequence": []})
+                case = cases.setdefault(json_text(call.arguments), {"when": call.arguments, "sequence": []})
                 case["sequence"].append(_value(call.result))
         if cases:
             # The first case that fits wins, and one with fewer arguments fits more calls.
             recorded = sorted(cases.values(), key=lambda case: -len(case["when"]))
-            others = [case for case in tool.cases if as_text(case.when) not in cases]
+            others = [case for case in tool.cases if json_text(case.when) not in cases]
             own = {kind: getattr(tool, kind) for kind in tool.kinds}
             mocks[tool.name] = {**own, "cases": [*recorded, *others]}
     return mocks

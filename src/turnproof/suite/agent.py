@@ -9,15 +9,8 @@ from pydantic import Field, field_validator, model_validator
 from turnproof.connection import Connection
 from turnproof.dialog import Tool
 from turnproof.errors import InputError
-from turnproof.suite.base import (
-    MistakeAt,
-    Name,
-    OptionalText,
-    Part,
-    as_text,
-    refuse_repeated_names,
-    suggestion,
-)
+from turnproof.suite.base import MistakeAt, Name, OptionalText, Part, refuse_repeated_names, suggestion
+from turnproof.wire.chat import json_text
 
 # A placeholder only names an argument, so a template cannot run code. Quotes mark a JSON example.
 _PLACEHOLDER = re.compile(r'\{\{([^{}"\n]+)\}\}')
@@ -120,7 +113,7 @@ class AgentDefinition(Connection):
 
     def system_prompt(self, overrides: Mapping[str, Any] | None = None) -> str:
         arguments = {**self.arguments, **(overrides or {})}
-        return _PLACEHOLDER.sub(lambda match: as_text(arguments[match[1].strip()]), self.instructions)
+        return _PLACEHOLDER.sub(lambda match: json_text(arguments[match[1].strip()]), self.instructions)
 
     def tool_definitions(self) -> tuple[Tool, ...]:
         return tuple(Tool(tool.name, tool.description, tool.parameters) for tool in self.tools)

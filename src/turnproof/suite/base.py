@@ -1,9 +1,8 @@
 """What every part of a suite shares."""
 
-import json
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
@@ -41,8 +40,3 @@ def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     close = get_close_matches(word, list(known), n=1, cutoff=cutoff)
     return f"; did you mean {close[0]!r}?" if close else ""
-
-
-def as_text(value: Any) -> str:
-    """Text as it is, and anything else as JSON."""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)

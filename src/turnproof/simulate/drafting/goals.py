@@ -6,8 +6,8 @@ from typing import Literal
 
 from turnproof.simulate.words import NEGATIONS, folded, language_of, stems, word_set, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
-from turnproof.suite.base import as_text
 from turnproof.text.words import parses
+from turnproof.wire.chat import json_text
 
 _LONGEST_SPLIT = 2000
 # Every other field, also one added later, tells two simulations apart.
@@ -69,7 +69,7 @@ def fingerprint(simulation: Simulation) -> object:
     """Equal for two simulations that would play the same conversation."""
     setting = simulation.model_dump(exclude=_NOT_THE_SETTING)
     meaning = stems(simulation.goal) | (NEGATIONS & set(words(simulation.goal)))
-    return frozenset(meaning), as_text(setting)
+    return frozenset(meaning), json_text(setting)
 
 
 def _is_unsupported(simulation: Simulation, known: set[str]) -> bool:

@@ -15,7 +15,7 @@ from turnproof.simulate.drafting.outlines import Outline, agent_language, outlin
 from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
 from turnproof.simulate.words import language_of, stems, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
-from turnproof.suite.base import as_text
+from turnproof.wire.chat import json_text
 
 _TEXT = {"type": "string"}
 _SCHEMA = strict_object(
@@ -119,5 +119,7 @@ def _read(reply: str, agent: AgentDefinition) -> dict[str, Any]:
 def _facts(facts: Any) -> dict[str, str]:
     """A server without structured output may well send a plain mapping."""
     if isinstance(facts, list):
-        facts = {as_text(f["name"]): f.get("value") for f in facts if isinstance(f, dict) and f.get("name")}
-    return {name: as_text(value) for name, value in facts.items() if value} if isinstance(facts, dict) else {}
+        facts = {json_text(f["name"]): f.get("value") for f in facts if isinstance(f, dict) and f.get("name")}
+    return (
+        {name: json_text(value) for name, value in facts.items() if value} if isinstance(facts, dict) else {}
+    )

@@ -9,8 +9,8 @@ from turnproof.simulate.results import CheckResult, Evidence
 from turnproof.simulate.users.user import Interrupted
 from turnproof.simulate.words import Language, language_of
 from turnproof.suite import Check, Simulation
-from turnproof.suite.base import as_text
 from turnproof.text.quoting import shorten
+from turnproof.wire.chat import json_text
 
 _PATTERN_SECONDS = 2
 
@@ -62,7 +62,7 @@ def describe(check: Check) -> str:
     if check.only_listed:
         return f"only_listed: {', '.join(check.only_listed)}"
     kind = next(kind for kind in ("called", "not_called", "says", "never_says") if getattr(check, kind))
-    arguments = f" with {as_text(check.arguments)}" if check.arguments else ""
+    arguments = f" with {json_text(check.arguments)}" if check.arguments else ""
     return f"{kind}: {getattr(check, kind)}{arguments}"
 
 

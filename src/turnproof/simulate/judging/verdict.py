@@ -3,10 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model, field_validator
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
 from turnproof.dialog import Tool
 from turnproof.errors import first_fault
@@ -73,13 +72,8 @@ class Answer(BaseModel, strict=True):
 
 
 class _Reply(BaseModel, strict=True):
+    answers: dict[Kind, Answer]
     score: float = Field(ge=0, le=100)
-
-
-@cache
-def _reply_model(kinds: tuple[Kind, ...]) -> type[_Reply]:
-    fields: dict[str, Any] = dict.fromkeys(kinds, Answer)
-    return create_model("Reply", __base__=_Reply, **fields)
 
 
 def verdict_schema(criteria: Mapping[Kind, str]) -> dict[str, Any]:
@@ -96,15 +90,15 @@ def read_verdict(
     reply: str, criteria: Mapping[Kind, str], transcript: Transcript, tools: Sequence[Tool]
 ) -> Verdict:
     """`tools` are those whose calls the transcript would show. Raises Unusable."""
+    data = json_object(reply)
     try:
-        read = _reply_model(tuple(criteria)).model_validate(json_object(reply))
+        read = _Reply.model_validate({**data, "answers": {kind: data.get(kind) for kind in criteria}})
     except ValidationError as error:
-        raise Unusable(first_fault(error)) from None
-    answers: dict[Kind, Answer] = {kind: getattr(read, kind) for kind in criteria}
-    verdict = Verdict({kind: a.about(criteria[kind]) for kind, a in answers.items()}, round(read.score), [])
+        raise Unusable(first_fault(error).removeprefix("answers.")) from None
+    verdict = Verdict({k: a.about(criteria[k]) for k, a in read.answers.items()}, round(read.score), [])
     if not verdict.against:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
-    for kind, answer in answers.items():
+    for kind, answer in read.answers.items():
         passages = _passages(answer.quotes, transcript)
         if answer.met and kind == "success":
             passages = _proofs_of_success(passages)

@@ -10,7 +10,7 @@ from turnproof.dialog import Message, ToolCall
 from turnproof.simulate.tools.arguments import arguments_of, includes
 from turnproof.simulate.tools.handlers import CallFailed, ToolUnavailable, call_handler
 from turnproof.suite import AgentDefinition, Mock, Simulation
-from turnproof.suite.base import as_text
+from turnproof.wire.chat import json_text
 
 
 def tool_runner(
@@ -55,6 +55,6 @@ def tool_runner(
             value, error = await result(call), None
         except CallFailed as failure:
             value, error = {"error": str(failure)}, str(failure)
-        return Message("tool", as_text(value), tool_call_id=call.id, name=call.name, error=error)
+        return Message("tool", json_text(value), tool_call_id=call.id, name=call.name, error=error)
 
     return answer

@@ -12,7 +12,7 @@ from turnproof.blocking import in_background
 from turnproof.connection import Connection, public_url
 from turnproof.errors import TurnproofError
 from turnproof.suite import Handler
-from turnproof.suite.base import as_text
+from turnproof.wire.chat import json_text
 
 # The tool has understood the call and says no. Any other failure is not about the call.
 _REFUSALS = (400, 404, 409, 410, 412, 422)
@@ -49,7 +49,7 @@ async def _call_python(handler: Handler, arguments: dict[str, Any], secrets: Sec
     function = load_callable(handler.endpoint)
     try:
         result = await asyncio.wrap_future(in_background(lambda: function(**arguments)))
-        return as_text(await result if inspect.isawaitable(result) else result)
+        return json_text(await result if inspect.isawaitable(result) else result)
     except Exception as error:
         raise CallFailed(secrets.scrub_error(f"{type(error).__name__}: {error}")) from None
 

@@ -15,7 +15,7 @@ from turnproof.simulate.users.user import Interrupted, Line
 from turnproof.simulate.users.user_faults import agent_is_stuck, find_fault
 from turnproof.simulate.words import asks, language_of
 from turnproof.suite import Simulation
-from turnproof.suite.base import as_text
+from turnproof.wire.chat import json_text
 
 _TEMPERATURE = 0.8
 #: With no persona, each repeat takes the next of these, so repeats differ even at temperature 0.
@@ -97,7 +97,7 @@ class ModelUser:
     def _situation(self, chat: Sequence[Line]) -> str:
         simulation = self._simulation
         facts = "; ".join(
-            f"{name.replace('_', ' ')}: {as_text(value)}" for name, value in simulation.facts.items()
+            f"{name.replace('_', ' ')}: {json_text(value)}" for name, value in simulation.facts.items()
         )
         opens = not any(line.by_user for line in chat)
         lines = [f"Your goal: {simulation.goal}", f"Your persona: {simulation.persona or self._manner}"]

@@ -9,7 +9,7 @@ from turnproof.simulate.users.farewells import only_pleasantries
 from turnproof.simulate.users.user import Line
 from turnproof.simulate.words import NEGATIONS, asks, folded, stems, word_set, words
 from turnproof.suite import Simulation
-from turnproof.suite.base import as_text
+from turnproof.wire.chat import json_text
 
 _MAX_CHARACTERS = 2000
 _ALIKE = 90
@@ -55,10 +55,10 @@ _YEAR = re.compile(r"(19|20)\d\d")
 
 def find_fault(text: str, chat: Sequence[Line], simulation: Simulation) -> str | None:
     """What is wrong with the user's next message, to follow "The simulated user"."""
-    if len(text) > _MAX_CHARACTERS + len(simulation.goal) + len(as_text(simulation.facts)):
+    if len(text) > _MAX_CHARACTERS + len(simulation.goal) + len(json_text(simulation.facts)):
         return "wrote an essay"
     # A goal may well ask the user to say something odd, such as "as an AI".
-    brief = folded(f"{simulation.goal}\n{simulation.persona}\n{as_text(simulation.facts)}")
+    brief = folded(f"{simulation.goal}\n{simulation.persona}\n{json_text(simulation.facts)}")
     said = folded(text).replace("’", "'")
     if any(match[0] not in brief for match in _REASONING.finditer(said)):
         return "leaked its reasoning"
@@ -93,7 +93,7 @@ def _is_an_answer(text: str, simulation: Simulation) -> bool:
         len(said) <= _SHORT_ANSWER
         or (_ASSENT | NEGATIONS).intersection(said)
         or re.search(r"\d", text)
-        or stems(text) & stems(as_text(list(simulation.facts.values())))
+        or stems(text) & stems(json_text(list(simulation.facts.values())))
     )
 
 
@@ -134,7 +134,7 @@ def _loops(text: str, chat: Sequence[Line], simulation: Simulation) -> bool:
 
 def _invents(text: str, chat: Sequence[Line], brief: str, simulation: Simulation) -> bool:
     """A number shaped like one among the facts, which nobody gave the user."""
-    facts = _NUMBER.findall(as_text(simulation.facts))
+    facts = _NUMBER.findall(json_text(simulation.facts))
     lengths = {len(number) for number in facts if not _YEAR.fullmatch(number)}
     known = re.sub(r"[\s(),.-]", "", "|".join([brief, *(line.text for line in chat)]))
     # Only the last ten digits, since +7 900… is also written 8 900…
