@@ -87,3 +87,8 @@ def test_an_agent_never_sees_them(turnproof, tmp_path):
     longest = max((body["messages"] for body in server.requests), key=len)
     assert longest == [said("user", "Где заказ?"), said("assistant", "Едет."), said("user", "А?")]
     assert len(read_dialogs(tmp_path / "gt.jsonl")[0].turns[0].samples) == 3
+
+
+def test_the_logs_own_role_names_hold_inside_a_sample():
+    [dialog] = read(*sampled([[said("Concierge", "В пути.")]]), roles="Concierge=assistant").dialogs
+    assert final_text(dialog.turns[0].samples[0]) == "В пути."

@@ -8,7 +8,6 @@ from turnproof.agents.protocol import Reply
 from turnproof.compare.tool_calls import same_call
 from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
-from turnproof.logs import read_samples
 from turnproof.replay.answers import as_sample, logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
@@ -120,8 +119,8 @@ def _seems_to_vary(turn: TurnResult) -> bool:
     """The same new text every time is a change, and samples would say nothing about it."""
     if turn["verdict"] != "degraded":
         return turn["verdict"] in ("same", "flaky")
-    further = [final_text(sample) for sample in read_samples(turn.get("further_answers"))]
-    return set(further) != {turn["actual"]}
+    further = turn.get("further_answers", [])
+    return {each if isinstance(each, str) else each[-1]["content"] for each in further} != {turn["actual"]}
 
 
 def sampling_advice(unsampled: int) -> list[str]:

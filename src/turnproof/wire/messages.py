@@ -1,5 +1,6 @@
 """One message from JSON and back."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -89,7 +90,7 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
         scored=scored,
         error=_error(record, text),
         metadata=metadata,
-        samples=read_samples(record.get("samples")) if role == "assistant" else (),
+        samples=read_samples(record.get("samples"), source.roles.given) if role == "assistant" else (),
     )
 
 
@@ -97,21 +98,23 @@ def _own_fields(role: str) -> frozenset[str]:
     return OWN_FIELDS if role == "assistant" else _OWN_ELSEWHERE
 
 
-def read_samples(value: Any) -> tuple[Sample, ...]:
+def read_samples(value: Any, roles: Mapping[str, str] | None = None) -> tuple[Sample, ...]:
+    """`roles` are the names that `--roles` gave."""
     samples = []
     for number, item in enumerate(as_list(value, "samples"), start=1):
         try:
-            samples.append(_sample(item))
+            samples.append(_sample(item, roles or {}))
         except Malformed as cause:
             raise Malformed(f"entry {number} of samples: {cause}") from None
     return tuple(samples)
 
 
-def _sample(item: Any) -> Sample:
+def _sample(item: Any, roles: Mapping[str, str]) -> Sample:
     if isinstance(item, str):
         messages = [Message("assistant", without_reasoning(item))]
     elif isinstance(item, list):
         source = Origin("samples")  # the roles met here must not decide who answers in the log
+        source.roles.given.update(roles)
         messages = [m for each in item for m in read_message(as_object(each, "a message"), source)]
     else:
         raise Malformed(f"write it as a text or a list of messages, not {shown(item)}")
