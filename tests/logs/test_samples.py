@@ -1,11 +1,21 @@
+import json
+
 import pytest
 
 from tests.support.llm_server import LLMServer
 from tests.support.log_files import call, lines, read, row, said
 from tests.support.replays import read_rows
-from turnproof import InputError
 from turnproof.dialog import final_text
-from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json, parse_log, read_dialogs
+from turnproof.logs import (
+    Malformed,
+    dialog_from_json,
+    dialog_lines,
+    dialog_to_json,
+    parse_log,
+    read_dialogs,
+    read_samples,
+)
+from turnproof.logs.curation.rewrite import add_samples
 
 WITH_CALL = [
     said("assistant", "", tool_calls=[call("status", order=7)]),
@@ -52,9 +62,20 @@ def test_each_sample_is_a_whole_reply_and_equal_ones_are_kept(records):
         ([[]], "neither a text nor a tool call"),
     ],
 )
-def test_a_bad_shape_is_named_with_its_line(samples, cause):
-    with pytest.raises(InputError, match=f"line 2.*{cause}"):
-        read(*sampled(samples))
+def test_any_other_shape_is_the_logs_own_field(samples, cause):
+    with pytest.raises(Malformed, match=cause):
+        read_samples(samples)
+    [dialog] = read(*sampled(samples)).dialogs
+    assert (dialog.turns[0].samples, dialog_to_json(dialog)["messages"][1]["samples"]) == ((), samples)
+
+
+@pytest.mark.parametrize("own", [5, {"n": 2}, [0.1, 0.2], []])
+def test_adding_samples_keeps_the_logs_own_field(own, tmp_path):
+    path = tmp_path / "gt.jsonl"
+    path.write_text("".join(json.dumps(record) + "\n" for record in sampled(own)))
+    add_samples(path, read_dialogs(path), {("d", 1): read_samples(["В пути."])})
+    answer = read_rows(path)[1]
+    assert (answer["samples"], answer["own_samples"]) == (["В пути."], own)
 
 
 def test_on_other_messages_the_name_is_the_logs_own():

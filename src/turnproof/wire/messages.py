@@ -1,6 +1,7 @@
 """One message from JSON and back."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -27,10 +28,8 @@ _STAND_INS_FOR_CONTENT = ("tool_calls", "function_call", "refusal", "error")
 OWN_FIELDS = _USUAL_FIELDS | {
     *_STAND_INS_FOR_CONTENT,
     *("tool_call_id", "name", "timestamp", "also", "varies", "scored", "is_error"),
-    *("tools", "dialog_metadata", "repeated", "samples"),
+    *("tools", "dialog_metadata", "repeated"),
 }
-# Only an answer has samples. On any other message, a field of that name is the log's own.
-_OWN_ELSEWHERE = OWN_FIELDS - {"samples"}
 
 
 def read_message(record: Json, source: Origin) -> list[Message]:
@@ -71,7 +70,12 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
     calls = (*content.calls,) if content.calls and not record.get("tool_calls") else _calls(record)
     if calls and role != "assistant":
         raise Malformed(f"only the assistant can make tool calls, and this message's role is {role}")
-    metadata = {name: value for name, value in record.items() if name not in _own_fields(role)}
+    metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS}
+    samples: tuple[Sample, ...] = ()
+    if role == "assistant" and "samples" in metadata:
+        with suppress(Malformed):  # in any other shape, the field is the log's own
+            if samples := read_samples(metadata["samples"], source.roles.given):
+                del metadata["samples"]
     scored = kind == role
     if record.get("scored") is not None:
         scored = as_flag(record["scored"], "scored")
@@ -90,12 +94,8 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
         scored=scored,
         error=_error(record, text),
         metadata=metadata,
-        samples=read_samples(record.get("samples"), source.roles.given) if role == "assistant" else (),
+        samples=samples,
     )
-
-
-def _own_fields(role: str) -> frozenset[str]:
-    return OWN_FIELDS if role == "assistant" else _OWN_ELSEWHERE
 
 
 def read_samples(value: Any, roles: Mapping[str, str] | None = None) -> tuple[Sample, ...]:
@@ -178,7 +178,7 @@ def message_to_json(message: Message) -> Json:
         record["samples"] = [sample_to_json(sample) for sample in message.samples]
     if not message.scored:
         record["scored"] = False
-    if message.metadata:
-        own = _own_fields(message.role)
-        record.update((name, value) for name, value in message.metadata.items() if name not in own)
+    for name, value in message.metadata.items():
+        if name not in OWN_FIELDS:
+            record["own_samples" if name == "samples" and message.samples else name] = value
     return record

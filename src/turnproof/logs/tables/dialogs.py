@@ -14,7 +14,7 @@ from turnproof.logs.times import Clock
 from turnproof.wire.messages import OWN_FIELDS
 from turnproof.wire.values import Json, Malformed, as_text, unquoted
 
-_NATIVE_EXTRAS = OWN_FIELDS - {"dialog_id", "turn_id", "role", "content", "timestamp"}
+_NATIVE_EXTRAS = (OWN_FIELDS | {"samples"}) - {"dialog_id", "turn_id", "role", "content", "timestamp"}
 _ANSWER_FIELDS = ("also", "samples", "varies", "scored", "error", "is_error", "tool_calls")
 _SUBSTANCE = ("content", "tool_calls", "function_call", "error")
 
