@@ -56,11 +56,21 @@ class Message:
 Sample = tuple[Message, ...]
 
 
-def final_messages(reply: Sequence[Message]) -> list[Message]:
-    """The agent's messages after its tool traffic, without the "let me check" before it."""
+def without_commentary(messages: list[Message]) -> list[Message]:
+    """The Responses API marks its "let me check". That is the answer only where nothing else is said."""
+    rest = [m for m in messages if m.tool_calls or m.metadata.get("phase") != "commentary"]
+    return rest if any(message.content for message in rest) else messages
+
+
+def after_tool_traffic(reply: Sequence[Message]) -> list[Message]:
     traffic = (i for i, m in enumerate(reply, 1) if m.role == "tool" or (m.tool_calls and i < len(reply)))
     start = max(traffic, default=0)
     return [message for message in reply[start:] if message.role == "assistant" and message.scored]
+
+
+def final_messages(reply: Sequence[Message]) -> list[Message]:
+    """The agent's messages that make its answer, without any "let me check"."""
+    return without_commentary(after_tool_traffic(reply))
 
 
 def final_text(reply: Sequence[Message]) -> str:

@@ -58,6 +58,17 @@ async def test_responses(output, answer):
 
 
 @pytest.mark.parametrize(
+    ("phases", "answer"),
+    [(["commentary", "final_answer"], "1"), (["final_answer", "commentary"], "0"), (["commentary"], "0")],
+)
+def test_commentary_that_a_reference_holds_is_not_its_answer(phases, answer):
+    reply = [{"role": "assistant", "content": str(n), "phase": phase} for n, phase in enumerate(phases)]
+    rows = "\n".join(json.dumps({"dialog_id": "d", **message}) for message in QUESTION + reply)
+    (turn,) = parse_log(rows.encode(), "reference").dialogs[0].turns
+    assert (turn.answer, len(turn.reply)) == (answer, len(phases))
+
+
+@pytest.mark.parametrize(
     ("citations", "answer"), [([], "Срок:\n14 дней"), ([{"cited_text": "14"}], "Срок:14 дней")]
 )
 async def test_anthropic_text_in_several_blocks(citations, answer):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, final_messages
+from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
 from turnproof.logs.curation.rewrite import Acceptance
@@ -56,7 +56,7 @@ def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tup
         return ()
     if turn.reply[-1].tool_calls and not turn.answer:
         return ()  # the reference has only calls here, so the text beside them is not compared
-    final = final_messages(turn.reply)
+    final = after_tool_traffic(turn.reply)
     return (*(message for message in turn.reply if message not in final), answer)
 
 

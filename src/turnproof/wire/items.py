@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import Any
 
-from turnproof.dialog import Message
+from turnproof.dialog import Message, without_commentary
 from turnproof.wire.messages import read_message
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import kind_of
@@ -51,19 +51,9 @@ def read_items(items: list[Any], source: Origin, default_role: str | None = None
             record = {**record, "role": "tool", "name": record["role"]}
         for message in read_message(record, source):
             _append(messages, message)
-    return _without_commentary(messages, source)
-
-
-def _without_commentary(messages: list[Message], source: Origin) -> list[Message]:
-    """The Responses API marks its "let me check". That is the answer only where nothing else is said."""
-    kept: list[Message] = []
-    for _, group in groupby(messages, key=lambda message: message.role):
-        stretch = list(group)
-        rest = [m for m in stretch if m.tool_calls or m.metadata.get("phase") != "commentary"]
-        if any(message.content for message in rest):
-            source.leave_out("passages of commentary", len(stretch) - len(rest))
-            stretch = rest
-        kept += stretch
+    stretches = (list(group) for _, group in groupby(messages, key=lambda message: message.role))
+    kept = [message for stretch in stretches for message in without_commentary(stretch)]
+    source.leave_out("passages of commentary", len(messages) - len(kept))
     return kept
 
 
