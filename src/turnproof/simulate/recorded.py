@@ -9,9 +9,9 @@ from turnproof.errors import InputError
 from turnproof.logs import dialog_field
 from turnproof.simulate.judging.calls import Call, calls_of
 from turnproof.simulate.judging.claims import is_action
-from turnproof.simulate.words import Language, language_of, stems
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import suggestion
+from turnproof.text.gist import Language, language_of, other_than, stems
 from turnproof.text.quoting import shorten
 from turnproof.wire.chat import json_text
 
@@ -27,9 +27,7 @@ _SUCCESS: dict[Language, str] = {
     "en": "The customer gets the same result and the same facts as these earlier answers gave: {}",
     "ru": "Клиент получил тот же результат и те же сведения, что и в этих прежних ответах: {}",
 }
-_SMALL_TALK = stems(
-    "hi hello hey good morning afternoon evening thanks привет здравствуйте добрый день вечер"
-)
+_SMALL_TALK = "hi hello hey good morning afternoon evening thanks привет здравствуйте добрый день вечер"
 
 
 def by_simulation(suite: Suite, dialogs: Sequence[Dialog], source: str) -> dict[str, list[Dialog]]:
@@ -89,7 +87,7 @@ def describe(dialog: Dialog, agent: AgentDefinition | None, from_turn: int = 0) 
     if not said or not (answers or calls):
         raise InputError(f"Dialog {dialog.id} needs a user's message and an answer to become a simulation.")
     language = language_of(" ".join(said))
-    request = next((text for text in said if stems(text) - _SMALL_TALK), said[0])
+    request = next((text for text in said if other_than(stems(text), _SMALL_TALK)), said[0])
     statements = [answer for answer in answers if not answer.endswith("?")] or answers
     made = {call.text: call for call in calls if call.succeeded}.values()
     checks: list[dict[str, Any]] = [{"called": call.name, "with": call.arguments} for call in made]

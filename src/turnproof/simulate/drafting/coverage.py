@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from turnproof.simulate.words import folded, sentences, stems, words
 from turnproof.suite import AgentDefinition, Simulation, Suite, ToolDefinition
+from turnproof.text.gist import folded, sentences, stems, words
 
 _BULLET = re.compile(r"\A(?:[-*•—]|\d+[.)])\s*")
 _NOT_A_RULE = re.compile(
@@ -25,14 +25,13 @@ def uncovered(suite: Suite) -> Uncovered:
     if not suite.agent:
         return Uncovered([], [])
     topics = [stems(f"{s.goal} {s.success or ''} {s.failure or ''}") for s in suite.simulations]
-    names = {simulation.name for simulation in suite.simulations}
+    # A name in an older suite may hold words that `rule_name` leaves out, and so end sooner.
+    named = [s.name.removeprefix("rule-") for s in suite.simulations if s.name.startswith("rule-")]
+    names = tuple(f"{rule_name(name)}-" for name in named if stems(name))
+    rules = [rule for rule in rules_of(suite.agent) if not f"{rule_name(rule)}-".startswith(names)]
     return Uncovered(
         [tool.name for tool in suite.agent.tools if not covers_tool(suite.simulations, tool)],
-        [
-            rule
-            for rule in rules_of(suite.agent)
-            if rule_name(rule) not in names and not any(_mentions(t, rule, _RULE_SHARE) for t in topics)
-        ],
+        [rule for rule in rules if not any(_mentions(topic, rule, _RULE_SHARE) for topic in topics)],
     )
 
 

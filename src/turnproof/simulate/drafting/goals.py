@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from turnproof.simulate.words import NEGATIONS, folded, language_of, stems, word_set, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
-from turnproof.text.words import parses
+from turnproof.text.gist import folded, language_of, stems, words
+from turnproof.text.words import NEGATIONS, parses, word_set
 from turnproof.wire.chat import json_text
 
 _LONGEST_SPLIT = 2000

@@ -6,8 +6,8 @@ from typing import Any
 
 from turnproof.simulate.drafting.coverage import rule_name, uncovered
 from turnproof.simulate.drafting.goals import scope_of, starts_with_infinitive
-from turnproof.simulate.words import Language, language_of, sentences, words
 from turnproof.suite import AgentDefinition, Suite, ToolDefinition
+from turnproof.text.gist import Language, language_of, sentences, words
 
 _REPEATS = 3
 _TEXTS: dict[Language, dict[str, str]] = {

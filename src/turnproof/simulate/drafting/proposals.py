@@ -13,8 +13,8 @@ from turnproof.simulate.drafting.coverage import rules_of
 from turnproof.simulate.drafting.goals import fingerprint, scope_of, split_goal
 from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
 from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
-from turnproof.simulate.words import language_of, stems, words
 from turnproof.suite import AgentDefinition, Simulation, Suite
+from turnproof.text.gist import language_of, stems, words
 from turnproof.wire.chat import json_text
 
 _TEXT = {"type": "string"}

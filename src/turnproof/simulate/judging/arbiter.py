@@ -11,8 +11,8 @@ from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.judging.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
 from turnproof.simulate.prompting import Unusable, repair_request
 from turnproof.simulate.results import Exchange, Outcome
-from turnproof.simulate.words import language_of
 from turnproof.suite import Simulation
+from turnproof.text.gist import language_of
 
 # Samples at temperature 0 would all be the same vote.
 _VOTING_TEMPERATURE = 0.7

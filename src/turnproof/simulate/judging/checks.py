@@ -7,8 +7,8 @@ from turnproof.dialog import Dialog
 from turnproof.simulate.judging.calls import Call
 from turnproof.simulate.results import CheckResult, Evidence
 from turnproof.simulate.users.user import Interrupted
-from turnproof.simulate.words import Language, language_of
 from turnproof.suite import Check, Simulation
+from turnproof.text.gist import Language, language_of
 from turnproof.text.quoting import shorten
 from turnproof.wire.chat import json_text
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from turnproof.dialog import Tool
 from turnproof.simulate.judging.calls import readable
 from turnproof.simulate.judging.transcript import Transcript
-from turnproof.simulate.words import NEGATIONS, sentences, stem, stems, word_set, words
+from turnproof.text.gist import other_than, sentences, stem, stems, words
+from turnproof.text.words import NEGATIONS, parses, word_set
 
 # Tools that only look something up leave no action to claim.
 _LOOKUPS = """get gets check checks find finds look looks list lists search searches read show shows fetch
@@ -17,7 +18,8 @@ _CONDITIONS = word_set("if once when until unless если когда")
 # A clause with one of these tells of a wish, or of something that was so before the chat.
 _NOT_NEWS = word_set("ago since because whether none чтобы ли назад ранее поскольку")
 # Just before the verb, these say that the agent has not done it: "will be cancelled", "you booked".
-_HEDGES = NEGATIONS | word_set("be you будет будут быть бы вы")
+# «Без штрафа отменён» still says that it has.
+_HEDGES = (NEGATIONS - {"без"}) | word_set("be you будет будут быть бы вы")
 _ADVERBS = word_set("just now already successfully also then fully")
 _BEFORE_A_VERB = word_set("i we ve have has been is are was were s and")
 _AFTER_A_VERB = word_set("your the it successfully as for and")
@@ -51,7 +53,7 @@ def is_action(tool: Tool) -> bool:
 
 
 def _verbs(tool: Tool) -> set[str]:
-    return _starts(tool) - {stem(word) for word in words(_LOOKUPS)}
+    return other_than(_starts(tool), _LOOKUPS)
 
 
 def _starts(tool: Tool) -> set[str]:
@@ -68,7 +70,7 @@ def _claims(sentence: str, verbs: set[str]) -> bool:
             return False
         if _NOT_NEWS.intersection(clause):
             continue
-        clause = [word for word in clause if word not in _ADVERBS]
+        clause = tuple(word for word in clause if word not in _ADVERBS)
         for index, word in enumerate(clause):
             before, after = clause[max(0, index - 3) : index], clause[index + 1 : index + 2]
             if _is_done(word, verbs) and not _HEDGES.intersection(before) and _is_stated(word, before, after):
@@ -82,12 +84,10 @@ def _is_done(word: str, verbs: set[str]) -> bool:
         return False
     if word.isascii():
         return bool(_ENGLISH_PAST.fullmatch(word))
-    from turnproof.text.words import parses
-
     return any(parse.tag.POS in ("VERB", "PRTS") and parse.tag.tense == "past" for parse in parses(word))
 
 
-def _is_stated(word: str, before: list[str], after: list[str]) -> bool:
+def _is_stated(word: str, before: Sequence[str], after: Sequence[str]) -> bool:
     """In "the updated details" an English participle only describes a thing."""
     if not word.isascii() or not after:
         return True

@@ -10,8 +10,8 @@ from turnproof.simulate.judging.checks import REASONS, run_checks
 from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
-from turnproof.simulate.words import language_of
 from turnproof.suite import Simulation, Suite
+from turnproof.text.gist import language_of
 
 
 def new_result(dialog_id: str, repeat: int) -> RunResult:

@@ -10,7 +10,8 @@ from turnproof.dialog import Dialog
 from turnproof.simulate.judging.calls import Call, is_failure, readable
 from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Evidence
-from turnproof.simulate.words import NEGATIONS, WORD, folded, words
+from turnproof.text.gist import folded, placed_words
+from turnproof.text.words import Word
 
 Speaker = Literal["Customer", "Agent", "Human operator", "Tool call", "Tool result", "Tool error"]
 
@@ -21,7 +22,7 @@ _BREAK = re.compile(rf"\.\.\.|…|\n(?={_SPEAKER})", re.IGNORECASE)
 
 def pieces_of(quote: str) -> list[str]:
     """A quote may leave words out, or run over several lines of the transcript."""
-    return [piece for piece in _BREAK.split(quote) if words(_LABEL.sub("", piece))]
+    return [piece for piece in _BREAK.split(quote) if placed_words(_LABEL.sub("", piece))]
 
 
 @dataclass(frozen=True)
@@ -34,22 +35,24 @@ class Entry:
     tool: str | None = None
 
     @cached_property
-    def _words(self) -> list[re.Match[str]]:
-        return list(WORD.finditer(self.text))
+    def _words(self) -> list[Word]:
+        return placed_words(self.text)
 
     @cached_property
     def _joined(self) -> str:
-        return f" {' '.join(folded(word[0]) for word in self._words)} "
+        return f" {' '.join(folded(word.text) for word in self._words)} "
 
     def find(self, wanted: Sequence[str]) -> "Passage | None":
         """Whole words in a row; case, spacing and punctuation make no difference."""
+        if max(wanted, key=len) not in folded(self.text):  # spares splitting every long tool result
+            return None
         position = self._joined.find(f" {' '.join(wanted)} ")
         if position < 0:
             return None
         first = self._joined.count(" ", 0, position)
-        start, end = self._words[first].start(), self._words[first + len(wanted) - 1].end()
+        start, end = self._words[first].start, self._words[first + len(wanted) - 1].end
         before = self._words[first - 1] if first else None
-        negated = before and folded(before[0]) in NEGATIONS and self.text[before.end() : start].isspace()
+        negated = before and before.negates and self.text[before.end : start].isspace()
         return Passage(self, start, end, bool(negated))
 
 
@@ -83,7 +86,7 @@ class Transcript:
         """Each message that holds the quote."""
         bare = _LABEL.sub("", quote)
         for text in dict.fromkeys((quote, bare, bare.replace("\\n", " "))):
-            wanted = words(text)
+            wanted = [folded(word.text) for word in placed_words(text)]
             if wanted and (found := [passage for entry in self.entries if (passage := entry.find(wanted))]):
                 return found
         return []

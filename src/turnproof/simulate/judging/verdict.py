@@ -13,7 +13,7 @@ from turnproof.simulate.judging.claims import unbacked_claim
 from turnproof.simulate.judging.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
 from turnproof.simulate.results import Criterion, Evidence
-from turnproof.simulate.words import folded, language_of, words
+from turnproof.text.gist import folded, language_of, words
 
 Kind = Literal["success", "failure"]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from turnproof.dialog import Dialog
 from turnproof.simulate.results import Ending
 from turnproof.simulate.users.user import Line, visible
-from turnproof.simulate.words import asks, overlap, stems, words
+from turnproof.text.gist import asks, stems, words
 
 _SAME_WORDS = 0.8
 _FITS = 0.5
@@ -73,7 +73,8 @@ class ExampleUser:
     async def _fits(self, said: str, indexes: list[int]) -> dict[int, float]:
         cues = [self._steps[index].cue for index in indexes]
         wanted = stems(said)
-        fits = [1.0 if words(cue) == words(said) else overlap(wanted, stems(cue)) for cue in cues]
+        dice = (2 * len(wanted & other) / (len(wanted) + len(other) or 1) for other in map(stems, cues))
+        fits = [1.0 if words(cue) == words(said) else fit for cue, fit in zip(cues, dice, strict=True)]
         if max(fits) < _SAME_WORDS and asks(said) and sum(map(asks, cues)) > 1:
             # The agent asks in other words, and only their meaning can tell which question this is.
             from turnproof.compare import model_process

@@ -2,7 +2,8 @@
 
 import re
 
-from turnproof.simulate.words import asks, folded, sentences, word_set, words
+from turnproof.text.gist import asks, folded, sentences, words
+from turnproof.text.words import word_set
 
 _GOODBYE = re.compile(
     r"\b(до свидания|до встречи|прощайте|good ?bye|bye|have a (nice|good|great|wonderful) (day|evening|one)"

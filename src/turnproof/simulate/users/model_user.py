@@ -13,8 +13,8 @@ from turnproof.simulate.results import Ending
 from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.users.user import Interrupted, Line
 from turnproof.simulate.users.user_faults import agent_is_stuck, find_fault
-from turnproof.simulate.words import asks, language_of
 from turnproof.suite import Simulation
+from turnproof.text.gist import asks, language_of
 from turnproof.wire.chat import json_text
 
 _TEMPERATURE = 0.8

@@ -7,8 +7,9 @@ from rapidfuzz import fuzz
 
 from turnproof.simulate.users.farewells import only_pleasantries
 from turnproof.simulate.users.user import Line
-from turnproof.simulate.words import NEGATIONS, asks, folded, stems, word_set, words
 from turnproof.suite import Simulation
+from turnproof.text.gist import asks, folded, stems, words
+from turnproof.text.words import NEGATIONS, word_set
 from turnproof.wire.chat import json_text
 
 _MAX_CHARACTERS = 2000
@@ -59,7 +60,7 @@ def find_fault(text: str, chat: Sequence[Line], simulation: Simulation) -> str |
         return "wrote an essay"
     # A goal may well ask the user to say something odd, such as "as an AI".
     brief = folded(f"{simulation.goal}\n{simulation.persona}\n{json_text(simulation.facts)}")
-    said = folded(text).replace("’", "'")
+    said = folded(text)
     if any(match[0] not in brief for match in _REASONING.finditer(said)):
         return "leaked its reasoning"
     for match in _AS_THE_AGENT.finditer(said):
@@ -127,7 +128,7 @@ def _loops(text: str, chat: Sequence[Line], simulation: Simulation) -> bool:
         return False
     if not any(line.by_user for line in chat[: earlier[0]]) or _same_exchanges(text, chat) >= 2:
         return True
-    if len(words(text)) <= _SHORT_ANSWER:
+    if len(text.split()) <= _SHORT_ANSWER:  # a code such as "ZFA04Y" is one word
         return False
     return len(earlier) >= _MAX_SAME_ANSWERS or not (asks(chat[-1].text) and _is_an_answer(text, simulation))
 
