@@ -33,10 +33,10 @@ def test_single_dialog(dialog):
 """
 
 
-def replay(log, agent, *options, **how):
+def replay(log, agent, *options, concurrency=CONCURRENCY, **how):
     """`turnproof replay`, with its reports in a folder that is named after the log."""
     command = [TURNPROOF, "replay", "--gt", log, "--agent-endpoint", agent.url, "--out", log.with_suffix("")]
-    return timed([*command, "--concurrency", CONCURRENCY, *options], **how)
+    return timed([*command, "--concurrency", concurrency, *options], **how)
 
 
 def reported_turns(log):
@@ -95,7 +95,7 @@ def _latency_while_scoring(log):
     latencies = []
     for handler in (same_answers, changed_answers(reworded=0.2)):
         with Scripted(handler, LATENCY) as agent:
-            replay(log, agent, "--concurrency", 16, "--confirm", 0, codes=(0, 1))
+            replay(log, agent, "--confirm", 0, concurrency=16, codes=(0, 1))
         percentiles = statistics.quantiles((turn["latency_ms"] for turn in reported_turns(log)), n=100)
         latencies.append((percentiles[49], percentiles[94]))
     idle, busy = latencies

@@ -126,7 +126,8 @@ import asyncio, sys
 from turnproof.agents import Limits, Request, connect
 from turnproof.connection import Connection
 async def main():
-    async with connect(Connection(endpoint="python:bot:answer"), Limits(1, 0.05, 0)) as client:
+    limits = Limits(concurrency=1, timeout=0.05, retries=0)
+    async with connect(Connection(endpoint="python:bot:answer"), limits) as client:
         print((await client.reply(Request([], "c"))).error, "aiohttp" in sys.modules)
 asyncio.run(main())
 """

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.app import exchange
-from tests.support.pages import browser, field, follow, open_page, press, row, shop_suite, visit
+from tests.support.pages import browser, error_of, field, follow, open_page, press, row, shop_suite, visit
 
 __all__ = ["browser", "open_page", "visit"]
 pytestmark = pytest.mark.browser
@@ -104,3 +104,29 @@ def test_upload_replay_and_accept_from_the_keyboard(visit, one_app, llm, name):
         ("It costs 100 roubles.", None),
         ("It costs 900 roubles.", None),
     ]
+
+
+def test_the_replay_form_offers_the_declared_options(visit, one_app, llm, name):
+    llm.handler = lambda body: "Your ticket is T-2."
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    log = json.dumps(exchange("Ticket?", "Your ticket is T-1."))
+    reference = one_app.call("POST", "dialogs/import", params={"reference": name}, content=log)["reference"]
+    first = one_app.call("POST", "replays", {"agent": name, "reference": reference})["id"]
+    one_app.replayed(first)
+    page = visit("replays")
+    press(page, "RU")
+    press(row(page, name).first, "Запустить прогон")
+    field(page, "Базовый прогон").select_option(index=1)
+    page.get_by_text("Дополнительно").click()
+    field(page, "Что может отличаться, по шаблону в строке").fill("T-\\d+")
+    field(page, "Порог риска").fill("0")
+    page.keyboard.press("Enter")
+    expect(error_of(page, "Порог риска")).to_be_visible()
+    field(page, "Порог риска").fill("0.7")
+    page.keyboard.press("Enter")
+    expect(page.locator(".conclusion h1")).to_be_visible(timeout=120_000)
+
+    newest = one_app.get("replays", reference=reference)["items"][0]["id"]
+    report = one_app.get(f"replays/{newest}/report")
+    used = [report["configuration"][key] for key in ("baseline", "varies", "meaning_threshold")]
+    assert (used, report["baseline"]["improved_turns"]) == ([f"#{first}", [r"T-\d+"], 0.7], 1)

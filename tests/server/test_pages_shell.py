@@ -21,6 +21,7 @@ from tests.support.pages import (
     type_into,
     visit,
 )
+from turnproof.server.store.replays import ReplayOptions
 
 __all__ = ["browser", "open_page", "visit"]
 
@@ -30,13 +31,17 @@ STRING = r'"(?:[^"\\]|\\.)*"'
 BUILT_ELSEWHERE = (
     r"required|is not (of type|one of)|\(char |^(Input|String) should|^must be (a valid|greater|less)"
     r"|Connection refused|Arabic|Greek|Hebrew|model is set|from the schema|the proxy|no argument|The file is"
-    r"|check the indentation"
+    r"|check the indentation|, not compared$"
 )
 MARKUP = "<img src=x onerror=alert(1)> & #?%"
 
 
 def test_every_phrase_has_russian_with_the_same_values():
-    russian, used = {}, set()
+    options = ReplayOptions.model_json_schema()["properties"].values()
+    russian, used = (
+        {},
+        {text for each in options for text in (each["title"], *each.get("x-labels", {}).values())},
+    )
     for module in MODULES:
         source = module.read_text("utf-8")
         used |= set(map(json.loads, re.findall(rf"\bt\(\s*({STRING})", source)))

@@ -1,7 +1,10 @@
 import json
+import sqlite3
+from contextlib import closing
 
-from tests.support.app import eventually, exchange
+from tests.support.app import eventually, exchange, running_server
 from tests.support.llm_server import last_user, unused_url
+from turnproof import replay_log
 from turnproof.logs import parse_log
 
 
@@ -108,4 +111,97 @@ def test_a_replay_that_tested_nothing_does_not_pass(one_app, name):
         "ids"
     ]
     unanswered = app.call("POST", "references", {"name": f"{name} unanswered", "dialogs": ids})["id"]
-    assert "no answers" in app.replayed(start(app, name, unanswered))["error"]
+    assert "Nothing to test" in app.replayed(start(app, name, unanswered))["error"]
+
+
+def refused(app, name, reference, **options):
+    answer = app.api.post("/api/replays", json={"agent": name, "reference": reference, **options})
+    assert answer.status_code == 422, answer.text
+    return answer.json()["message"]
+
+
+def test_a_baseline_excuses_what_was_already_degraded(one_app, name, llm):
+    app = one_app
+    llm.handler = lambda body: f"You said: {last_user(body).replace('1', '30')}"
+    app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    reference, other = upload(app, name, 3), upload(app, f"{name} other", 1)
+    first = app.replayed(start(app, name, reference))
+    second = app.replayed(start(app, name, reference, baseline=first["id"]))
+    assert (first["conclusion"], second["conclusion"]) == ("regression", "unchanged")
+    assert app.get(f"replays/{second['id']}/report")["baseline"]["still_degraded_turns"] == 1
+
+    llm.handler = lambda body: "You said: Number 30"
+    assert app.replayed(start(app, name, reference, baseline=first["id"]))["conclusion"] == "regression"
+    assert "of this reference" in refused(app, name, other, baseline=first["id"])
+    assert "of this reference" in refused(app, name, reference, baseline=2**31 - 1)
+    assert "no effect" in refused(app, name, reference, baseline=first["id"], max_degraded=5)
+    assert "similarity" in refused(app, name, reference, baseline=first["id"], gate="similarity")
+
+
+def test_a_replay_gives_the_report_of_the_command_line(one_app, name, llm, tmp_path):
+    app, log = one_app, tmp_path / "gt.jsonl"
+    llm.handler = lambda body: "Your ticket is T-2."
+    unanswered = {"dialog_id": "b", "messages": [{"role": "user", "content": "Hello?"}]}
+    log.write_text("\n".join(map(json.dumps, [exchange("Ticket?", "Your ticket is T-1."), unanswered])))
+    app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    reference = app.call("POST", "dialogs/import", params={"reference": name}, content=log.read_text())[
+        "reference"
+    ]
+    options = {"varies": [r"T-\d+"], "meaning_threshold": 0.7, "turn_threshold": 0.5, "dialog_threshold": 0.6}
+    served = app.get(f"replays/{app.replayed(start(app, name, reference, **options))['id']}/report")
+    local = replay_log(log, llm.url, **options)
+
+    assert (served["conclusion"], served["notes"]) == ("unchanged", local["notes"])
+    assert "User messages with no answer in the reference, not compared: 1." in served["notes"]
+    assert served["similarity_rule"] == local["similarity_rule"]
+    assert [served["similarity_rule"][key] for key in ("turn_threshold", "dialog_threshold")] == [0.5, 0.6]
+    assert [served["configuration"][key] for key in ("varies", "meaning_threshold")] == [[r"T-\d+"], 0.7]
+    assert "pattern" in refused(app, name, reference, varies=["("])
+
+
+def test_the_arbiter_judges_with_its_stored_key(one_app, name, llm):
+    app, opinion = one_app, json.dumps({"reason": "They agree.", "better": "equal"})
+    llm.handler = lambda body: opinion if body.get("model") == "wise" else "You can return the item."
+    agent = {"agent": {"endpoint": llm.url}}
+    app.call("PUT", f"agents/{name}", agent)
+    log = json.dumps(exchange("Can I return it?", "You can return the item. Keep the receipt and the box."))
+    reference = app.call("POST", "dialogs/import", params={"reference": name}, content=log)["reference"]
+    assert "No arbiter" in refused(app, name, reference, judge=True)
+
+    app.call("PUT", "settings", {"arbiter": {"endpoint": llm.url, "model": "wise", "api_key": "sk-wise"}})
+    assert "only with" in refused(app, name, reference, judge=True, gate="similarity")
+    # A finding is uncertain near the threshold, and any risk is near one of these.
+    for threshold in (0.25, 0.75):
+        replay = app.replayed(start(app, name, reference, judge=True, meaning_threshold=threshold))
+    assert app.get(f"replays/{replay['id']}/report")["configuration"]["judge_model"] == "wise"
+    asked = {(seen.body.get("model"), seen.headers.get("Authorization")) for seen in llm.seen}
+    assert {key for model, key in asked if model == "wise"} == {"Bearer sk-wise"}
+    assert [key for model, key in asked if model != "wise"] == [None]
+
+
+def test_no_option_of_the_web_names_a_file_an_address_or_a_variable(one_app, name):
+    offered = one_app.get("replay-options")["properties"]
+    thresholds = {"meaning_threshold", "turn_threshold", "dialog_threshold"}
+    assert (
+        set(offered)
+        == {"gate", "confirm", "history", "max_degraded", "varies", "baseline", "judge"} | thresholds
+    )
+    documented = one_app.client().get("/openapi.json").json()["components"]["schemas"]["ReplayRequest"]
+    assert set(documented["properties"]) == {*offered, "reference", "agent", "version"}
+    for option in ("embedding_model", "system_prompt", "judge_api_key_env", "api_key_env", "baseline"):
+        assert option in refused(one_app, name, 1, **{option: "some_name"})
+    assert "confirm" in refused(one_app, name, 1, confirm=11)
+
+
+def test_a_replay_queued_with_the_options_of_0_1_0_runs_after_a_restart(tmp_path, name, llm, gate):
+    with running_server(tmp_path) as app:
+        app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+        replay = start(app, name, upload(app, name, 2))
+        eventually(lambda: llm.in_flight == 2)
+    released = {"gate": "similarity", "confirm": 1, "history": "live", "max_degraded": 5.0}
+    with closing(sqlite3.connect(app.data / "turnproof.db")) as database, database:
+        database.execute("UPDATE replays SET options = ?", [json.dumps(released)])
+    gate.opened.set()
+    with running_server(tmp_path) as app:
+        assert app.replayed(replay)["conclusion"] == "unchanged"
+        assert app.get(f"replays/{replay}/report")["configuration"].items() >= released.items()

@@ -23,7 +23,7 @@ def question(text="Hi", conversation_id="c1", **fields):
 
 
 def client_for(endpoint, *, environ=None, retries=3, timeout=30, concurrency=8, **settings):
-    limits = Limits(concurrency, timeout, retries)
+    limits = Limits(concurrency=concurrency, timeout=timeout, retries=retries)
     return connect(Connection(endpoint=endpoint, **settings), limits, environ=environ or {})
 
 

@@ -8,14 +8,7 @@ from typing import Any, Protocol
 
 from turnproof.agents.secrets import Secrets
 from turnproof.dialog import Message, Tool, ToolCall, final_text
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    concurrency: int = 8
-    #: Seconds for one request.
-    timeout: float = 120
-    retries: int = 3
+from turnproof.options.common import Limits as Limits
 
 
 @dataclass(frozen=True, slots=True)

@@ -32,7 +32,7 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
             f"{path} has {labels.count(False)} pairs labelled same and {sum(labels)} labelled degraded. "
             f"Fill the `label` column for at least {_FEWEST_OF_A_LABEL} of each; 30 of each is better."
         )
-    pairs = [replace(each.pair, varies=gate.varies) for each in labelled]
+    pairs = [replace(each.pair, varies=tuple(gate.varies)) for each in labelled]
     scores = score_pairs(pairs, gate.embedding_model, gate.name == "meaning", gate.cache)
     proposals = {}
     if gate.name == "meaning":

@@ -1,17 +1,17 @@
 """One dialog at a time: the calls that tests are written with."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 from turnproof.agents.protocol import Reply
 from turnproof.api.difference import describe_dialog
-from turnproof.api.inputs import AnyDialog, Input, as_dialog, read_input
+from turnproof.api.inputs import AnyDialog, as_dialog, read_input
 from turnproof.api.lookahead import Lookahead
-from turnproof.api.options import Options
-from turnproof.api.runs import replay_with, with_session
+from turnproof.api.options import Options, keywords, with_session
+from turnproof.api.runs import replay_with
 from turnproof.api.session import latest_turns
 from turnproof.api.target import choose_target, connect_judge
 from turnproof.blocking import run_blocking
@@ -27,8 +27,6 @@ from turnproof.replay.settings import Playback
 from turnproof.replay.summary import averages, build_report
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.wire.reasoning import without_reasoning
-
-Endpoint = str | Callable[..., Any] | None
 
 
 class Answer(str):
@@ -58,9 +56,10 @@ _answers_ahead = Lookahead[list[Answer]]()
 _results_ahead = Lookahead[DialogResult]()
 
 
-def load_dialogs(path: str | Path, **options: Any) -> list[Dialog]:
+@keywords(Options)
+def load_dialogs(path: str | Path, options: Options) -> list[Dialog]:
     """The dialogs of a log in any supported format."""
-    return list(read_input(path, with_session(None, options)).dialogs)
+    return list(read_input(path, options).dialogs)
 
 
 def extract_expected(dialog: AnyDialog) -> list[Answer]:
@@ -69,49 +68,51 @@ def extract_expected(dialog: AnyDialog) -> list[Answer]:
     return [Answer.of(dialog, turn, logged_reply(turn.reply)) for turn in dialog.turns if turn.scored]
 
 
-def replay_dialog(dialog: AnyDialog, agent_endpoint: Endpoint = None, **options: Any) -> list[Answer]:
+@keywords(Options)
+def replay_dialog(dialog: AnyDialog, options: Options) -> list[Answer]:
     """The agent's answer to each turn of `extract_expected`. A failed turn is an empty text with `.error`."""
-    dialog, chosen = _testable(dialog), with_session(agent_endpoint, options)
+    dialog = _testable(dialog)
 
     def run(dialogs: Sequence[Dialog]) -> list[list[Answer]]:
-        return run_blocking(_ask(dialogs, chosen))
+        return run_blocking(_ask(dialogs, options))
 
-    return _answers_ahead.get(dialog, run) if _is_sessions(chosen) else run([dialog])[0]
+    return _answers_ahead.get(dialog, run) if _is_sessions(options) else run([dialog])[0]
 
 
-def assert_no_regression(dialog: AnyDialog, agent_endpoint: Endpoint = None, **options: Any) -> None:
+@keywords(Options)
+def assert_no_regression(dialog: AnyDialog, options: Options) -> None:
     """Replay one dialog through the whole gate, asking flagged turns again, and fail with what changed."""
     __tracebackhide__ = True
-    dialog, chosen = _testable(dialog), with_session(agent_endpoint, options)
-    if chosen.baseline:
+    dialog = _testable(dialog)
+    if options.baseline:
         raise InputError("A baseline compares whole runs. Use `turnproof replay` or `replay_log`.")
 
     def run(dialogs: Sequence[Dialog]) -> list[DialogResult]:
-        target = choose_target(chosen, dialogs)
+        target = choose_target(options, dialogs)
         if not all(compared_turns(each, target.playback) for each in dialogs):
             raise InputError(f"Nothing to test: dialog {dialog.id} has no answer to compare with.")
-        return run_blocking(replay_with(target, Input(dialogs, [])))[0].results
+        return run_blocking(replay_with(target, dialogs))[0].results
 
-    result = _results_ahead.get(dialog, run) if _is_sessions(chosen) else run([dialog])[0]
-    report = build_report([result], chosen.gate_settings(), {})
+    result = _results_ahead.get(dialog, run) if _is_sessions(options) else run([dialog])[0]
+    report = build_report([result], options, {})
     if report["conclusion"] in ("regression", "incomplete"):
         raise AssertionError(describe_dialog(report))
 
 
+@keywords(Options)
 def compare_turns(
-    expected: str | Sequence[str], actual: str | Sequence[str], **options: Any
+    expected: str | Sequence[str], actual: str | Sequence[str], options: Options
 ) -> dict[str, Any]:
     """Metrics and the verdict for two texts, or their statistics for two lists of answers."""
-    chosen = with_session(None, options)
     if isinstance(expected, str) and isinstance(actual, str):
-        return _public(_assess([expected], [actual], chosen)[0])
+        return _public(_assess([expected], [actual], options)[0])
     if isinstance(expected, str) or isinstance(actual, str):
         raise InputError("Give compare_turns two texts or two lists, not one of each.")
     if not expected:
         raise InputError("Nothing to compare: the list of expected answers is empty.")
     if len(expected) != len(actual):
         raise InputError(f"There are {len(expected)} expected answers and {len(actual)} actual ones.")
-    results = _assess(expected, actual, chosen)
+    results = _assess(expected, actual, options)
     failed = any(result["verdict"] == "error" for result in results)
     return {
         **{name: math.nan if failed or value is None else value for name, value in averages(results).items()},
@@ -130,12 +131,12 @@ def _testable(dialog: AnyDialog) -> Dialog:
 
 def _is_sessions(options: Options) -> bool:
     """Whether the call changes nothing of the session's options, so that the next tests will ask the same."""
-    return options == with_session(None, {})
+    return vars(options) == vars(Options.of(with_session({})))
 
 
 async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]]:
-    target, gate = choose_target(options, dialogs), options.gate_settings()
-    check_patterns(dialogs, gate)
+    target = choose_target(options, dialogs)
+    check_patterns(dialogs, options)
     # A dialog with no answers at all is a script: each user message follows the agent's own last answer.
     scripts = {d.id: as_script(d) for d in dialogs if not any(turn.reply for turn in d.turns)}
     played = [scripts.get(dialog.id, dialog) for dialog in dialogs]
@@ -153,7 +154,7 @@ async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]
             of_this_kind = [
                 (dialog, turns) for dialog, turns in wanted if (dialog.id in scripts) == is_script
             ]
-            await ask_all(replay_player(client, playback, gate), of_this_kind, {}, keep)
+            await ask_all(replay_player(client, playback, options), of_this_kind, {}, keep)
     return [[answers[dialog.id, turn.number] for turn in turns] for dialog, turns in wanted]
 
 
@@ -166,7 +167,7 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
 
     async def compare() -> list[TurnResult]:
         async with connect_judge(options) as judge:
-            return await assess(cases, Assessor(options.gate_settings(), playback, judge))
+            return await assess(cases, Assessor(options, playback, judge))
 
     latest_turns[:] = results = run_blocking(compare())
     return results

@@ -3,8 +3,11 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from pathlib import Path
+
+from turnproof.errors import InputError
+from turnproof.journal import FILE_NAME, Journal, open_journal
 
 LOG_FILE = "failures.log"
 
@@ -20,6 +23,12 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
     for name in names:
         (out / name).unlink(missing_ok=True)
     return notes
+
+
+def journal_in(out: Path | None, identity: object, resume: bool) -> AbstractContextManager[Journal | None]:
+    if out is None and resume:
+        raise InputError("`resume` needs the `out` folder of the interrupted run.")
+    return open_journal(out / FILE_NAME, identity, resume=resume) if out else nullcontext()
 
 
 @contextmanager

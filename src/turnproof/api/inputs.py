@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from turnproof.api.options import Options
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.files import file_digest
 from turnproof.logs import dialog_from_messages, dialog_lines, read_log
+from turnproof.options import Group
+from turnproof.options.common import Log
 
 AnyDialog = Dialog | list[dict[str, Any]]
 #: A log's path, or dialogs that are already in memory.
@@ -25,6 +26,15 @@ def no_progress(_total: int, _label: str) -> AbstractContextManager[None]:
     return nullcontext()
 
 
+class Watched(Group):
+    progress: Progress = no_progress
+
+
+class Reported(Watched):
+    #: The folder for the reports. Without it none is written.
+    out: str | Path | None = None
+
+
 def as_dialog(dialog: AnyDialog) -> Dialog:
     return dialog if isinstance(dialog, Dialog) else dialog_from_messages(dialog)
 
@@ -34,10 +44,12 @@ class Input:
     dialogs: Sequence[Dialog]
     notes: list[str]
     path: Path | None = None
+    #: What messages call dialogs that come from no file.
+    title: str = "the given dialogs"
 
     @property
     def name(self) -> str:
-        return str(self.path or "the given dialogs")
+        return str(self.path or self.title)
 
     def paths(self) -> list[Path]:
         return [self.path] if self.path else []
@@ -48,7 +60,7 @@ class Input:
         return hashlib.sha256(b"".join(map(dialog_lines, self.dialogs))).hexdigest()
 
 
-def read_input(source: Dialogs, options: Options) -> Input:
+def read_input(source: Dialogs, options: Log) -> Input:
     if isinstance(source, str | Path):
         log = read_log(source, format=options.format, columns=options.columns, roles=options.roles)
         return Input(log.dialogs, list(log.notes), Path(source))

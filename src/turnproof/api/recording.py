@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from turnproof.agents.protocol import AnswerCall
-from turnproof.api.inputs import Dialogs, Progress, no_progress, read_input
-from turnproof.api.runs import with_session
-from turnproof.api.sampling import check_count, take_samples
+from turnproof.api.inputs import Dialogs, Progress, read_input
+from turnproof.api.options import keywords
+from turnproof.api.sampling import SampleOptions, take_samples
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
@@ -20,58 +19,42 @@ from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
 from turnproof.replay.sampling import Sampled
-from turnproof.replay.settings import SAMPLES
 
 #: The journal's entry for the digest of the file that the run wrote.
 _WRITTEN = "written"
 
 
-def record(
-    scripts: Dialogs,
-    output: str | Path,
-    agent_endpoint: str | Callable[..., Any] | None = None,
-    **options: Any,
-) -> list[Dialog]:
-    """Play the user messages of `scripts` to the agent, and write the dialogs to `output`.
-
-    Besides a replay's options it takes `samples`, `force`, `resume` and `progress`.
-    """
-    return make_reference(scripts, output, agent_endpoint, **options)[0]
+class RecordOptions(SampleOptions):
+    force: bool = False
 
 
-def make_reference(
-    scripts: Dialogs,
-    output: str | Path,
-    agent_endpoint: str | Callable[..., Any] | None = None,
-    *,
-    samples: int = SAMPLES,
-    force: bool = False,
-    resume: bool = False,
-    progress: Progress = no_progress,
-    **options: Any,
-) -> tuple[list[Dialog], Sampled]:
-    check_count(samples)
-    chosen, output = with_session(agent_endpoint, options), Path(output)
-    source = read_input(scripts, chosen)
+@keywords(RecordOptions)
+def record(scripts: Dialogs, output: str | Path, options: RecordOptions) -> list[Dialog]:
+    """Play the user messages of `scripts` to the agent, and write the dialogs to `output`."""
+    return make_reference(scripts, Path(output), options)[0]
+
+
+def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tuple[list[Dialog], Sampled]:
+    source = read_input(scripts, options)
     dialogs = [script for dialog in source.dialogs if (script := as_script(dialog)).turns]
     if not dialogs:
         raise InputError(f"Nothing to record: no user message in {source.name}.")
-    check_patterns(dialogs, chosen.gate_settings())
-    target = choose_target(chosen, [])
-    if not chosen.system_prompt and not chosen.agent:
+    check_patterns(dialogs, options)
+    target = choose_target(options, [])
+    if not options.system_prompt and not options.agent:
         target = replace(target, playback=replace(target.playback, system_prompt=""))
-    _check_output(output, [*source.paths(), *chosen.files()])
+    _check_output(output, [*source.paths(), *options.files()])
     journal_path = journal_beside(output)
-    precious = output.exists() and not force
-    if precious and not (resume and journal_path.exists()):
+    precious = output.exists() and not options.force
+    if precious and not (options.resume and journal_path.exists()):
         raise _exists(output)
 
-    with open_journal(journal_path, [source.digest(), *target.identity()], resume=resume) as journal:
+    with open_journal(journal_path, [source.digest(), *target.identity()], resume=options.resume) as journal:
         # A recording with failures keeps its journal, and `resume` may complete the very file that it wrote.
         if precious and journal.earlier.get(_WRITTEN) != file_digest(output):
             raise _exists(output)
-        recorded = _play(dialogs, target, journal, progress)
-        sampled = take_samples(recorded, target, samples, journal, progress)
+        recorded = _play(dialogs, target, journal, options.progress)
+        sampled = take_samples(recorded, target, options.samples, journal, options.progress)
         recorded = [edited(dialog, sample_edits(dialog, sampled.added)) for dialog in recorded]
         write_dialogs(output, recorded)
         journal.add(_WRITTEN, file_digest(output))

@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from turnproof.api.folder import LOG_FILE, logging_to
-from turnproof.api.inputs import Dialogs, Progress, no_progress, read_input
-from turnproof.api.options import Options
+from turnproof.api.folder import LOG_FILE, journal_in, logging_to
+from turnproof.api.inputs import Dialogs, Reported, read_input
+from turnproof.api.options import keywords
 from turnproof.api.simulation_options import SimulationOptions
+from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
-from turnproof.journal import FILE_NAME, open_journal
 from turnproof.logs import write_dialogs
+from turnproof.options.common import Log, Resuming
+from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
 from turnproof.simulate.cast import TokenBudget, assemble, require_judgeable, require_runnable
@@ -34,48 +36,43 @@ if TYPE_CHECKING:
 AnySuite = str | Path | Suite
 
 
-def simulate_suite(
-    suite: AnySuite,
-    agent_endpoint: str | Callable[..., Any] | None = None,
-    *,
-    out: str | Path | None = None,
-    resume: bool = False,
-    take_over: str | Path | None = None,
-    save_reference: str | Path | None = None,
-    force: bool = False,
-    progress: Progress = no_progress,
-    **options: Any,
-) -> Results:
+class _RunOptions(SimulationOptions, Resuming, Reported): ...
+
+
+class SimulateOptions(_RunOptions, References):
+    force: bool = False
+
+
+class JudgeOptions(_RunOptions, Log): ...
+
+
+class DraftOptions(SimulationOptions, Drafts):
+    dialogs: Dialogs | None = None
+
+
+@keywords(SimulateOptions)
+def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     """Run a suite's simulations and judge them. With `out`, write the reports there too."""
-    work = _Work.start(suite, {"agent_endpoint": agent_endpoint, **options}, out)
-    histories = work.take_over(Path(take_over)) if take_over else {}
+    work, take_over, save_reference = _Work.start(suite, options), options.take_over, options.save_reference
+    histories = work.take_over(Path(take_over)) if take_over is not None else {}
     work.choose()
     require_runnable(work.suite)
-    if save_reference:
+    if save_reference is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
-        if Path(save_reference).exists() and not force:
+        if Path(save_reference).exists() and not options.force:
             raise InputError(f"{save_reference} already exists. Choose another name, or pass --force.")
+        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
     for warning in () if take_over else goal_warnings(work.suite):
         work.warnings.setdefault(warning.simulation, []).append(warning.text)
-    if save_reference:
-        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
-    return work.run(repeats_of(work.suite, histories), repr(histories), resume, progress, "Simulating")
+    return work.run(repeats_of(work.suite, histories), repr(histories), "Simulating")
 
 
-def judge_dialogs(
-    suite: AnySuite,
-    dialogs: Dialogs,
-    *,
-    out: str | Path | None = None,
-    resume: bool = False,
-    progress: Progress = no_progress,
-    **options: Any,
-) -> Results:
+@keywords(JudgeOptions)
+def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> Results:
     """Judge recorded dialogs, each by the simulation that it names."""
-    reading = Options.of({name: options.pop(name, None) for name in ("format", "columns", "roles")})
-    work = _Work.start(suite, options, out)
-    require_judgeable(work.suite, work.options.choose(work.suite.simulations))
-    log = read_input(dialogs, reading)
+    work = _Work.start(suite, options)
+    require_judgeable(work.suite, options.choose(work.suite.simulations))
+    log = read_input(dialogs, options)
     groups = by_simulation(work.suite, log.dialogs, log.name)
     work.choose()
     judged = [dialog for each in work.suite.simulations for dialog in groups[each.name]]
@@ -97,30 +94,32 @@ def judge_dialogs(
                 run.result["label"] = labels[run.dialog.id]
 
     work.after_runs, work.plays = add_labels, False
-    return work.run(hearings_of(work.suite, groups), log.digest(), resume, progress, "Judging")
+    return work.run(hearings_of(work.suite, groups), log.digest(), "Judging")
 
 
-def draft_simulations(
-    suite: AnySuite, *, count: int | None = None, dialogs: Dialogs | None = None, **options: Any
-) -> "Draft":
+@keywords(DraftOptions)
+def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
     """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
     from turnproof.agents import connect
     from turnproof.simulate.drafting.proposals import Draft, draft
 
-    work = _Work.start(suite, options, None)
-    loaded = work.suite
-    if dialogs is not None:
-        log = read_input(dialogs, Options())
+    loaded = _load(suite, options)
+    if options.dialogs is not None:
+        log = read_input(options.dialogs, Log())
         taken = {simulation.name for simulation in loaded.simulations}
-        new = [dialog for dialog in log.dialogs if dialog.id not in taken][:count]
+        new = [dialog for dialog in log.dialogs if dialog.id not in taken][: options.count]
         return Draft([simulation_from_dialog(dialog, agent=loaded.agent) for dialog in new], log.notes)
 
     async def ask() -> Draft:
         connection = loaded.simulator or loaded.arbiter
-        async with connect(connection, work.options.limits) if connection else nullcontext() as model:
-            return await draft(loaded, model, count)
+        async with connect(connection, options) if connection else nullcontext() as model:
+            return await draft(loaded, model, options.count)
 
     return run_blocking(ask())
+
+
+def _load(suite: AnySuite, options: SimulationOptions) -> Suite:
+    return options.apply(suite if isinstance(suite, Suite) else load_suite(suite))
 
 
 @dataclass
@@ -128,8 +127,7 @@ class _Work:
     """What `simulate` and `judge` share, from the options to the reports."""
 
     suite: Suite
-    options: SimulationOptions
-    folder: Path | None
+    options: _RunOptions
     inputs: list[Path]
     configuration: dict[str, Any]
     notes: list[str] = field(default_factory=list)
@@ -139,14 +137,12 @@ class _Work:
     plays: bool = True
 
     @classmethod
-    def start(cls, suite: AnySuite, given: dict[str, Any], out: str | Path | None) -> "_Work":
-        options = SimulationOptions.of(given)
+    def start(cls, suite: AnySuite, options: _RunOptions) -> "_Work":
         paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
-        if options.baseline:
-            paths["baseline"] = results_file(options.baseline)
-        loaded = options.apply(suite if isinstance(suite, Suite) else load_suite(suite))
+        if options.baseline is not None:
+            paths["baseline"] = results_file(Path(options.baseline))
         configuration = {name: str(path) for name, path in paths.items()}
-        return cls(loaded, options, Path(out) if out else None, list(paths.values()), configuration)
+        return cls(_load(suite, options), options, list(paths.values()), configuration)
 
     def choose(self) -> None:
         self.suite = self.suite.model_copy(
@@ -164,20 +160,16 @@ class _Work:
         self.configuration["take_over"] = str(report)
         return {simulation.name: history for simulation, history in found}
 
-    def run(self, jobs: list[Job], source: str, resume: bool, progress: Progress, label: str) -> Results:
-        options, folder = self.options, self.folder
-        baseline = read_results(options.baseline) if options.baseline else None
-        if resume and not folder:
-            raise InputError("`resume` needs the `out` folder of the interrupted run.")
+    def run(self, jobs: list[Job], source: str, label: str) -> Results:
+        options, folder = self.options, Path(self.options.out) if self.options.out else None
+        baseline = None if options.baseline is None else read_results(Path(options.baseline))
         outputs = [folder / name for name in (*FILES, LOG_FILE)] if folder else []
         refuse_to_overwrite(self.inputs, outputs)
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
-        with (
-            open_journal(folder / FILE_NAME, identity, resume=resume) if folder else nullcontext() as journal
-        ):
-            if resume and journal and not journal.earlier:
+        with journal_in(folder, identity, options.resume) as journal:
+            if options.resume and journal and not journal.earlier:
                 self.notes.append("There was no interrupted run to resume, so everything was run.")
-            with progress(len(jobs), label) as advance, logging_to(folder):
+            with options.progress(len(jobs), label) as advance, logging_to(folder):
                 batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
                 run_blocking(self._play(batch, outputs))
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
@@ -198,7 +190,7 @@ class _Work:
         options = self.options
         budget = TokenBudget(options.token_budget) if options.token_budget else None
         suite = self.suite if self.plays else self.suite.model_copy(update={"agent": None})
-        casting = assemble(suite, options.limits, seed=options.seed, budget=budget, function=options.function)
+        casting = assemble(suite, options, seed=options.seed, budget=budget, function=agent_function(options))
         async with casting as cast:
             # The last run's reports would pass for this one's if it ended early.
             for path in outputs:

@@ -15,6 +15,7 @@ from turnproof.connection import Connection
 from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
+from turnproof.options.common import Agent
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 if TYPE_CHECKING:
@@ -31,14 +32,14 @@ class Target:
     definition: "AgentDefinition | None" = None
 
     def connect(self) -> AbstractAsyncContextManager[Client]:
-        return connect(self.connection, self.options.limits(), function=_function(self.options))
+        return connect(self.connection, self.options, function=agent_function(self.options))
 
     def identity(self) -> list[Any]:
         """All that shapes the answers, apart from the dialogs. A renewed key does not."""
         return [
             self.connection.model_dump(exclude={"api_key_env", "headers"}),
             repr(self.playback),
-            self.options.model_dump(include={"format", "columns", "roles", "varies"}),
+            {name: getattr(self.options, name) for name in ("varies", "format", "columns", "roles")},
         ]
 
     def configuration(self, client: Client) -> dict[str, Any]:
@@ -60,12 +61,15 @@ class Target:
 
 
 def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
-    given = connection_options(options)
-    if options.agent:
-        definition = _definition(options.agent, given)
+    if options.agent is not None:
+        from turnproof.simulate.suite_file import load_suite
+
+        if not (definition := load_suite(options.agent).agent):
+            raise InputError(f"{options.agent} has no `agent`.")
+        definition = with_options(definition, connection_options(options))
         connection, playback = definition.connection(), Playback.for_agent(definition)
     else:
-        definition, playback = None, Playback()
+        definition, playback, given = None, Playback(), connection_options(options)
         given["endpoint"] = given["endpoint"] or os.environ.get(ENDPOINT_VARIABLE)
         if not given["endpoint"]:
             raise InputError(
@@ -75,41 +79,42 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
         connection = Connection(**{name: value for name, value in given.items() if value is not None})
         if options.system_prompt is None:
             _refuse_unchosen_prompt(dialogs)
-    if options.system_prompt:
+    if options.system_prompt is not None:
         playback = replace(playback, system_prompt=_system_prompt(options.system_prompt))
     if options.tools:
         playback = replace(playback, tools_visible=options.tools == "visible")
     return Target(options, connection, replace(playback, history=options.history), definition)
 
 
-def connect_judge(options: Options) -> AbstractAsyncContextManager[Client | None]:
+def judge_connection(options: Options) -> Connection | None:
     if not options.judge_endpoint:
         if options.judge_model or options.judge_api_key_env:
             raise InputError("The judge needs --judge-endpoint.")
-        return nullcontext()
+        return None
     if options.gate != "meaning":
         raise InputError("The judge works only with --gate meaning.")
-    judge = Connection(
+    return Connection(
         endpoint=options.judge_endpoint, model=options.judge_model, api_key_env=options.judge_api_key_env
     )
-    return connect(judge, options.limits())
 
 
-def _function(options: Options) -> Callable[..., Any] | None:
+def connect_judge(options: Options) -> AbstractAsyncContextManager[Client | None]:
+    return connect(judge, options) if (judge := judge_connection(options)) else nullcontext()
+
+
+def agent_function(options: Agent) -> Callable[..., Any] | None:
     return options.agent_endpoint if callable(options.agent_endpoint) else None
 
 
-def connection_options(options: Options) -> dict[str, Any]:
+def connection_options(options: Agent) -> dict[str, Any]:
     endpoint = options.agent_endpoint
-    if function := _function(options):
+    if function := agent_function(options):
         endpoint = f"python:{function.__module__}:{getattr(function, '__qualname__', 'callable')}"
-    shared = set(Connection.model_fields) & set(Options.model_fields)
-    headers = dict(map(_header, options.header))
     return {
         "endpoint": str(endpoint) if endpoint else None,
-        "headers": headers or None,
+        "headers": dict(map(_header, options.header)) or None,
         "options": dict(map(_protocol_option, options.option)) or None,
-        **options.model_dump(include=shared),
+        **{name: value for name, value in vars(options).items() if name in Connection.model_fields},
     }
 
 
@@ -130,13 +135,10 @@ def _protocol_option(line: str) -> tuple[str, Any]:
         raise InputError(f"--option {name}: the value is not valid JSON: {error}") from None
 
 
-def _definition(path: Path, given: dict[str, Any]) -> "AgentDefinition":
-    from turnproof.simulate.suite_file import load_suite
+def with_options(definition: "AgentDefinition", given: dict[str, Any]) -> "AgentDefinition":
+    """Headers and the protocol's options are added to the suite's; all else replaces."""
     from turnproof.suite import overridden
 
-    definition = load_suite(path).agent
-    if definition is None:
-        raise InputError(f"{path} has no `agent`.")
     definition = overridden(definition, **{**given, "headers": None, "options": None})
     added = {name: getattr(definition, name) | (given[name] or {}) for name in ("headers", "options")}
     return overridden(definition, **added)
@@ -153,8 +155,8 @@ def _refuse_unchosen_prompt(dialogs: Sequence[Dialog]) -> None:
 
 
 def _system_prompt(choice: str | Path) -> str | None:
-    if isinstance(choice, str):
+    if choice in ("recorded", "none"):
         return None if choice == "recorded" else ""
-    if not (text := read_text(choice).replace("\r\n", "\n").replace("\r", "\n").strip()):
+    if not (text := read_text(Path(choice)).replace("\r\n", "\n").replace("\r", "\n").strip()):
         raise InputError(f"{choice} is empty. To send no system prompt, use --system-prompt none.")
     return text

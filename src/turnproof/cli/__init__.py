@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from turnproof.cli.options import Command
 from turnproof.errors import InputError, TurnproofError
 from turnproof.version import __version__
 
@@ -36,7 +37,7 @@ def _root(
 
 
 def build_app(only: str | None = None) -> typer.Typer:
-    """The app with every command, or with `only` the one that is about to run, which starts faster."""
+    """The app that runs `only` this command; with any other name, the one that lists them all."""
     commands = {name.rstrip("_"): name for name in COMMANDS}
     app = typer.Typer(
         callback=_root,
@@ -48,7 +49,9 @@ def build_app(only: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [only] if only and only in commands else commands:
-        app.command(name)(import_module(f"turnproof.cli.{commands[name]}").command)
+        command = import_module(f"turnproof.cli.{commands[name]}").command
+        # The list needs no flags, and making them would be much of its wait.
+        app.command(name, cls=Command, help=command.__doc__)(command if name == only else lambda: None)
     return app
 
 
@@ -59,7 +62,7 @@ def main(arguments: list[str] | None = None) -> None:
         gc.set_threshold(50_000, 20, 20)
         atexit.register(gc.freeze)
     try:
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="turnproof")
+        build_app(next((word for word in arguments if word != "--"), None))(arguments, prog_name="turnproof")
     except TurnproofError as error:
         _fail(str(error), error.exit_code)
     except _BAD_PATH as error:

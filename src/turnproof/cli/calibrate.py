@@ -1,9 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli import options as o
+from turnproof.cli.options import takes
+from turnproof.options.replay import Gate
 
 _TITLES = {
     "meaning-threshold": "--gate meaning, by turn",
@@ -12,21 +13,17 @@ _TITLES = {
 }
 
 
+@takes(gate=Gate, varies=Gate, embedding_model=Gate, no_cache=Gate)
 def command(
     labels: Annotated[
         Path, typer.Argument(metavar="LABELS", help="A labelled turns.csv, or labelled pairs.")
     ],
-    gate: o.Gate = "meaning",
-    varies: o.Varies = None,
-    embedding_model: o.EmbeddingModel = None,
-    no_cache: o.NoCache = False,
+    **flags: Any,
 ) -> None:
     """Propose thresholds from a person's labels."""
-    given = {"gate": gate, "varies": varies, "embedding_model": embedding_model, "no_cache": no_cache}
     from turnproof.api.calibration import calibrate
-    from turnproof.api.options import Options
 
-    found = calibrate(labels, Options.of(given).gate_settings())
+    found = calibrate(labels, Gate.of(flags))
     left_out = f" Rows without a label or a text to compare: {found.left_out}." if found.left_out else ""
     print(f"{found.pairs} labelled pairs, {found.degraded} of them degraded.{left_out}")
     for option, proposal in found.proposals.items():

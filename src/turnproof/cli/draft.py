@@ -1,41 +1,35 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnproof.cli import options as o
-from turnproof.cli import suite_options as s
+from turnproof.cli.options import Force, Out, SuiteFile, takes
 from turnproof.errors import InputError
+from turnproof.options.common import Limits
+from turnproof.options.simulations import Drafts, Prompts, Simulator
 
 if TYPE_CHECKING:
     from turnproof.suite import Suite
 
 
+@takes(Drafts, Simulator, Limits, prompts=Prompts)
 def command(
-    suite: s.SuiteFile,
+    suite: SuiteFile,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write the whole suite with the drafts."),
     ] = None,
-    count: Annotated[int | None, typer.Option(min=1, help="Propose at most this many.")] = None,
     dialogs: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Make a simulation of each recorded dialog instead.")
     ] = None,
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Draft from the tools' schemas alone.")
     ] = False,
-    simulator_endpoint: s.SimulatorEndpoint = None,
-    simulator_model: s.SimulatorModel = None,
-    simulator_api_key_env: s.SimulatorApiKeyEnv = None,
-    prompts: s.Prompts = None,
-    concurrency: o.Concurrency = 8,
-    timeout: o.Timeout = 120,
-    retries: o.Retries = 3,
-    force: o.Force = False,
-    out: o.Out = Path("turnproof-report/draft"),
+    force: Force = False,
+    out: Out = Path("turnproof-report/draft"),
+    **flags: Any,
 ) -> None:
     """Propose simulations from the agent's definition, and show what no simulation covers."""
-    given = {name: value for name, value in locals().items() if name not in _OWN_OPTIONS}
     from turnproof.api.simulations import draft_simulations
     from turnproof.files import refuse_to_overwrite
     from turnproof.simulate.suite_file import load_suite
@@ -47,7 +41,7 @@ def command(
         raise InputError(f"{output} already exists. Choose another name, or pass --force.")
     before = load_suite(suite)
     source = before.model_copy(update={"simulator": None, "arbiter": None}) if no_model else before
-    drafted = draft_simulations(source, **given)
+    drafted = draft_simulations(source, dialogs=dialogs, **flags)
     after = before.model_copy(update={"simulations": [*before.simulations, *drafted.simulations]})
     # Remarks are comments, so that all of the output can be pasted into a suite.
     text = dump_suite(Suite(simulations=drafted.simulations)) if drafted.simulations else "simulations: []\n"
@@ -57,9 +51,6 @@ def command(
         _write(output, dump_suite(after))
     text += _comments([f"Drafted: {len(drafted.simulations)}, in {output or proposals}"])
     typer.echo(text.encode(), nl=False)
-
-
-_OWN_OPTIONS = ("suite", "output", "no_model", "force", "out")
 
 
 def _review(before: "Suite", after: "Suite") -> list[str]:

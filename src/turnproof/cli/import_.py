@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from turnproof.cli import options
+from turnproof.cli.options import Force, takes
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
+from turnproof.options.common import Log
 
 DayFirst = Annotated[
     bool | None,
@@ -20,6 +21,7 @@ def refuse_existing(path: Path, force: bool) -> None:
         raise InputError(f"{path} already exists. Add --force to overwrite it.")
 
 
+@takes(Log)
 def command(
     file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
     output: Annotated[
@@ -36,17 +38,15 @@ def command(
     sample: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep N dialogs at random.")] = None,
     seed: Annotated[int, typer.Option(help="The same seed gives the same sample.")] = 0,
     day_first: DayFirst = None,
-    force: options.Force = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    roles: options.Roles = None,
+    force: Force = False,
+    **reading: str | None,
 ) -> None:
     """Convert a log to the native format."""
     from turnproof.logs import numbered, read_log, write_dialogs
     from turnproof.logs.curation import selection, summary
 
     refuse_to_overwrite([file], [output])
-    log = read_log(file, format=format, columns=columns, roles=roles)
+    log = read_log(file, **reading)
     dialogs = selection.between(log.dialogs, since, until, day_first) if since or until else log.dialogs
     if not dialogs:
         raise InputError(f"No dialog in {file} began in that range of dates.")

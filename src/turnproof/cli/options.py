@@ -1,97 +1,63 @@
-"""Options that several commands share."""
+"""Declared options as flags."""
 
+import inspect
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import Field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
+from typer.core import TyperCommand
 
+from turnproof.options import Group, Texts
 
-def _option(panel: str, *names: str, **settings: Any) -> Any:
-    return typer.Option(*names, rich_help_panel=panel, **settings)
-
+F = TypeVar("F", bound=Callable[..., None])
 
 Out = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Folder for the reports.")]
 Force = Annotated[bool, typer.Option("--force", help="Overwrite files that already exist.")]
-Resume = Annotated[bool, typer.Option("--resume", help="Finish an interrupted run of the same command.")]
-Samples = Annotated[
-    int,
-    typer.Option(
-        min=1, metavar="N", help="Answers a turn, counting the recorded one. Two equal ones are enough."
-    ),
-]
-Baseline = Annotated[
-    Path | None, typer.Option(metavar="REPORT", help="An earlier run to compare this one with.")
-]
+SuiteFile = Annotated[Path, typer.Argument(metavar="SUITE", help="A suite file, YAML or JSON.")]
 
-Concurrency = Annotated[int, _option("Requests", min=1, help="Requests in flight at once.")]
-Timeout = Annotated[float, _option("Requests", min=0.001, metavar="SECONDS", help="Limit for one request.")]
-Retries = Annotated[int, _option("Requests", min=0, help="Further attempts after a failed request.")]
 
-AgentEndpoint = Annotated[
-    str | None,
-    _option("Agent", metavar="URL", help="An http(s) URL, python:module:callable, demo:v1 or demo:v2."),
-]
-Model = Annotated[str | None, _option("Agent", help="The model to ask for.")]
-Protocol = Annotated[str | None, _option("Agent", help="The wire protocol; OpenAI chat by default.")]
-ApiKeyEnv = Annotated[
-    str | None, _option("Agent", metavar="NAME", help="The environment variable that holds the key.")
-]
-Temperature = Annotated[float | None, _option("Agent", min=0, help="Sampling temperature.")]
-Seed = Annotated[int | None, _option("Agent", help="Sampling seed.")]
+def takes(*groups: type[Group], without: tuple[str, ...] = (), **single: type[Group]) -> Callable[[F], F]:
+    """Give a command the flags of whole groups, and `single` ones of others. They arrive in its `**flags`."""
 
-Format = Annotated[str | None, _option("Log", "--format", help="The log's format; recognised by default.")]
-Columns = Annotated[
-    str | None, _option("Log", help="A table's columns, such as dialog_id=A,role=B,content=C.")
-]
-Roles = Annotated[str | None, _option("Log", help="Role names, such as Guest=user,Concierge=assistant.")]
+    def decorate(command: F) -> F:
+        *own, _ = inspect.signature(command).parameters.values()
+        chosen = {name: group for group in groups for name in group.declared() if name not in without}
+        flags = [_flag(group.declared()[name], group.__name__) for name, group in (chosen | single).items()]
+        command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+        return command
 
-Agent = Annotated[
-    Path | None, _option("Agent", metavar="SUITE", help="A suite whose agent, prompt and tools to use.")
-]
-Header = Annotated[list[str] | None, _option("Agent", help='An extra header, as "Name: value". Repeatable.')]
-ProtocolOption = Annotated[
-    list[str] | None, _option("Agent", metavar="NAME=VALUE", help="A setting of the protocol. Repeatable.")
-]
-MaxTokens = Annotated[int | None, _option("Agent", min=1, help="The longest answer, in tokens.")]
-Stream = Annotated[bool | None, _option("Agent", "--stream/--no-stream", help="Ask for streamed answers.")]
-KeepsHistory = Annotated[
-    bool | None, _option("Agent", "--keeps-history", help="The agent remembers a conversation by its id.")
-]
-SystemPrompt = Annotated[
-    str | None, _option("Agent", metavar="FILE|recorded|none", help="Which system prompt to send.")
-]
-History = Annotated[
-    Literal["recorded", "live"],
-    _option("Agent", help="Send the recorded answers as history, or the new ones."),
-]
-Tools = Annotated[
-    Literal["visible", "hidden"] | None,
-    _option("Agent", case_sensitive=False, help="With hidden, only text is sent and compared."),
-]
+    return decorate
 
-Gate = Annotated[
-    Literal["meaning", "similarity"], _option("Gate", case_sensitive=False, help="What decides a verdict.")
-]
-MaxDegraded = Annotated[
-    float, _option("Gate", min=0, max=100, metavar="PERCENT", help="The share of degraded turns that passes.")
-]
-Varies = Annotated[
-    list[str] | None,
-    _option("Gate", metavar="PATTERN", help="A pattern or an argument's name that may differ. Repeatable."),
-]
-MeaningThreshold = Annotated[
-    float | None, _option("Gate", help="The risk from which a finding counts; see `calibrate`.")
-]
-TurnThreshold = Annotated[float, _option("Gate", help="The similarity rule's limit for a turn.")]
-DialogThreshold = Annotated[float, _option("Gate", help="The similarity rule's limit for a dialog's mean.")]
-EmbeddingModel = Annotated[
-    str | None, _option("Gate", metavar="NAME", help="The similarity model: a hub name or a folder.")
-]
-NoCache = Annotated[bool, _option("Gate", "--no-cache", help="Compute every score anew.")]
-JudgeEndpoint = Annotated[
-    str | None, _option("Judge", metavar="URL", help="An LLM that decides the uncertain turns.")
-]
-JudgeModel = Annotated[str | None, _option("Judge", help="The judge's model.")]
-JudgeApiKeyEnv = Annotated[
-    str | None, _option("Judge", metavar="NAME", help="The environment variable with the judge's key.")
-]
+
+def _flag(option: Field[Any], heading: str) -> inspect.Parameter:
+    about, kind, default = option.metadata, option.type, option.default
+    name, text = option.name.replace("_", "-"), about["help"]
+    if kind == Texts:
+        kind, default, text = list[str] | None, None, f"{text} Repeatable."
+    elif str in get_args(kind):
+        kind = str | None
+    flag = typer.Option(
+        f"--{name}/--no-{name}" if kind == bool | None else f"--{name}",
+        help=text,
+        metavar=about["metavar"],
+        min=about.get("ge"),
+        max=about.get("le"),
+        case_sensitive=False,
+        rich_help_panel=heading,
+    )
+    keyword = inspect.Parameter.KEYWORD_ONLY
+    return inspect.Parameter(option.name, keyword, default=default, annotation=Annotated[kind, flag])
+
+
+class Command(TyperCommand):
+    """Refuses a second value for an option that takes one, where the parser would drop the first."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if times > 1 and not option.multiple:
+                ctx.fail(f"Option {' / '.join(option.opts)} is given {times} times. Give it once.")
+        return super().parse_args(ctx, args)

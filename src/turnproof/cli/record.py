@@ -1,52 +1,34 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli import options as o
 from turnproof.cli.interrupt import resumable
+from turnproof.cli.options import Force, takes
 from turnproof.cli.sample import show_samples
 from turnproof.errors import TurnproofError
+from turnproof.options.common import Agent, Limits, Log, Resuming
+from turnproof.options.replay import Asking, Sampling
 
 
+@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history",))
 def command(
     scripts: Annotated[
         Path, typer.Argument(metavar="SCRIPTS", help="A log; only its user messages are used.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The reference to write.")],
-    agent_endpoint: o.AgentEndpoint = None,
-    samples: o.Samples = 5,
-    agent: o.Agent = None,
-    model: o.Model = None,
-    protocol: o.Protocol = None,
-    api_key_env: o.ApiKeyEnv = None,
-    header: o.Header = None,
-    option: o.ProtocolOption = None,
-    system_prompt: o.SystemPrompt = None,
-    tools: o.Tools = None,
-    temperature: o.Temperature = None,
-    seed: o.Seed = None,
-    max_tokens: o.MaxTokens = None,
-    stream: o.Stream = None,
-    keeps_history: o.KeepsHistory = None,
-    concurrency: o.Concurrency = 8,
-    timeout: o.Timeout = 120,
-    retries: o.Retries = 3,
-    format: o.Format = None,
-    columns: o.Columns = None,
-    roles: o.Roles = None,
-    force: o.Force = False,
-    resume: o.Resume = False,
+    force: Force = False,
+    **flags: Any,
 ) -> None:
     """Play user messages to an agent and keep its answers as the reference."""
-    given = dict(locals())
-    from turnproof.api.recording import make_reference
+    from turnproof.api.recording import RecordOptions, make_reference
     from turnproof.plurals import counted
     from turnproof.report.terminal import progress
     from turnproof.report.text import one_line
 
+    options = RecordOptions.of(flags | {"force": force, "progress": progress})
     with resumable():
-        dialogs, sampled = make_reference(**given, progress=progress)
+        dialogs, sampled = make_reference(scripts, output, options)
     turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
     failed = [(dialog, turn) for dialog, turn in turns if turn.error]
     print(

@@ -1,51 +1,29 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnproof.cli import options as o
 from turnproof.cli.interrupt import resumable
+from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
+from turnproof.options.common import Agent, Limits, Log, Resuming
+from turnproof.options.replay import Asking, Gate, Sampling
 from turnproof.plurals import counted
 
 if TYPE_CHECKING:
     from turnproof.replay.sampling import Sampled
 
 
+@takes(Agent, Asking, Sampling, Limits, Log, Resuming, varies=Gate)
 def command(
-    gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")],
-    agent_endpoint: o.AgentEndpoint = None,
-    samples: o.Samples = 5,
-    agent: o.Agent = None,
-    model: o.Model = None,
-    protocol: o.Protocol = None,
-    api_key_env: o.ApiKeyEnv = None,
-    header: o.Header = None,
-    option: o.ProtocolOption = None,
-    system_prompt: o.SystemPrompt = None,
-    tools: o.Tools = None,
-    history: o.History = "recorded",
-    temperature: o.Temperature = None,
-    seed: o.Seed = None,
-    max_tokens: o.MaxTokens = None,
-    stream: o.Stream = None,
-    keeps_history: o.KeepsHistory = None,
-    varies: o.Varies = None,
-    concurrency: o.Concurrency = 8,
-    timeout: o.Timeout = 120,
-    retries: o.Retries = 3,
-    format: o.Format = None,
-    columns: o.Columns = None,
-    roles: o.Roles = None,
-    resume: o.Resume = False,
+    gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")], **flags: Any
 ) -> None:
     """Ask the trusted agent again, so that the reference knows how its answers vary."""
-    given = dict(locals())
     from turnproof.api.sampling import sample
     from turnproof.report.terminal import progress
 
     with resumable():
-        sampled = sample(**given, progress=progress)
+        sampled = sample(gt, progress=progress, **flags)
     show_samples(sampled, "the same command")
     if sampled.added:
         print(f"Whatever they say now passes as normal, so they must come from the version that wrote {gt}.")

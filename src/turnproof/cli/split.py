@@ -5,11 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from turnproof.cli import options
 from turnproof.cli.import_ import DayFirst, refuse_existing
+from turnproof.cli.options import Force, takes
 from turnproof.files import refuse_to_overwrite
+from turnproof.options.common import Log
 
 
+@takes(Log)
 def command(
     file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
     by: Annotated[
@@ -22,10 +24,8 @@ def command(
         "turnproof-report/split"
     ),
     day_first: DayFirst = None,
-    force: options.Force = False,
-    format: options.Format = None,
-    columns: options.Columns = None,
-    roles: options.Roles = None,
+    force: Force = False,
+    **reading: str | None,
 ) -> None:
     """Split a log into train, validation and test, keeping each dialog whole."""
     from turnproof.logs import numbered, read_log, write_dialogs
@@ -34,7 +34,7 @@ def command(
     shares = selection.read_ratios(ratios)
     paths = {part: out / f"{part}.jsonl" for part in selection.PARTS}
     refuse_to_overwrite([file], paths.values())
-    log = read_log(file, format=format, columns=columns, roles=roles)
+    log = read_log(file, **reading)
     parts = selection.split(log.dialogs, shares, by_date=by == "date", seed=seed, day_first=day_first)
     for path in paths.values():
         refuse_existing(path, force)

@@ -9,9 +9,10 @@ from collections.abc import Sequence
 from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.structured import compare_json, in_field
 from turnproof.compare.varies import fixed_parts
+from turnproof.options.replay import Gate
 
 #: A pair is degraded when the risk of any finding reaches this.
-THRESHOLD = 0.5
+THRESHOLD = Gate.meaning_threshold
 MAX_FINDINGS = 20
 _UNCERTAIN_MARGIN = 0.3
 _PAIRS_A_BATCH = 256  # enough to keep the models busy, and memory stays flat

@@ -1,6 +1,8 @@
 """The models that Turnproof was measured with, and the exact revision of each."""
 
-DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+from turnproof.options.replay import Gate
+
+DEFAULT_EMBEDDING_MODEL = Gate.embedding_model
 ENGLISH_EMBEDDING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 ENTAILMENT_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 

@@ -15,7 +15,6 @@ from turnproof.errors import ServiceError
 
 _LOGS = ("*.dialogs.jsonl",)
 _SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
-_REPEATABLE = ("header", "option", "varies")
 _HAS_OWN_SETUP = pytest.StashKey[bool]()
 _OUTER_OPTIONS = pytest.StashKey[dict[str, Any]]()
 
@@ -30,17 +29,28 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def settings(config: pytest.Config) -> dict[str, Any]:
     """The options of the ini file and the command line, by their Python names."""
-    options: dict[str, Any] = {}
-    for line in [*config.getini("turnproof"), *config.getoption("turnproof")]:
-        name, equals, value = line.partition("=")
-        if not equals:
-            raise pytest.UsageError("Write each Turnproof option as NAME=VALUE.")
-        name, value = name.strip().lstrip("-").replace("-", "_"), value.strip()
-        options[name] = [*options.get(name, []), value] if name in _REPEATABLE else value
+    ini, given = _named(config.getini("turnproof")), _named(config.getoption("turnproof"))
+    options = ini | given
+    options |= {name: ini[name] + given[name] for name in ini.keys() & given if isinstance(ini[name], list)}
     named = {"agent", "agent_endpoint"} & set(options)
     default = None if named else os.environ.get("TURNPROOF_AGENT_ENDPOINT")
     if endpoint := config.getoption("agent_endpoint") or default:
         options["agent_endpoint"] = endpoint
+    return options
+
+
+def _named(lines: list[str]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for line in lines:
+        from turnproof.api.options import Options
+
+        name, equals, value = line.partition("=")
+        if not equals:
+            raise pytest.UsageError("Write each Turnproof option as NAME=VALUE.")
+        name, value = name.strip().lstrip("-").replace("-", "_"), value.strip()
+        if name in options and name not in Options.repeatable():
+            raise pytest.UsageError(f"The Turnproof option {name} is given twice. Give it once.")
+        options[name] = [*options.get(name, []), value] if name in Options.repeatable() else value
     return options
 
 

@@ -54,7 +54,7 @@ class SuiteFile(pytest.File):
         given = settings(self.config)
         if given.get("agent_endpoint") == os.environ.get("TURNPROOF_AGENT_ENDPOINT"):
             given["agent_endpoint"] = self.config.getoption("agent_endpoint")
-        ours = SimulationOptions.model_fields.keys() - {"baseline", "system_prompt"}
+        ours = SimulationOptions.declared().keys() - {"baseline", "system_prompt"}
         return {name: value for name, value in given.items() if name in ours}
 
 

@@ -8,11 +8,12 @@ from turnproof.agents.protocol import Reply
 from turnproof.compare.tool_calls import same_call
 from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
+from turnproof.options.replay import Sampling
 from turnproof.replay.answers import as_sample, logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
 from turnproof.replay.results import DialogResult, TurnResult
-from turnproof.replay.settings import SAMPLES, Playback
+from turnproof.replay.settings import Playback
 from turnproof.replay.verdicts import compared_turns
 
 #: A turn is left with fewer answers once this many were cut off or had no text.
@@ -128,6 +129,7 @@ def sampling_advice(unsampled: int) -> list[str]:
         return []
     return [
         f"Turns whose answers vary, and that have no samples in the reference: {unsampled:,}. "
-        f"Run `turnproof sample` with the version that wrote the reference: up to {SAMPLES} answers a turn "
+        "Run `turnproof sample` with the version that wrote the reference: "
+        f"up to {Sampling.samples} answers a turn "
         "show what it always says and what is chance, so more faults are caught with fewer false alarms."
     ]

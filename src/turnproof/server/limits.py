@@ -8,5 +8,6 @@ NAME_LENGTH = 200
 #: Repeats of all of an agent's simulations together.
 CONVERSATIONS = 2_000
 REFERENCE_DIALOGS = 10_000
+CONFIRM = 10
 #: The largest number that both databases hold in an integer column.
 INTEGER = 2**31 - 1

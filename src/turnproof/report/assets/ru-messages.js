@@ -30,7 +30,18 @@ export const RUSSIAN_MESSAGES = {
     "в эталоне нет результата вызова {word}, поэтому агент не смог продолжить",
   "record the dialog again with {command}, whose mocks give results":
     "запишите диалог заново командой {command}: результаты дадут моки",
-  "The reference has no answers to compare with": "В эталоне нет ответов для сравнения",
+  "Nothing to test: no user message in {name} has an answer to compare with":
+    "Нечего проверять: в эталоне {name} нет ответов для сравнения",
+  "`turnproof record` makes a reference from user messages": "Эталон из реплик клиента записывает `turnproof record`",
+  "User messages with no answer in the reference, not compared": "Реплики без ответа в эталоне, не сравнивались",
+  "Turns kept as history only, not compared": "Ходы, оставленные только как история, не сравнивались",
+  "Turns with only hidden tool calls, not compared": "Ходы из одних скрытых вызовов, не сравнивались",
+  "Dialogs with no user message, not compared": "Диалоги без реплик клиента, не сравнивались",
+  "The baseline must be a finished replay of this reference": "Базовым может быть завершённый прогон этого эталона",
+  "The baseline used --gate {word}, and this run uses --gate {name}": "Базовый прогон сравнивал иначе: {word}",
+  "--max-degraded has no effect with --baseline, which decides by a paired test":
+    "С базовым прогоном допустимая доля ухудшений не действует: решает парный тест",
+  "The judge works only with --gate meaning": "Арбитр решает спорные ходы только при сравнении по смыслу",
   "Turn {n} of {dialog} has changed in the reference since this report":
     "Ход {n} диалога {dialog} изменился в эталоне после этого отчёта",
   "Run the replay again": "Повторите прогон",

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import Field
 from sqlalchemy.orm import Session
 
+from turnproof.api.runs import check_gate
 from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
 from turnproof.logs.curation.rewrite import with_accepted
 from turnproof.replay.accept import choose_answers
@@ -27,6 +28,8 @@ from turnproof.server.api.common import (
     downloads,
 )
 from turnproof.server.refusals import Conflict, Invalid
+from turnproof.server.replaying import replay_inputs
+from turnproof.server.site import load_setup
 from turnproof.server.store import agents, dialogs, references, replays
 from turnproof.server.store.replays import ReplayOptions
 from turnproof.server.store.tables import (
@@ -155,6 +158,11 @@ def export_reference(id: Id, site: TheSite) -> Response:
 @router.post("/replays")
 def start_replay(wanted: ReplayRequest, site: TheSite) -> Replay:
     """Replay a reference against a version, by default the newest."""
+    with site.database.read() as session:
+        version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
+        setup = load_setup(session, version)
+        target, reference, baseline = replay_inputs(session, setup, wanted.reference, wanted.stored())
+    check_gate(target.options, reference.dialogs, baseline)
     with site.queue.change() as change:
         session = change.session
         agents.reserve(session, wanted.agent)
@@ -162,6 +170,12 @@ def start_replay(wanted: ReplayRequest, site: TheSite) -> Replay:
         version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
         replay = saving.start_replay(change, references.get(session, wanted.reference), version, wanted)
         return _describe(session, replay)
+
+
+@router.get("/replay-options")
+def describe_replay_options() -> dict[str, Any]:
+    """The JSON schema of a replay's options, from which the form is drawn."""
+    return dict(ReplayOptions.model_json_schema())
 
 
 @router.get("/replays")

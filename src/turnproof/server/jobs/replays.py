@@ -1,6 +1,8 @@
 """One batch of a replay. Whoever finishes the last batch builds the report."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
@@ -9,22 +11,20 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.agents import Client, Reply, Request
-from turnproof.api.options import Options
+from turnproof.api.runs import Run, replay_with
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
-from turnproof.errors import InputError, ServiceError
+from turnproof.errors import ServiceError
 from turnproof.replay.conclusion import is_degraded
-from turnproof.replay.results import DialogResult
-from turnproof.replay.run import Outcome, run_replay
-from turnproof.replay.sampling import sampling_advice, unsampled_turns
-from turnproof.replay.settings import Gate, Playback
-from turnproof.replay.summary import build_report
+from turnproof.replay.results import DialogResult, Report
+from turnproof.replay.run import Outcome
+from turnproof.replay.settings import Gate
 from turnproof.server.jobs.failures import explain
 from turnproof.server.jobs.leases import Leases
+from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import dialogs, references, replays
 from turnproof.server.store.database import OUTAGES
-from turnproof.server.store.replays import ReplayOptions
 from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow, VersionRow
 
 
@@ -34,7 +34,6 @@ class _Batch:
     replay: ReplayRow
     size: int
     dialogs: list[Dialog]
-    options: ReplayOptions
     setup: Setup
 
 
@@ -42,7 +41,7 @@ class _OneAtATime:
     """A replay's client as one batch sees it: one place in the queue is one request at a time."""
 
     def __init__(self, client: Client) -> None:
-        self.keeps_history = client.keeps_history
+        self.keeps_history, self.dropped_parameters = client.keeps_history, client.dropped_parameters
         self.limits = replace(client.limits, concurrency=1)
         self._client = client
         self._turn = asyncio.Lock()
@@ -52,39 +51,64 @@ class _OneAtATime:
             return await self._client.reply(request)
 
 
+@dataclass(frozen=True)
+class _Shared:
+    """What a replay's batches on one worker have in common."""
+
+    target: Target
+    run: Run
+    agent: Client
+    judge: Client | None
+
+
 class BatchPlayer:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._clients = Leases[Client](idle_seconds=5)
+        self._shared = Leases[_Shared](idle_seconds=5)
 
     async def play(self, batch_id: int) -> None:
         try:
             if batch := await asyncio.to_thread(_load, self._site, batch_id):
-                outcome, configuration = await self._replay(batch)
-                await asyncio.to_thread(_finish, self._site, batch, outcome, configuration)
+                await self._replay(batch)
         except OUTAGES:
             raise
         except Exception as error:
             await asyncio.to_thread(_fail, self._site, batch_id, explain(error))
 
-    async def _replay(self, batch: _Batch) -> tuple[Outcome, Json]:
+    async def _replay(self, batch: _Batch) -> None:
         setup, settings = batch.setup, batch.setup.settings
         if settings.token_budget and batch.replay.tokens >= settings.token_budget:
             raise ServiceError(
                 f"The budget of {settings.token_budget:,} tokens ran out. It is set in Settings."
             )
-        connection, playback = (
-            setup.agent.connection(),
-            Playback.for_agent(setup.agent, batch.options.history),
-        )
-        connect = partial(self._site.connect, connection, setup.keys.get("agent"), settings.limits())
-        async with self._clients.hold((batch.replay.id, setup.identity), connect) as client:
-            share = cast(Client, _OneAtATime(client))
-            outcome = await run_replay(batch.dialogs, share, playback, batch.options.as_gate())
-            described = Target(Options(concurrency=settings.concurrency), connection, playback).configuration(
-                client
-            )
-        return outcome, described | {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
+        async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
+            clients = nullcontext(cast(Client, _OneAtATime(shared.agent))), nullcontext(shared.judge)
+            baseline = _part_of(shared.run.baseline, batch.dialogs)
+            outcome, used = await replay_with(shared.target, batch.dialogs, baseline, clients=clients)
+            used |= {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
+            await asyncio.to_thread(_finish, self._site, batch, shared.run, outcome, used)
+
+    @asynccontextmanager
+    async def _open(self, batch: _Batch) -> AsyncIterator[_Shared]:
+        site, keys = self._site, batch.setup.keys
+        arbiter = batch.setup.suite.arbiter if batch.replay.options.get("judge") else None
+        target, run = await asyncio.to_thread(_prepare, site, batch.setup, batch.replay)
+        to_agent = site.connect(target.connection, keys.get("agent"), run.options)
+        to_judge = site.connect(arbiter, keys.get("arbiter"), run.options) if arbiter else None
+        async with to_agent as agent, to_judge or nullcontext() as judge:
+            yield _Shared(target, run, agent, judge)
+
+
+def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
+    with site.database.read() as session:
+        target, reference, baseline = replay_inputs(session, setup, replay.reference_id, replay.options)
+    return target, Run.checked(target.options, reference, target.playback, baseline)
+
+
+def _part_of(baseline: Report | None, played: list[Dialog]) -> Report | None:
+    """Otherwise each batch would index all of the baseline's turns."""
+    ids = {dialog.id for dialog in played}
+    return baseline and {**baseline, "dialogs": [d for d in baseline["dialogs"] if d["dialog_id"] in ids]}
 
 
 def _load(site: Site, batch_id: int) -> _Batch | None:
@@ -98,20 +122,19 @@ def _load(site: Site, batch_id: int) -> _Batch | None:
             replay,
             len(batch.dialogs),
             references.dialogs(session, ReferenceDialogRow.id.in_(batch.dialogs)),
-            ReplayOptions.model_validate(replay.options),
             load_setup(session, session.get_one(VersionRow, replay.version_id)),
         )
 
 
-def _finish(site: Site, batch: _Batch, outcome: Outcome, configuration: Json) -> None:
-    results, gate = {result["dialog_id"]: result for result in outcome.results}, batch.options.as_gate()
+def _finish(site: Site, batch: _Batch, run: Run, outcome: Outcome, configuration: Json) -> None:
+    results = {result["dialog_id"]: result for result in outcome.results}
     entries = [
         dialogs.entry(
             dialog,
             "replay",
             agent=batch.setup.name,
             version=batch.setup.version,
-            verdict=_verdict(results[dialog.id], gate),
+            verdict=_verdict(results[dialog.id], run.options),
             result=results[dialog.id],
             replay_id=batch.replay.id,
         )
@@ -119,18 +142,17 @@ def _finish(site: Site, batch: _Batch, outcome: Outcome, configuration: Json) ->
         if dialog.id in results
     ]
     turns = [turn for result in outcome.results for turn in result["turns"]]
-    unsampled = unsampled_turns(batch.dialogs, outcome.results)
     with site.database.write() as session:
         replay = session.get(ReplayRow, batch.replay.id, with_for_update=True)
         row = session.get(BatchRow, batch.id)
         if not replay or not row or row.result is not None:
             return
-        row.result = {"dialogs": outcome.results, "configuration": configuration, "unsampled": unsampled}
+        row.result = {"dialogs": outcome.results, "configuration": configuration}
         dialogs.add(session, entries)
         replay.finished += batch.size
         replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
         if replay.finished == replay.dialogs:
-            _conclude(session, replay, batch)
+            _conclude(session, replay, run)
 
 
 def _verdict(result: DialogResult, gate: Gate) -> str:
@@ -139,21 +161,16 @@ def _verdict(result: DialogResult, gate: Gate) -> str:
     return "error" if any(turn["verdict"] == "error" for turn in result["turns"]) else "passed"
 
 
-def _conclude(session: Session, replay: ReplayRow, batch: _Batch) -> None:
+def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:
     of_replay = BatchRow.replay_id == replay.id
     parts = cast(
         list[Json], session.scalars(sa.select(BatchRow.result).where(of_replay).order_by(BatchRow.id)).all()
     )
     results = [result for part in parts for result in part["dialogs"]]
-    if not results:
-        raise InputError("The reference has no answers to compare with.")
     # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
     sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
-    configuration = {**sent, "reference": references.get(session, replay.reference_id).name}
-    dropped = " and ".join(sent["dropped_parameters"])
-    notes = [f"The agent does not take {dropped}, so the run went on without."] if dropped else []
-    notes += sampling_advice(sum(part.get("unsampled", 0) for part in parts))
-    report = cast(Json, build_report(results, batch.options.as_gate(), configuration, notes))
+    name = references.get(session, replay.reference_id).name
+    report = cast(Json, run.report(results, {**sent, "reference": name}))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}
     session.execute(sa.delete(BatchRow).where(of_replay))

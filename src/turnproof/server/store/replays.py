@@ -3,32 +3,39 @@
 from math import ceil
 
 import sqlalchemy as sa
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from sqlalchemy.orm import Session
 
-from turnproof.replay.settings import Gate, GateName, History
+from turnproof.api.options import Options
+from turnproof.options import as_model
+from turnproof.server import limits
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import settings
-from turnproof.server.store.tables import BatchRow, ReferenceDialogRow, ReferenceRow, ReplayRow, VersionRow
+from turnproof.server.store.tables import (
+    BatchRow,
+    Json,
+    ReferenceDialogRow,
+    ReferenceRow,
+    ReplayRow,
+    VersionRow,
+)
 
-_DEFAULTS = Gate()
 #: A save's simulations wait for a place in the queue, so no batch holds one for long.
 _LARGEST_BATCH = 5
 _BATCHES_PER_SLOT = 4
+_LABELLED = [option for option in Options.declared().values() if "label" in option.metadata]
 
 
-class ReplayOptions(BaseModel):
-    """As the options of `turnproof replay`."""
+class ReplayOptions(as_model("Labelled", _LABELLED, confirm={"le": limits.CONFIRM})):  # type: ignore[misc]
+    """Options of `turnproof replay`. Its baseline and judge are here things that the server holds."""
 
-    model_config = ConfigDict(extra="forbid")
+    baseline: int | None = Field(
+        None, ge=1, le=limits.INTEGER, description="A finished replay of this reference."
+    )
+    judge: bool = Field(False, title="Let the arbiter decide uncertain turns", description="As the judge.")
 
-    gate: GateName = _DEFAULTS.name
-    confirm: int = Field(default=_DEFAULTS.confirm, ge=0, le=10)
-    history: History = "recorded"
-    max_degraded: float = Field(default=_DEFAULTS.max_degraded, ge=0, le=100)
-
-    def as_gate(self) -> Gate:
-        return Gate(self.gate, confirm=self.confirm, max_degraded=self.max_degraded)
+    def stored(self) -> Json:
+        return {name: getattr(self, name) for name in ReplayOptions.model_fields}
 
 
 def get(session: Session, id_: int, *, locked: bool = False) -> ReplayRow:
@@ -50,7 +57,7 @@ def plan(
     replay = ReplayRow(
         reference_id=reference.id,
         version_id=version.id,
-        options=options.model_dump(include=set(ReplayOptions.model_fields)),
+        options=options.stored(),
         on_save=on_save,
         dialogs=len(ids),
     )

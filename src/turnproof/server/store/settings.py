@@ -8,8 +8,6 @@ from turnproof.connection import Connection
 from turnproof.server.keys import SealedKey
 from turnproof.server.store.tables import SettingsRow
 
-_DEFAULTS = Limits()
-
 
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
@@ -18,7 +16,7 @@ class Settings(BaseModel):
     """Plays the customer, for agents whose suite names no simulator."""
     arbiter: Connection | None = None
     """Judges dialogs, for agents whose suite names no arbiter."""
-    concurrency: int = Field(default=_DEFAULTS.concurrency, ge=1, le=1000)
+    concurrency: int = Field(default=Limits.concurrency, ge=1, le=1000)
     """Conversations at once, over all workers."""
     worker_concurrency: int | None = Field(default=None, ge=1, le=1000)
     """Conversations at once on one worker."""
@@ -26,12 +24,12 @@ class Settings(BaseModel):
     """Conversations started in a minute, over all workers."""
     token_budget: int | None = Field(default=None, ge=1, le=10**12)
     """Tokens that one run may spend."""
-    timeout: float = Field(default=_DEFAULTS.timeout, gt=0, le=3600)
+    timeout: float = Field(default=Limits.timeout, gt=0, le=3600)
     """Seconds for one request."""
-    retries: int = Field(default=_DEFAULTS.retries, ge=0, le=20)
+    retries: int = Field(default=Limits.retries, ge=0, le=20)
 
     def limits(self) -> Limits:
-        return Limits(self.concurrency, self.timeout, self.retries)
+        return Limits(concurrency=self.concurrency, timeout=self.timeout, retries=self.retries)
 
 
 def load(session: Session) -> tuple[Settings, dict[str, SealedKey]]:

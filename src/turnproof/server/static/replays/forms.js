@@ -2,20 +2,39 @@ import { go } from "../lib/address.js";
 import { api, refusal } from "../lib/api.js";
 import { checkbox, fieldsOf, further } from "../lib/fields.js";
 import { ask } from "../lib/form.js";
-import { h, t } from "../shared.js";
+import { h, moment, nameOf, t } from "../shared.js";
 
 async function agentNames() {
   return (await api.get("/agents")).items.map(({ name }) => name);
 }
 
+/** The field of an option, from its JSON schema. */
+function optionField(fields, [name, { title, type, minimum, maximum, "default": usual, "x-labels": labels }]) {
+  const choice = ([value, label]) => [value === usual ? undefined : value, t(label)];
+  if (labels) return fields.select(name, t(title), Object.entries(labels).map(choice));
+  if (type === "boolean") return fields.check(name, t(title));
+  if (type === "array") return fields.lines(name, t(title));
+  if (type === "string") return fields.text(name, t(title), { placeholder: usual });
+  const step = type === "integer" ? 1 : "any";
+  return fields.number(name, t(title), { min: minimum, max: maximum, step, placeholder: String(usual) });
+}
+
 export async function startReplay(reference) {
-  const names = await agentNames();
+  const [names, options, earlier] = await Promise.all([
+    agentNames(),
+    api.get("/replay-options"),
+    api.get(`/replays?reference=${reference.id}`),
+  ]);
   if (!names.length) throw refusal("not_found", t("Create an agent first: a replay needs one to answer."));
   const draft = {
     reference: reference.id,
     agent: [...reference.on_save, reference.name, names[0]].find((name) => names.includes(name)),
   };
   const fields = fieldsOf(draft);
+  const baselines = earlier.items
+    .filter(({ state }) => state === "done")
+    .map((run) => [run.id, `${run.agent} v${run.version} · ${moment(run.created)} · ${nameOf(run.conclusion)}`]);
+  const offered = Object.entries(options.properties).filter(([name]) => name !== "baseline");
   let onSave = false;
   const content = [
     h(
@@ -27,31 +46,9 @@ export async function startReplay(reference) {
       ),
       fields.number("version", t("Version"), { min: 1, placeholder: t("The latest") }),
     ),
+    fields.select("baseline", t("Baseline"), [[undefined, t("None")], ...baselines]),
     checkbox(t("Replay it on every save of this agent, too"), onSave, (on) => (onSave = on)),
-    further(
-      t("Further options"),
-      h(
-        ".fields",
-        fields.select("gate", t("Compare by"), [
-          [undefined, t("Meaning")],
-          ["similarity", t("Similarity")],
-        ]),
-        fields.select("history", t("History to send"), [
-          [undefined, t("The recorded one")],
-          ["live", t("The agent's own answers")],
-        ]),
-      ),
-      h(
-        ".fields",
-        fields.number("confirm", t("Times to ask again about a flagged turn"), { min: 0, placeholder: "2" }),
-        fields.number("max_degraded", t("Degraded turns allowed, %"), {
-          min: 0,
-          max: 100,
-          step: "any",
-          placeholder: "0",
-        }),
-      ),
-    ),
+    further(t("Further options"), h(".fields", ...offered.map((option) => optionField(fields, option)))),
   ];
   return ask(t("Replay “{name}”", reference), content, t("Start"), async () => {
     if (onSave)

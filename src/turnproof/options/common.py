@@ -1,0 +1,41 @@
+"""The options that replays and simulations share."""
+
+from collections.abc import Callable
+from dataclasses import field
+from typing import Any, Literal
+
+from turnproof.options import File, Group, Texts, option
+
+_ENDPOINT = {"help": "An http(s) URL, python:module:callable, demo:v1 or demo:v2.", "metavar": "URL"}
+
+
+class Agent(Group):
+    #: In Python it may be given by position, and may be the agent's function itself.
+    agent_endpoint: str | Callable[..., Any] | None = field(default=None, kw_only=False, metadata=_ENDPOINT)
+    model: str | None = option(None, "The model to ask for.")
+    protocol: str | None = option(None, "The wire protocol; OpenAI chat by default.")
+    api_key_env: str | None = option(None, "The environment variable that holds the key.", "NAME")
+    temperature: float | None = option(None, "Sampling temperature.", ge=0)
+    tools: Literal["visible", "hidden"] | None = option(None, "With hidden, only text is sent and compared.")
+    header: Texts = option((), 'An extra header, as "Name: value".')
+    option: Texts = option((), "A setting of the protocol.", "NAME=VALUE")
+
+
+class Limits(Group):
+    concurrency: int = option(8, "Requests in flight at once.", ge=1, le=10_000)
+    timeout: float = option(120, "Limit for one request.", "SECONDS", gt=0)
+    retries: int = option(3, "Further attempts after a failed request.", ge=0)
+
+
+class Log(Group):
+    format: str | None = option(None, "The log's format; recognised by default.")
+    columns: str | None = option(None, "A table's columns, such as dialog_id=A,role=B,content=C.")
+    roles: str | None = option(None, "Role names, such as Guest=user,Concierge=assistant.")
+
+
+class Baseline(Group):
+    baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
+
+
+class Resuming(Group):
+    resume: bool = option(False, "Finish an interrupted run of the same command.")
