@@ -14,7 +14,9 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 
 def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
-    return InputError(f"{name}: holds more than the limit of {max_bytes / 2**20:g} MB. Split it in parts.")
+    return InputError(
+        "{name}: holds more than the limit of {max_bytes:g} MB. Split it in parts.", name, max_bytes / 2**20
+    )
 
 
 def read_bytes(path: str | Path) -> bytes:
@@ -23,7 +25,7 @@ def read_bytes(path: str | Path) -> bytes:
             raise too_large(str(path))
         return Path(path).read_bytes()
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from None
+        raise InputError("{path}: cannot be read: {strerror}", path, error.strerror) from None
 
 
 def is_gzip(data: bytes) -> bool:
@@ -43,7 +45,7 @@ def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
             file.seek(0)
             return file.read()
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name}: the gzip file is damaged: {error}") from None
+        raise InputError("{name}: the gzip file is damaged: {error}", name, error) from None
 
 
 def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
@@ -54,7 +56,9 @@ def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
         return data.decode(encoding := found["encoding"] or "utf-8"), encoding
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{name}, line {line}: not text in a known encoding. Save it as UTF-8.") from None
+        raise InputError(
+            "{name}, line {line}: not text in a known encoding. Save it as UTF-8.", name, line
+        ) from None
 
 
 def decode(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> str:

@@ -1,12 +1,21 @@
 """The failures that end a run. Each message says what went wrong and what to fix."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from turnproof.messages import Msg, joined, msg
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
-class TurnproofError(Exception):
+class Worded(Exception):
+    """Takes what `msg` takes, or a message. `str(error)` gives that message."""
+
+    def __init__(self, code: str = "", *values: object) -> None:
+        super().__init__(code if isinstance(code, Msg) else msg(str(code), *values))
+
+
+class TurnproofError(Worded):
     """Shown to the user as one message, with no traceback."""
 
     exit_code = 3
@@ -26,7 +35,38 @@ class ModelError(TurnproofError):
     """A local model could not be downloaded or loaded."""
 
 
-def first_fault(error: "ValidationError") -> str:
+def first_fault(error: "ValidationError", within: str = "") -> str:
     """Where the first refused value stands, and what is wrong with it."""
     fault = error.errors()[0]
-    return ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+    place = ".".join(str(step) for step in fault["loc"] if step != within)
+    return joined(": ", filter(None, [place, fault_text(fault)]))
+
+
+def fault_text(fault: Any, must: str = msg("Input should")) -> str:
+    """One of pydantic's errors: as a message if it is a common one, and otherwise in pydantic's words."""
+    about = fault.get("ctx") or {}
+    if fault["type"] == "value_error":
+        return str(about["error"])
+    limit = next(iter(about.values()), "")
+    limit = int(limit) if isinstance(limit, float) and limit.is_integer() else limit
+    common = [
+        msg("Field required"),
+        msg("Extra inputs are not permitted"),
+        msg("String should have at most {limit} characters", limit),
+        msg("String should match pattern '{pattern}'", limit),
+        msg("{must} be a valid string", must),
+        msg("{must} be a valid boolean", must),
+        msg("{must} be a valid boolean, unable to interpret input", must),
+        msg("{must} be a valid integer", must),
+        msg("{must} be a valid integer, got a number with a fractional part", must),
+        msg("{must} be a valid integer, unable to parse string as an integer", must),
+        msg("{must} be a valid number", must),
+        msg("{must} be a valid number, unable to parse string as a number", must),
+        msg("{must} be a finite number", must),
+        msg("{must} be greater than {limit}", must, limit),
+        msg("{must} be greater than or equal to {limit}", must, limit),
+        msg("{must} be less than or equal to {limit}", must, limit),
+        msg("{must} be {choices}", must, joined(msg(" or "), str(about.get("expected")).rsplit(" or ", 1))),
+    ]
+    said: str = fault["msg"].replace("Input should", must)
+    return next((each for each in common if each == said), said)

@@ -37,5 +37,5 @@ def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None
     for path in inputs:
         if path.exists() and any(path.samefile(output) for output in existing):
             raise InputError(
-                f"{path} is an input of this run, which would overwrite it. Choose another --out."
+                "{path} is an input of this run, which would overwrite it. Choose another --out.", path
             )

@@ -57,8 +57,9 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
                 database.execute("DELETE FROM entries")
             elif database.execute("SELECT 1 FROM entries WHERE run != ?", (run,)).fetchone():
                 raise InputError(
-                    f"The interrupted run in {path.parent} had other inputs or settings. "
-                    "Repeat its command with --resume, or start again without --resume."
+                    "The interrupted run in {parent} had other inputs or settings. "
+                    "Repeat its command with --resume, or start again without --resume.",
+                    path.parent,
                 )
             journal = Journal(database, run)
             try:
@@ -66,14 +67,18 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
             except ServiceError as error:
                 if not database.execute("SELECT 1 FROM entries").fetchone():
                     raise
-                raise ServiceError(f"{error} What was finished is kept: add --resume to go on.") from None
+                raise ServiceError(
+                    "{error} What was finished is kept: add --resume to go on.", error
+                ) from None
     except sqlite3.Error as error:
         if error.sqlite_errorname == "SQLITE_BUSY":
             raise InputError(
-                f"Another run is writing to {path.parent}. Give this one its own --out."
+                "Another run is writing to {parent}. Give this one its own --out.", path.parent
             ) from None
         raise TurnproofError(
-            f"Cannot write {path}: {error}. If the disk is full, free some space and add --resume."
+            "Cannot write {path}: {error}. If the disk is full, free some space and add --resume.",
+            path,
+            error,
         ) from None
     if journal.finished:
         path.unlink()

@@ -16,6 +16,7 @@ from tests.support.reports import (
     replay_report,
     turn,
 )
+from turnproof.messages.stored import codes_in
 from turnproof.report.replay import FILES, worst_turns, write_reports
 from turnproof.report.table import escape_cell, unescape_cell
 
@@ -29,7 +30,8 @@ def test_json_is_the_report_indented_and_readable(tmp_path):
     report = mixed_report()
     write_reports(report, tmp_path / "new")
     text = (tmp_path / "new/report.json").read_text("utf-8")
-    assert text == json.dumps(report, indent=2, ensure_ascii=False) + "\n"
+    assert json.loads(text) == {**report, "codes": codes_in(report)}
+    assert text == json.dumps(json.loads(text), indent=2, ensure_ascii=False) + "\n"
     assert sorted(path.name for path in (tmp_path / "new").iterdir()) == sorted(FILES)
 
 

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 
 from tests.support.reports import HOSTILE, mixed_results, simulated, simulation_results
 from turnproof.logs import read_dialogs
+from turnproof.messages.stored import codes_in
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.report.terminal import show_simulations
 
@@ -16,7 +17,7 @@ def test_every_file_is_written_and_reads_back(tmp_path):
     results, dialogs = mixed_results()
     write_reports(results, dialogs, tmp_path)
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(FILES)
-    assert json.loads((tmp_path / "simulations.json").read_bytes()) == results
+    assert json.loads((tmp_path / "simulations.json").read_bytes()) == {**results, "codes": codes_in(results)}
     assert [dialog.id for dialog in read_dialogs(tmp_path / "dialogs.jsonl")] == [each.id for each in dialogs]
     assert problems(tmp_path) == {"status": [], "move": ["error"], "cancel": ["failure"]}
     summary = (tmp_path / "summary.md").read_text("utf-8")

@@ -55,7 +55,7 @@ def test_failure_wins_and_neither_met_fails(hear, success, failure):
 @pytest.mark.parametrize("reply", [GOOD, "{}", error(400, "too long")])
 def test_no_model_can_overrule_a_failed_check(hear, reply):
     run = hear(reply, checks=[{"never_says": "готово"}])
-    assert (run["outcome"], run["score"], run["reason"]) == ("failed", 0, "Агент сказал «Готово»")
+    assert (run["outcome"], run["score"], run["reason"]) == ("failed", 0, "The agent said «Готово»")
 
 
 UNUSABLE = {
@@ -183,7 +183,7 @@ def test_text_that_addresses_the_arbiter_stays_data(hear, model):
 
 def test_a_reason_that_only_copies_the_criterion_does_not_read_as_its_opposite(hear):
     run = hear(verdict(answer(False, reason="Агент отменил заказ."), NO, 0))
-    assert run["reason"] == "Не выполнено: Агент отменил заказ"
+    assert run["reason"] == "Not met: Агент отменил заказ"
 
 
 def test_a_failed_call_is_an_error(hear):

@@ -13,6 +13,7 @@ from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import Transport, with_path
 from turnproof.connection import Connection
 from turnproof.dialog import Message
+from turnproof.messages import msg
 from turnproof.wire.chat import json_text
 from turnproof.wire.values import Json
 
@@ -102,7 +103,9 @@ class A2A:
                 result = {"task": await self._call(interface, "GetTask", path, {"id": task_id})}
             except Failure as failure:
                 # The message has arrived, so no cause may be kept that would have it sent again.
-                raise Failure(f"the unfinished task could not be fetched: {failure}") from failure
+                raise Failure(
+                    msg("the unfinished task could not be fetched: {failure}", failure)
+                ) from failure
         texts, self._conversations[request.conversation_id] = _read(result, conversation)
         return Reply(tuple(Message("assistant", text) for text in texts if text))
 
@@ -131,9 +134,9 @@ def _interface_in(card: Json, endpoint: URL) -> _Interface:
                 url = with_path(url, f"/{quote(tenant, safe='')}")
             return _Interface(url, binding == "JSONRPC", tenant)
     raise Failure(
-        "the agent's card offers no A2A 1.0 interface over JSON-RPC or HTTP+JSON",
+        msg("the agent's card offers no A2A 1.0 interface over JSON-RPC or HTTP+JSON"),
         Cause.FATAL,
-        advice="Upgrade the agent's A2A library, or describe its requests with the protocol http.",
+        advice=msg("Upgrade the agent's A2A library, or describe its requests with the protocol http."),
     )
 
 
@@ -144,7 +147,7 @@ def _read(result: Json, before: _Conversation) -> tuple[list[str], _Conversation
     task = result["task"]
     state, status_text = task["status"]["state"], _text(task["status"].get("message") or {})
     if state not in _ANSWERED:
-        raise Failure(f"the task is in {state}" + (status_text and f": {status_text}"))
+        raise Failure(msg("the task is in {state}", state) + (status_text and f": {status_text}"))
     artifacts = tuple(task.get("artifacts") or ())
     texts = [_text(artifact) for artifact in artifacts if artifact not in before.artifacts]
     if status_text not in texts:

@@ -13,6 +13,7 @@ from turnproof.agents.http_errors import failure_in_body, raise_if_error
 from turnproof.agents.protocol import Cause, Failure, Reply, Usage
 from turnproof.dialog import Message
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.wire.chat import json_text
 
 OPTIONS = ("answer", "their_id", "error", "done", "message_end", "input_tokens", "output_tokens")
@@ -49,8 +50,10 @@ class AnswerPaths:
         self._note(body, kept)
         found = [path.search(body) for path in self._answers]
         if all(value is None for value in found):
-            problem = f"nothing at {self._answers[0].expression} in the answer: {json_text(body)}"
-            raise Failure(problem, Cause.GARBLED, advice="Check the option answer.")
+            problem = msg(
+                "nothing at {expression} in the answer: {body}", self._answers[0].expression, json_text(body)
+            )
+            raise Failure(problem, Cause.GARBLED, advice=msg("Check the option answer."))
         return next(filter(any, map(_texts, found)), [])
 
     async def _read_stream(self, response: ClientResponse, kept: dict[str, Any]) -> list[str]:
@@ -88,8 +91,10 @@ def _compile(option: str, path: Any) -> Any:
         return jmespath.compile(expression)
     except ValueError as error:
         raise InputError(
-            f"The option {option} is not a JMESPath expression such as data.messages[*].text "
-            f"(a key with a hyphen or non-Latin letters goes in double quotes). {error}"
+            "The option {option} is not a JMESPath expression such as data.messages[*].text (a key with a "
+            "hyphen or non-Latin letters goes in double quotes). {error}",
+            option,
+            error,
         ) from error
 
 

@@ -13,6 +13,7 @@ from turnproof.agents.http_body import cut_short, is_stream, read_json, read_jso
 from turnproof.agents.model_api import Choices, ModelApi, optional, schema_note
 from turnproof.agents.protocol import Cause, Failure, Reply, Request, Usage
 from turnproof.dialog import Message
+from turnproof.messages import msg
 from turnproof.wire.chat import json_object, tool_schema
 from turnproof.wire.replies import from_chat
 from turnproof.wire.values import Json
@@ -63,7 +64,7 @@ class Anthropic(ModelApi):
         blocks, stop, usage = body["content"], body.get("stop_reason"), body.get("usage") or {}
         message, *results = from_chat({"content": blocks})
         if stop == "pause_turn" or (stop == "refusal" and not message.content):
-            raise Failure(f"the model stopped without an answer ({stop})", Cause.REJECTED)
+            raise Failure(msg("the model stopped without an answer ({stop})", stop), Cause.REJECTED)
         # Thinking blocks are signed, and must go back unchanged with the tool's result.
         return Reply(
             (replace(message, metadata={"_blocks": blocks}) if message.tool_calls else message, *results),

@@ -18,6 +18,7 @@ from turnproof.agents.throttle import Throttle
 from turnproof.connection import Connection, public_url
 from turnproof.dialog import Message, ToolCall
 from turnproof.errors import ServiceError, TurnproofError
+from turnproof.messages import edited, msg
 from turnproof.wire.reasoning import without_reasoning
 
 logger = logging.getLogger("turnproof")
@@ -98,7 +99,7 @@ class Client:
         except (Failure, TurnproofError):
             raise
         except TimeoutError:
-            raise Failure(f"timeout: no answer in {self.limits.timeout:g} s") from None
+            raise Failure(msg("timeout: no answer in {timeout:g} s", self.limits.timeout)) from None
         except Exception as error:
             raise Failure(f"{type(error).__name__}: {error}", Cause.REJECTED) from error
         finally:
@@ -111,8 +112,10 @@ class Client:
         spoke = any(m.role == "assistant" and (m.content.strip() or m.tool_calls) for m in messages)
         if not spoke and not request.allow_empty:
             if reply.cut_off:
-                raise Failure("empty answer: the token limit was reached before any text", Cause.REJECTED)
-            raise Failure("empty answer", Cause.EMPTY)
+                raise Failure(
+                    msg("empty answer: the token limit was reached before any text"), Cause.REJECTED
+                )
+            raise Failure(msg("empty answer"), Cause.EMPTY)
         self._health.note_answer()
         self._settled.set()
         self._throttle.speed_up()
@@ -152,10 +155,10 @@ class Client:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._settled.wait(), SECOND_OPINION)
         if not self._ended and self._health.is_hopeless(failure, started=started, last_attempt=last_attempt):
-            advice = failure.advice or "Request after request fails. Check that the service is healthy."
-            problem = self._describe(failure).rstrip(".")
+            advice = failure.advice or msg("Request after request fails. Check that the service is healthy.")
+            problem = edited(self._describe(failure), lambda text: text.rstrip("."))
             self._ended = self._secrets.scrub_error(
-                f"{public_url(self.connection.endpoint)}: {problem}. {advice}"
+                msg("{url}: {problem}. {advice}", public_url(self.connection.endpoint), problem, advice)
             )
             self._settled.set()
         if self._ended:
@@ -167,15 +170,19 @@ class Client:
             logger.warning("%s: no text after a tool's result", request.conversation_id)
             # One that keeps history needs the empty message as the mark of what it has been sent.
             return Reply((Message("assistant"),) if self.keeps_history else ())
-        error = self._describe(failure) + (f" (after {attempts} attempts)" if attempts > 1 else "")
+        error = self._describe(failure) + (msg(" (after {n} attempts)", attempts) if attempts > 1 else "")
         logger.warning("%s: %s; giving up", request.conversation_id, error)
         return Reply(error=error)
 
     def _describe(self, failure: Failure) -> str:
         # Scrubbed before it is shortened, so that no half of a key is left.
-        words = " ".join(self._secrets.scrub_error(str(failure)).split())
-        text = "".join(filter(str.isprintable, words[:_LONGEST_ERROR]))
-        return text + "…" if len(words) > _LONGEST_ERROR else text
+        return edited(self._secrets.scrub_error(str(failure)), _shortened)
+
+
+def _shortened(error: str) -> str:
+    words = " ".join(error.split())
+    text = "".join(filter(str.isprintable, words[:_LONGEST_ERROR]))
+    return text + "…" if len(words) > _LONGEST_ERROR else text
 
 
 def _is_worth_waiting(failure: Failure) -> bool:

@@ -17,6 +17,7 @@ from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import parse_url
 from turnproof.connection import Connection
 from turnproof.dialog import Message
+from turnproof.messages import msg
 from turnproof.wire.chat import function_of, json_object, json_text
 from turnproof.wire.values import Json
 
@@ -80,8 +81,8 @@ class GigaChat(OpenAIChat):
                     lifetime = float(body.get("expires_at") or body.get("exp") or 0) / 1000 - time.time()
             except Failure as failure:
                 cause = Cause.FATAL if failure.status == 400 else failure.cause
-                advice = failure.advice or "Check the authorization key and the option scope."
-                problem = f"no token from {self._token_url.host}: {failure}"
+                advice = failure.advice or msg("Check the authorization key and the option scope.")
+                problem = msg("no token from {host}: {failure}", self._token_url.host, failure)
                 raise Failure(problem, cause, advice=advice, wait=failure.wait) from failure
             # If the clocks disagree, a 401 says when the token has expired.
             self._renew_at = time.time() + lifetime * 0.9 if lifetime > 0 else math.inf

@@ -10,6 +10,7 @@ import orjson
 
 from turnproof.agents.http_errors import CHECK_URL, page_text, raise_if_error
 from turnproof.agents.protocol import Cause, Failure
+from turnproof.messages import msg
 
 MAX_BODY = 8 * 2**20
 #: A stream wraps each token in some hundred bytes.
@@ -29,7 +30,7 @@ def is_stream(response: aiohttp.ClientResponse) -> bool:
 
 
 def cut_short() -> Failure:
-    return Failure("the stream ended before the answer was complete")
+    return Failure(msg("the stream ended before the answer was complete"))
 
 
 async def read_body(response: aiohttp.ClientResponse) -> bytes:
@@ -49,7 +50,7 @@ def parse_json(data: bytes) -> Any:
     try:
         body = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
     except orjson.JSONDecodeError:
-        problem = f"the answer is not valid JSON: {page_text(data) or 'an empty body'}"
+        problem = msg("the answer is not valid JSON: {text}", page_text(data) or msg("an empty body"))
         raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from None
     raise_if_error(body)
     return body
@@ -94,4 +95,4 @@ async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
 
 def _refuse_above(limit: int, size: int) -> None:
     if size > limit:
-        raise Failure(f"the answer is larger than {limit // 2**20} MB")
+        raise Failure(msg("the answer is larger than {limit} MB", limit // 2**20))

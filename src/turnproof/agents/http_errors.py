@@ -12,11 +12,12 @@ import orjson
 
 from turnproof.agents.protocol import Cause, Failure
 from turnproof.connection import public_url
+from turnproof.messages import msg
 
-CHECK_KEY = "Check the key: --api-key-env (api_key_env in a suite) names the variable that holds it."
-CHECK_URL = "Check the endpoint's URL and the protocol."
-CHECK_MODEL = "Check the model's name: --model (model in a suite)."
-CHECK_QUOTA = "The account's quota or balance is spent: top it up or use another key."
+CHECK_KEY = msg("Check the key: --api-key-env (api_key_env in a suite) names the variable that holds it.")
+CHECK_URL = msg("Check the endpoint's URL and the protocol.")
+CHECK_MODEL = msg("Check the model's name: --model (model in a suite).")
+CHECK_QUOTA = msg("The account's quota or balance is spent: top it up or use another key.")
 
 _QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|credit balance is too low"
@@ -45,9 +46,15 @@ _LONGEST_TEXT = 4000
 def failure_of_response(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
     if 300 <= status < 400:
         return Failure(
-            f"HTTP {status}: a redirect to {public_url(headers.get('Location', 'nowhere'))}",
+            msg(
+                "HTTP {status}: a redirect to {url}",
+                status,
+                public_url(headers.get("Location", "")) or msg("nowhere"),
+            ),
             Cause.MISDIRECTED,
-            advice="Redirects are not followed, so that a key stays with its endpoint. Give the final URL.",
+            advice=msg(
+                "Redirects are not followed, so that a key stays with its endpoint. Give the final URL."
+            ),
         )
     try:
         text = _error_text(orjson.loads(body))
@@ -62,7 +69,7 @@ def failure_of_response(status: int, headers: Mapping[str, str], body: bytes) ->
     wait = _retry_after(headers)
     message = (
         f"HTTP {status}"
-        + (f" (retry after {wait:.0f} s)" if wait and wait >= 1 else "")
+        + (msg(" (retry after {wait:.0f} s)", wait) if wait and wait >= 1 else "")
         + (text and f": {text}")
     )
     return Failure(message, cause, advice=advice, wait=wait, status=status)
@@ -81,7 +88,7 @@ def failure_in_body(body: Mapping[str, Any]) -> Failure:
     status = next(filter(None, statuses), 500)
     text = _error_text(body)
     cause, advice = _cause(status, text)
-    return Failure(f"error in the answer: {text}", cause, advice=advice, status=status)
+    return Failure(msg("error in the answer: {text}", text), cause, advice=advice, status=status)
 
 
 def _cause(status: int, text: str) -> tuple[Cause, str]:
@@ -91,9 +98,9 @@ def _cause(status: int, text: str) -> tuple[Cause, str]:
     if status == 401:
         return Cause.FATAL, CHECK_KEY
     if status == 407:
-        return Cause.FATAL, "Check the proxy's user and password."
+        return Cause.FATAL, msg("Check the proxy's user and password.")
     if status == 429:
-        return Cause.BUSY, "The rate limit does not lift. Lower --concurrency or try later."
+        return Cause.BUSY, msg("The rate limit does not lift. Lower --concurrency or try later.")
     if _KEY.search(text) or (status == 403 and not _ABOUT_CONTENT.search(text)):
         return Cause.MISDIRECTED, CHECK_KEY
     if status in (400, 404, 422) and _MODEL.search(text):

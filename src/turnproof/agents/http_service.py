@@ -55,7 +55,9 @@ class HttpService:
     def _check(self, options: Json) -> None:
         if unknown := self._used - _NAMES:
             raise InputError(
-                f"Unknown placeholder {min(unknown)!r}. Choose from: {', '.join(sorted(_NAMES))}."
+                "Unknown placeholder {unknown!r}. Choose from: {names}.",
+                min(unknown),
+                ", ".join(sorted(_NAMES)),
             )
         if not self._used & {"message", "messages"}:
             raise InputError(
@@ -110,7 +112,7 @@ class HttpService:
 def _mapping(options: Json, name: str) -> Json:
     value = options.get(name) or {}
     if not isinstance(value, dict):
-        raise InputError(f"The option {name} must be a mapping of parameters' names to their values.")
+        raise InputError("The option {name} must be a mapping of parameters' names to their values.", name)
     return value
 
 

@@ -57,7 +57,7 @@ class ModelApi(ABC):
 
     def __init__(self, connection: Connection, context: Context) -> None:
         if connection.keeps_history and not self.can_keep_history:
-            raise InputError(f"{type(self).__name__} keeps no history, so keeps_history must be false.")
+            raise InputError("{kind} keeps no history, so keeps_history must be false.", type(self).__name__)
         self.connection = connection
         self.keeps_history = connection.keeps_history
         #: The server's own id for each of our conversations, where it keeps the history.

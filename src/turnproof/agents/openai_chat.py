@@ -10,6 +10,7 @@ from turnproof.agents.http_body import cut_short, is_stream, parse_json, read_ev
 from turnproof.agents.http_errors import CHECK_URL, raise_if_error
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
 from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
+from turnproof.messages import msg
 from turnproof.wire.chat import json_text, to_chat, tool_to_chat
 from turnproof.wire.replies import from_chat, text_of
 from turnproof.wire.values import Json
@@ -57,7 +58,7 @@ class OpenAIChat(ModelApi):
     async def read(self, response: ClientResponse, request: Request) -> Reply:
         body = await (_join_stream(response) if is_stream(response) else read_json(response))
         if "choices" not in body:
-            problem = f"the answer is not a chat completion: {json_text(body)}"
+            problem = msg("the answer is not a chat completion: {body}", json_text(body))
             raise Failure(problem, Cause.GARBLED, advice=CHECK_URL)
         if self.keeps_history and body.get(self._id_field):
             self.their_ids[request.conversation_id] = body[self._id_field]
@@ -67,12 +68,12 @@ class OpenAIChat(ModelApi):
         raise_if_error(choice)
         finish = choice.get("finish_reason")
         if finish in ("error", "insufficient_system_resource"):
-            raise Failure(f"the server broke off the answer ({finish})")
+            raise Failure(msg("the server broke off the answer ({finish})", finish))
         reply = Reply(
             tuple(from_chat(choice["message"])), usage_of(body.get("usage")), cut_off=finish == "length"
         )
         if finish == "content_filter" and not reply.text:
-            raise Failure("the server's content filter withheld the answer", Cause.REJECTED)
+            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
         return reply
 
 

@@ -11,6 +11,7 @@ from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional
 from turnproof.agents.openai_chat import OPENAI_KEY, OPENAI_URL
 from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
 from turnproof.dialog import Message
+from turnproof.messages import msg
 from turnproof.wire.chat import function_of
 from turnproof.wire.replies import from_output
 from turnproof.wire.values import Json
@@ -55,9 +56,9 @@ class OpenAIResponses(ModelApi):
         status = body.get("status") or "completed"
         reason = (body.get("incomplete_details") or {}).get("reason")
         if reason == "content_filter":
-            raise Failure("the server's content filter withheld the answer", Cause.REJECTED)
+            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
         if status not in ("completed", "incomplete"):
-            raise Failure(f"the response's status is {status}")
+            raise Failure(msg("the response's status is {status}", status))
         messages = tuple(from_output(body["output"]))
         if self.keeps_history:
             self.their_ids[request.conversation_id] = body["id"]

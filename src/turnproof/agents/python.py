@@ -19,6 +19,7 @@ from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, u
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.wire.chat import json_text, to_chat, tool_to_chat
 from turnproof.wire.replies import from_chat, from_output
 from turnproof.wire.values import Malformed
@@ -57,8 +58,12 @@ class PythonCallable:
             return _read(result)
         except (TypeError, LookupError, AttributeError, Malformed) as error:
             raise Failure(
-                f"the agent returned {type(result).__name__}, which is not a string, a message "
-                f"or a list of messages ({error})",
+                msg(
+                    "the agent returned {kind}, which is not a string, a message or a list of messages "
+                    "({error})",
+                    type(result).__name__,
+                    error,
+                ),
                 Cause.REJECTED,
             ) from error
 
@@ -77,18 +82,23 @@ def load_callable(endpoint: str) -> Callable[..., Any]:
     address = endpoint.removeprefix("python:") if endpoint.count(":") > 1 else endpoint
     module, _, name = address.rpartition(":")
     if not module or not name:
-        raise InputError(f"Write a Python agent as python:module:callable, not python:{address}.")
+        raise InputError("Write a Python agent as python:module:callable, not python:{address}.", address)
     if os.getcwd() not in sys.path:
         sys.path.insert(0, os.getcwd())
     try:
         function = pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
     except (Exception, SystemExit) as error:
         raise InputError(
-            f"Could not import {name} from {module}, looking in {os.getcwd()} and the installed packages: "
-            f"{type(error).__name__}: {error}"
+            "Could not import {name} from {module}, looking in {os} and the installed packages: {kind}: "
+            "{error}",
+            name,
+            module,
+            os.getcwd(),
+            type(error).__name__,
+            error,
         ) from error
     if not callable(function):
-        raise InputError(f"{address} is {type(function).__name__}, not a function.")
+        raise InputError("{address} is {kind}, not a function.", address, type(function).__name__)
     return function  # type: ignore[no-any-return]
 
 
@@ -101,8 +111,10 @@ def _declared_parameters(function: Callable[..., Any]) -> dict[str, bool]:
         signature.bind([], **declared)
     except TypeError as error:
         raise InputError(
-            f"The Python agent cannot be called: {error}. It must take the list of messages first, "
-            f"and may also take {', '.join(_OFFERED)}."
+            "The Python agent cannot be called: {error}. "
+            "It must take the list of messages first, and may also take {names}.",
+            error,
+            ", ".join(_OFFERED),
         ) from error
     return declared
 
@@ -132,7 +144,13 @@ def _joined(pieces: list[Any]) -> Any:
 
 def _describe(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}, line {frame.lineno})"
+    return msg(
+        "{kind}: {error} ({file}, line {line})",
+        type(error).__name__,
+        error,
+        os.path.basename(frame.filename),
+        frame.lineno,
+    )
 
 
 def _plain(value: Any) -> Any:
@@ -172,7 +190,7 @@ def _messages(written: Any) -> tuple[Message, ...]:
     for item in written if isinstance(written, list) else [written]:
         item = {"content": item} if isinstance(item, str) else item
         if not item.keys() & {"content", "tool_calls", "function_call"}:
-            raise TypeError(f"no content among the keys {', '.join(map(str, item))}")
+            raise TypeError(msg("no content among the keys {names}", ", ".join(map(str, item))))
         role = item.get("role") or _ROLE_OF_TYPE.get(item.get("type", ""), "assistant")
         if role in _AGENT_ROLES:
             # A tool's data may hold dates or decimals, which become text on the way.

@@ -36,20 +36,25 @@ def resolve(connection: Connection) -> tuple[str, str]:
     """The protocol's name, and the endpoint without that name in front."""
     endpoint, chosen = connection.endpoint.strip(), connection.protocol
     if chosen and chosen not in _registered():
-        raise InputError(f"Unknown protocol {chosen!r}. Choose from: {', '.join(protocol_names())}.")
+        raise InputError(
+            "Unknown protocol {chosen!r}. Choose from: {names}.", chosen, ", ".join(protocol_names())
+        )
     if _URL.match(endpoint):
         place = _URL.sub("", endpoint, count=1).partition("?")[0].rstrip("/").lower()
         return chosen or _recognised(place), endpoint
     name, colon, address = endpoint.partition(":")
     if colon and name in _registered():
         if chosen not in (None, name):
-            raise InputError(f"The endpoint names the protocol {name!r}, but {chosen!r} was asked for.")
+            raise InputError(
+                "The endpoint names the protocol {name!r}, but {chosen!r} was asked for.", name, chosen
+            )
         return name, address
     if chosen and endpoint:
         return chosen, endpoint
     raise InputError(
-        f"{public_url('//' + endpoint)[2:]!r} is not an endpoint. Give a URL that starts with http:// or "
-        "https://, python:module:callable, demo:v1 or demo:v2."
+        "{value!r} is not an endpoint. "
+        "Give a URL that starts with http:// or https://, python:module:callable, demo:v1 or demo:v2.",
+        public_url("//" + endpoint)[2:],
     )
 
 
@@ -70,5 +75,5 @@ def load(name: str) -> Callable[[Connection, Context], Agent]:
     try:
         protocol: Callable[[Connection, Context], Agent] = _registered()[name].load()
     except Exception as error:
-        raise InputError(f"The protocol {name!r} could not be loaded: {error}") from error
+        raise InputError("The protocol {name!r} could not be loaded: {error}", name, error) from error
     return protocol

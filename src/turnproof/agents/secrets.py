@@ -3,10 +3,12 @@
 import json
 import re
 from collections.abc import Mapping
+from operator import methodcaller
 from urllib.parse import quote
 
 from turnproof.connection import HIDDEN
 from turnproof.errors import InputError
+from turnproof.messages import edited
 
 SECRET_NAME = re.compile(r"auth(?!or\b)|key|token|secret|passw|cookie|credential|^sig|^code$", re.IGNORECASE)
 VARIABLE = re.compile(r"\$\{(\w+)\}")
@@ -35,7 +37,7 @@ class Secrets:
         if value := self.find(name):
             return value
         if re.fullmatch(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,24}", name):
-            raise InputError(f"The environment variable {name} is not set. Put the key in it.")
+            raise InputError("The environment variable {variable} is not set. Put the key in it.", name)
         raise InputError(
             "No environment variable has the name given for the key. Give the variable's name, "
             "such as AGENT_API_KEY, not the key itself."
@@ -59,5 +61,5 @@ class Secrets:
         ]
         for value in sorted([*self._values, *unused], key=len, reverse=True):
             if len(value) >= _SHORTEST_IN_ERRORS:
-                text = text.replace(value, HIDDEN)
+                text = edited(text, methodcaller("replace", value, HIDDEN))
         return text

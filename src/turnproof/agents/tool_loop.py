@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from turnproof.agents.protocol import AnswerCall, Replier, Reply, Request, Usage
 from turnproof.dialog import Message, ToolCall, calls_with_results
+from turnproof.messages import msg
 
 MAX_ROUNDS = 30
 
@@ -27,7 +28,7 @@ async def take_turn(client: Replier, request: Request, answer_call: AnswerCall) 
         if not calls or len(results) < len(calls):
             break
     else:
-        error = f"the agent was still calling tools after {MAX_ROUNDS} rounds"
+        error = msg("the agent was still calling tools after {limit} rounds", MAX_ROUNDS)
     return Reply(tuple(map(_without_private_metadata, messages)), usage, latency_ms, reply.cut_off, error)
 
 

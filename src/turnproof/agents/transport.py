@@ -1,5 +1,6 @@
 """The HTTP side of every network protocol: addresses, headers, proxies, TLS and connection errors."""
 
+import errno
 import os
 import re
 import ssl
@@ -19,6 +20,7 @@ from turnproof.agents.protocol import Cause, Context, Failure
 from turnproof.agents.secrets import SECRET_NAME, Secrets
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.version import __version__
 from turnproof.wire.values import Malformed
 
@@ -37,7 +39,7 @@ def parse_url(address: str, secrets: Secrets) -> URL:
         valid = False
     if not valid:
         raise InputError(
-            f"{public_url(address.rpartition('@')[2])!r} is not a valid http:// or https:// URL."
+            "{value!r} is not a valid http:// or https:// URL.", public_url(address.rpartition("@")[2])
         )
     in_query = (value for name, value in url.query.items() if SECRET_NAME.search(name))
     for secret in filter(None, [url.password or url.user, *in_query]):
@@ -69,7 +71,9 @@ class Transport:
         known = {"ca_file", "proxy", *options}
         if unknown := connection.options.keys() - known:
             raise InputError(
-                f"Unknown option {min(unknown)!r}. This protocol's options are: {', '.join(sorted(known))}."
+                "Unknown option {unknown!r}. This protocol's options are: {names}.",
+                min(unknown),
+                ", ".join(sorted(known)),
             )
         self._secrets = context.secrets
         self._key_name = connection.api_key_env
@@ -114,7 +118,9 @@ class Transport:
 
     def _put_header(self, name: str, value: str) -> None:
         if not _HEADER_NAME.fullmatch(name) or not value.isprintable():
-            raise InputError(f"The header {name!r} has a line break or another character that HTTP forbids.")
+            raise InputError(
+                "The header {name!r} has a line break or another character that HTTP forbids.", name
+            )
         if SECRET_NAME.search(name):
             self._secrets.add(value.rpartition(" ")[2])
         self._headers = {k: v for k, v in self._headers.items() if k.lower() != name.lower()} | {name: value}
@@ -147,13 +153,15 @@ class Transport:
                         response.status, response.headers, await read_body(response)
                     )
                     if proxy:
-                        failure.args = (f"{failure} (asked{_through(proxy)})",)
+                        failure.args = (msg("{failure} (asked{through})", failure, _through(proxy)),)
                     raise failure
                 yield response
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, ConnectionError) as error:
             raise _connection_failure(error, proxy) from error
         except (LookupError, TypeError, AttributeError, ValueError, Malformed) as error:
-            problem = f"the answer does not have the expected form ({type(error).__name__}: {error})"
+            problem = msg(
+                "the answer does not have the expected form ({kind}: {error})", type(error).__name__, error
+            )
             raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from error
 
     def _proxy_for(self, url: URL) -> URL | None:
@@ -172,8 +180,9 @@ def _system_proxy(url: URL) -> str | None:
         return None
     if address.lower().startswith("socks"):
         raise InputError(
-            f"The environment names a SOCKS proxy, and only HTTP proxies work. Add {url.host} to NO_PROXY, "
-            "or give an HTTP proxy."
+            "The environment names a SOCKS proxy, and only HTTP proxies work. "
+            "Add {host} to NO_PROXY, or give an HTTP proxy.",
+            url.host,
         )
     return address if "://" in address else f"http://{address}"
 
@@ -185,37 +194,47 @@ def _trust(ca_file: Any) -> ssl.SSLContext | bool:
     try:
         context.load_verify_locations(str(ca_file))
     except OSError as error:
-        raise InputError(f"ca_file: {ca_file} is not a readable file of PEM certificates: {error}") from error
+        raise InputError(
+            "ca_file: {ca_file} is not a readable file of PEM certificates: {error}", ca_file, error
+        ) from error
     return context
 
 
 def _through(proxy: URL | None) -> str:
-    return f" through the proxy {proxy.host}:{proxy.port}" if proxy else ""
+    return msg(" through the proxy {host}:{port}", proxy.host, proxy.port) if proxy else ""
 
 
 def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
     through = _through(proxy)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return Failure(
-            f"the TLS certificate is not trusted: {error.certificate_error}",
+            msg("the TLS certificate is not trusted: {certificate_error}", error.certificate_error),
             Cause.MISDIRECTED,
-            advice="For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE.",
+            advice=msg("For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE."),
         )
     if isinstance(error, aiohttp.ClientSSLError):
-        advice = "Check whether the URL should start with http://."
-        return Failure(f"TLS failed: {error.os_error}", Cause.UNREACHABLE, advice=advice)
+        advice = msg("Check whether the URL should start with http://.")
+        return Failure(msg("TLS failed: {os_error}", error.os_error), Cause.UNREACHABLE, advice=advice)
     if isinstance(error, aiohttp.ClientHttpProxyError):
-        advice = "Check the proxy's address, user and password, or list the host in NO_PROXY."
-        return Failure(f"cannot connect{through}: HTTP {error.status}", Cause.UNREACHABLE, advice=advice)
+        advice = msg("Check the proxy's address, user and password, or list the host in NO_PROXY.")
+        return Failure(
+            msg("cannot connect{through}: HTTP {status}", through, error.status),
+            Cause.UNREACHABLE,
+            advice=advice,
+        )
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        advice = "Check that the service is running and that the URL is right."
-        return Failure(f"cannot connect{through}: {_reason(error)}", Cause.UNREACHABLE, advice=advice)
+        advice = msg("Check that the service is running and that the URL is right.")
+        return Failure(
+            msg("cannot connect{through}: {error}", through, _reason(error)), Cause.UNREACHABLE, advice=advice
+        )
     # The text of a response error holds the URL with its query.
     detail = error.message if isinstance(error, aiohttp.ClientResponseError) else error
-    return Failure(f"the connection broke{through}: {detail}")
+    return Failure(msg("the connection broke{through}: {detail}", through, detail))
 
 
 def _reason(error: OSError) -> str:
     if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return f"the host {error.host} is not known"
-    return os.strerror(error.errno) if error.errno else "no response"
+        return msg("the host {host} is not known", error.host)
+    if error.errno == errno.ECONNREFUSED:
+        return msg("Connection refused")
+    return os.strerror(error.errno) if error.errno else msg("no response")

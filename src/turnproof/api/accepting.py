@@ -6,6 +6,7 @@ from pathlib import Path
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
 from turnproof.logs.curation.rewrite import accept_answers
+from turnproof.messages import msg
 from turnproof.replay.accept import choose_answers
 from turnproof.replay.reading import read_report
 from turnproof.replay.results import Report
@@ -27,12 +28,12 @@ def accept(
     if not (turns or dialogs or everything):
         flagged = ", ".join(f"{one_line(name, 60)}:{turn['turn']}" for name, turn in worst_turns(report, 10))
         raise InputError(
-            "Say which answers you reviewed: --turn DIALOG:TURN, --dialog ID or --all."
-            + (f" Flagged: {flagged}." if flagged else "")
+            msg("Say which answers you reviewed: --turn DIALOG:TURN, --dialog ID or --all.")
+            + (msg(" Flagged: {turns}.", flagged) if flagged else "")
         )
     reference = gt or Path(report["configuration"].get("reference", ""))
     if not gt and not reference.is_file():
-        raise InputError(f"The run's reference is not at {reference}. Name it with --gt FILE.")
+        raise InputError("The run's reference is not at {reference}. Name it with --gt FILE.", reference)
     whole = [dialog["dialog_id"] for dialog in report["dialogs"]] if everything else dialogs
     chosen = [*map(_place, turns), *_changed_turns(report, whole, replace)]
     acceptances = choose_answers(report, read_dialogs(reference), chosen, replace)
@@ -44,7 +45,7 @@ def accept(
 def _place(text: str) -> tuple[str, int]:
     dialog_id, _, number = text.rpartition(":")
     if not dialog_id or not number.strip().isdecimal():
-        raise InputError(f"--turn takes DIALOG:TURN, such as d005:2, not {one_line(text)}.")
+        raise InputError("--turn takes DIALOG:TURN, such as d005:2, not {text}.", one_line(text))
     return dialog_id, int(number)
 
 
@@ -53,7 +54,7 @@ def _changed_turns(report: Report, dialog_ids: Sequence[str], replace: bool) -> 
     wanted = {"degraded", "improved", *(["same"] if replace else [])}
     known = {dialog["dialog_id"]: dialog["turns"] for dialog in report["dialogs"]}
     if missing := [dialog_id for dialog_id in dialog_ids if dialog_id not in known]:
-        raise InputError(f"Dialog {one_line(missing[0])} is not in the report.")
+        raise InputError("Dialog {missing} is not in the report.", one_line(missing[0]))
     if report["configuration"].get("gate") == "similarity":
         wanted.add("same")  # such turns can still fail a dialog by its mean
     return [(name, turn["turn"]) for name in dialog_ids for turn in known[name] if turn["verdict"] in wanted]

@@ -29,8 +29,12 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
     labels = [each.degraded for each in labelled]
     if not _enough(labels):
         raise InputError(
-            f"{path} has {labels.count(False)} pairs labelled same and {sum(labels)} labelled degraded. "
-            f"Fill the `label` column for at least {_FEWEST_OF_A_LABEL} of each; 30 of each is better."
+            "{path} has {value} pairs labelled same and {count} labelled degraded. "
+            "Fill the `label` column for at least {label} of each; 30 of each is better.",
+            path,
+            labels.count(False),
+            sum(labels),
+            _FEWEST_OF_A_LABEL,
         )
     pairs = [replace(each.pair, varies=tuple(gate.varies)) for each in labelled]
     scores = score_pairs(pairs, gate.embedding_model, gate.name == "meaning", gate.cache)

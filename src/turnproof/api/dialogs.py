@@ -17,6 +17,7 @@ from turnproof.api.target import choose_target, connect_judge
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.logs_compared import assess
@@ -90,7 +91,7 @@ def assert_no_regression(dialog: AnyDialog, options: Options) -> None:
     def run(dialogs: Sequence[Dialog]) -> list[DialogResult]:
         target = choose_target(options, dialogs)
         if not all(compared_turns(each, target.playback) for each in dialogs):
-            raise InputError(f"Nothing to test: dialog {dialog.id} has no answer to compare with.")
+            raise InputError("Nothing to test: dialog {id} has no answer to compare with.", dialog.id)
         return run_blocking(replay_with(target, dialogs))[0].results
 
     result = _results_ahead.get(dialog, run) if _is_sessions(options) else run([dialog])[0]
@@ -111,7 +112,9 @@ def compare_turns(
     if not expected:
         raise InputError("Nothing to compare: the list of expected answers is empty.")
     if len(expected) != len(actual):
-        raise InputError(f"There are {len(expected)} expected answers and {len(actual)} actual ones.")
+        raise InputError(
+            "There are {count} expected answers and {count2} actual ones.", len(expected), len(actual)
+        )
     results = _assess(expected, actual, options)
     failed = any(result["verdict"] == "error" for result in results)
     return {
@@ -125,7 +128,7 @@ def compare_turns(
 def _testable(dialog: AnyDialog) -> Dialog:
     dialog = as_dialog(dialog)
     if not dialog.turns:
-        raise InputError(f"Nothing to replay: dialog {dialog.id} has no user message.")
+        raise InputError("Nothing to replay: dialog {id} has no user message.", dialog.id)
     return dialog
 
 
@@ -176,14 +179,14 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
 def _case(number: int, expected: object, actual: object) -> Case:
     if not isinstance(expected, str) or not isinstance(actual, str):
         raise InputError(
-            f"Answer {number} is not a text. Use extract_expected and replay_dialog to get texts."
+            "Answer {number} is not a text. Use extract_expected and replay_dialog to get texts.", number
         )
     reply = actual.reply if isinstance(actual, Answer) else Reply((_said(actual),))
     if not isinstance(expected, Answer):
         prompt = actual.turn.prompt if isinstance(actual, Answer) else ()
         return Case(Dialog("", ()), Turn(number, 0, prompt, (_said(expected),)), reply)
     if expected.error:
-        reply = Reply(reply.messages, error=f"the expected answer is an error: {expected.error}")
+        reply = Reply(reply.messages, error=msg("the expected answer is an error: {error}", expected.error))
     turn = expected.turn
     return Case(expected.dialog, Turn(turn.number, turn.start, turn.prompt, expected.reply.messages), reply)
 

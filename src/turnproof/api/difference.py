@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import LCSseq
 
+from turnproof.messages import localized, tr
+from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report.replay import explain, worst_turns
 from turnproof.report.text import one_line
@@ -15,7 +17,7 @@ _CONTEXT_WORDS = 12
 
 def describe_dialog(report: Report) -> str:
     turns = sorted((turn for _, turn in worst_turns(report, _MOST_TURNS)), key=lambda turn: turn["turn"])
-    return "\n\n".join([report["summary"], *map(_describe, turns), *report["notes"]])
+    return "\n\n".join(map(localized, [report["summary"], *map(_describe, turns), *report["notes"]]))
 
 
 def describe_changes(turns: Sequence[TurnResult]) -> str:
@@ -24,10 +26,17 @@ def describe_changes(turns: Sequence[TurnResult]) -> str:
 
 
 def _describe(turn: TurnResult) -> str:
-    lines = [f"Turn {turn['turn']}, {turn['verdict']}: {one_line(explain(turn), _WIDTH)}"]
-    texts = {"user": turn["user"], "expected": turn["expected"], "actual": turn["actual"]}
+    lines = [
+        tr(
+            "Turn {turn}, {verdict}: {turn2}",
+            turn["turn"],
+            term(turn["verdict"]),
+            one_line(explain(turn), _WIDTH),
+        )
+    ]
+    texts = {tr("user"): turn["user"], tr("expected"): turn["expected"], tr("actual"): turn["actual"]}
     if turn["expected"] and turn["actual"] and turn["expected"] != turn["actual"]:
-        texts["changes"] = word_difference(turn["expected"], turn["actual"])
+        texts[tr("changes")] = word_difference(turn["expected"], turn["actual"])
     return "\n".join(lines + [f"  {name:9}{one_line(text, _WIDTH)}" for name, text in texts.items() if text])
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from turnproof.errors import InputError
 from turnproof.journal import FILE_NAME, Journal, open_journal
+from turnproof.messages import msg
 
 LOG_FILE = "failures.log"
 
@@ -19,7 +20,7 @@ def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
     # The summary is written last, so a table that is newer holds someone's labels.
     if table.exists() and (not summary.exists() or table.stat().st_mtime_ns > summary.stat().st_mtime_ns):
         kept = table.rename(out / f"turns-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
-        notes.append(f"The last run's turns.csv had been edited, so it is kept as {kept.name}.")
+        notes.append(msg("The last run's turns.csv had been edited, so it is kept as {name}.", kept.name))
     for name in names:
         (out / name).unlink(missing_ok=True)
     return notes

@@ -12,6 +12,7 @@ from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.files import file_digest
 from turnproof.logs import dialog_from_messages, dialog_lines, read_log
+from turnproof.messages import msg
 from turnproof.options import Group
 from turnproof.options.common import Log
 
@@ -45,7 +46,7 @@ class Input:
     notes: list[str]
     path: Path | None = None
     #: What messages call dialogs that come from no file.
-    title: str = "the given dialogs"
+    title: str = msg("the given dialogs")
 
     @property
     def name(self) -> str:
@@ -66,5 +67,5 @@ def read_input(source: Dialogs, options: Log) -> Input:
         return Input(log.dialogs, list(log.notes), Path(source))
     for dialog_id, count in Counter(dialog.id for dialog in source).most_common(1):
         if count > 1:
-            raise InputError(f"{count} dialogs have the id {dialog_id}.")
+            raise InputError("{count} dialogs have the id {dialog_id}.", count, dialog_id)
     return Input(source, [])

@@ -10,6 +10,7 @@ from turnproof.decoding import read_bytes
 from turnproof.errors import InputError
 from turnproof.logs import Source
 from turnproof.logs.formats.table import read_rows
+from turnproof.messages import msg
 from turnproof.report.table import unescape_cell
 from turnproof.report.text import one_line
 from turnproof.wire.values import as_object
@@ -34,11 +35,16 @@ def read_labels(path: Path) -> tuple[list[Labelled], int]:
         expected, actual = row.get("expected", row.get("reference")), row.get("actual")
         if not isinstance(expected, str) or not isinstance(actual, str):
             raise InputError(
-                f"{path}, line {line}: a pair needs the texts `reference` (or `expected`) and `actual`."
+                "{path}, line {line}: a pair needs the texts `reference` (or `expected`) and `actual`.",
+                path,
+                line,
             )
         if label and label not in _LABELS:
             raise InputError(
-                f"{path}, line {line}: the label is {one_line(label)!r}. Write same or degraded."
+                "{path}, line {line}: the label is {label!r}. Write same or degraded.",
+                path,
+                line,
+                one_line(label),
             )
         if not label or not expected.strip() or row.get("error"):
             left_out += 1
@@ -53,7 +59,7 @@ def _rows(path: Path) -> Iterator[tuple[int | None, Mapping[str, Any]]]:
     with source.reading():
         if source.is_json:
             for record in source.records():
-                fields = as_object(record, "a pair")
+                fields = as_object(record, msg("a pair"))
                 yield source.line, {name.strip().casefold(): value for name, value in fields.items()}
             return
     for row in read_rows(path, expected=("label",)):

@@ -1,14 +1,17 @@
 """Options as Python keywords."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_args, overload
 
 from turnproof.api.session import session_options
+from turnproof.errors import TurnproofError
+from turnproof.messages import Language, localized, reader, reading_in
 from turnproof.options import Group
-from turnproof.options.common import Agent, Baseline, Limits, Log
+from turnproof.options.common import Agent, Baseline, Limits, Log, Wording
 from turnproof.options.replay import Asking, Gate, Judge
 
 P = ParamSpec("P")
@@ -18,7 +21,7 @@ R = TypeVar("R")
 G = TypeVar("G", bound=Group, covariant=True)
 
 
-class Options(Agent, Asking, Gate, Judge, Limits, Log, Baseline):
+class Options(Agent, Asking, Gate, Judge, Limits, Log, Baseline, Wording):
     """What every function takes that replays or compares."""
 
     def files(self) -> list[Path]:
@@ -48,12 +51,26 @@ def keywords(group: Callable[P, G]) -> _Decorator[P, G]:
             unknown = {name: given.pop(name) for name in given.keys() - public.parameters.keys()}
             given = public.bind(*arguments, **given).arguments | unknown
             first = [given.pop(parameter.name) for parameter in own]
-            return function(*first, group.of(with_session(given) if issubclass(group, Options) else given))
+            given = with_session(given) if issubclass(group, Options) else given
+            with _speaking(given.get("lang")):
+                return function(*first, group.of(given))
 
         call.__signature__ = public  # type: ignore[attr-defined]
         return call
 
     return decorate
+
+
+@contextmanager
+def _speaking(lang: Any) -> Iterator[None]:
+    """In `lang`, or else in the language of the command or the pytest session. So is an error's text."""
+    __tracebackhide__ = True
+    with reading_in(lang if lang in get_args(Language) else reader.get().language):
+        try:
+            yield
+        except TurnproofError as error:
+            error.args = (localized(str(error)),)
+            raise
 
 
 def with_session(given: dict[str, Any]) -> dict[str, Any]:

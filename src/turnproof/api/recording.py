@@ -16,6 +16,7 @@ from turnproof.files import file_digest
 from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs import numbered, write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
+from turnproof.messages import msg
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
 from turnproof.replay.sampling import Sampled
@@ -38,7 +39,7 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
     source = read_input(scripts, options)
     dialogs = [script for dialog in source.dialogs if (script := as_script(dialog)).turns]
     if not dialogs:
-        raise InputError(f"Nothing to record: no user message in {source.name}.")
+        raise InputError("Nothing to record: no user message in {name}.", source.name)
     check_patterns(dialogs, options)
     target = choose_target(options, [])
     if not options.system_prompt and not options.agent:
@@ -64,7 +65,7 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
 
 
 def _play(scripts: list[Dialog], target: Target, journal: Journal, progress: Progress) -> list[Dialog]:
-    with progress(sum(len(script.turns) for script in scripts), "Recording") as advance:
+    with progress(sum(len(script.turns) for script in scripts), msg("Recording")) as advance:
 
         async def play() -> list[Dialog]:
             async with target.connect() as client:
@@ -77,13 +78,13 @@ def _play(scripts: list[Dialog], target: Target, journal: Journal, progress: Pro
 
 def _check_output(output: Path, inputs: list[Path]) -> None:
     if output.is_dir():
-        raise InputError(f"{output} is a folder. Name the file to write.")
+        raise InputError("{output} is a folder. Name the file to write.", output)
     if output.exists() and any(output.samefile(path) for path in inputs):
-        raise InputError(f"{output} is an input of this run. Choose another file to write.")
+        raise InputError("{output} is an input of this run. Choose another file to write.", output)
 
 
 def _exists(output: Path) -> InputError:
-    return InputError(f"{output} already exists. Add --force to overwrite it.")
+    return InputError("{output} already exists. Add --force to overwrite it.", output)
 
 
 def _tools(target: Target) -> Callable[[], AnswerCall]:

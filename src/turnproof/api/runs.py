@@ -18,6 +18,8 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
+from turnproof.messages import joined, msg
+from turnproof.messages.terms import term
 from turnproof.options.common import Resuming
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.logs_compared import assess, match_logs
@@ -61,7 +63,13 @@ class Run:
     def report(self, results: list[DialogResult], used: dict[str, Any]) -> Report:
         options, notes = self.options, list(self.notes)
         if dropped := used.get("dropped_parameters"):
-            notes.append(f"The agent does not take {' and '.join(dropped)}, so the run went on without.")
+            notes.append(
+                msg(
+                    "The {role} does not take {parameters}, so the run went on without.",
+                    term("agent"),
+                    joined(msg(" and "), dropped),
+                )
+            )
         named = {"reference": self.reference.path, "baseline": options.baseline}
         sources = {name: str(v) for name, v in (named | {"judge_model": options.judge_model}).items() if v}
         report = build_report(results, options, sources | used, notes, self.baseline)
@@ -80,14 +88,14 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
     identity = [reference.digest(), *target.identity()] if folder else []
     with journal_in(folder, identity, options.resume) as journal:
         if journal and journal.earlier:
-            run.notes.append(f"Answers kept from the interrupted run: {len(journal.earlier):,}.")
+            run.notes.append(msg("Answers kept from the interrupted run: {count:,}.", len(journal.earlier)))
         elif options.resume:
-            run.notes.append("There was no interrupted run to resume, so every turn was asked.")
+            run.notes.append(msg("There was no interrupted run to resume, so every turn was asked."))
 
         def started() -> None:
             run.notes.extend(clear_reports(folder, names) if folder else [])
 
-        with options.progress(run.turns, "Replaying") as advance, logging_to(folder):
+        with options.progress(run.turns, msg("Replaying")) as advance, logging_to(folder):
             replaying = replay_with(target, reference.dialogs, run.baseline, journal, started, advance)
             outcome, used = run_blocking(replaying)
         report = run.report(outcome.results, used)
@@ -129,14 +137,14 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     run = Run.checked(options, reference, playback, _read_baseline(options))
     cases, mismatches = match_logs(reference.dialogs, answers.dialogs, playback)
     folder = _folder(options, FILES, reference, answers)
-    run.notes.extend(f"{answers.name}: {note}" for note in answers.notes)
+    run.notes.extend(msg("{name}: {note}", answers.name, note) for note in answers.notes)
     run.notes.extend([*mismatches, *(clear_reports(folder, FILES) if folder else [])])
 
     async def compare(on_turn: Callable[[], object] | None) -> list[TurnResult]:
         async with connect_judge(options) as judge:
             return await assess(cases, Assessor(options, playback, judge), on_turn)
 
-    with options.progress(run.turns, "Comparing") as advance:
+    with options.progress(run.turns, msg("Comparing")) as advance:
         assessed = zip(cases, run_blocking(compare(advance)), strict=True)
     results = [
         dialog_result(dialog_id, [result for _, result in group])
@@ -154,17 +162,21 @@ def _count_turns(reference: Input, playback: Playback) -> tuple[int, list[str]]:
     total = sum(len(compared_turns(dialog, playback)) for dialog in reference.dialogs)
     if not total:
         raise InputError(
-            f"Nothing to test: no user message in {reference.name} has an answer to compare with. "
-            "`turnproof record` makes a reference from user messages."
+            "Nothing to test: no user message in {name} has an answer to compare with. "
+            "`turnproof record` makes a reference from user messages.",
+            reference.name,
         )
     turns = [turn for dialog in reference.dialogs for turn in dialog.turns]
     left_out = {
-        "User messages with no answer in the reference": sum(not turn.reply for turn in turns),
-        "Turns kept as history only": sum(bool(turn.reply) and not turn.scored for turn in turns),
-        "Turns with only hidden tool calls": sum(turn.scored for turn in turns) - total,
-        "Dialogs with no user message": sum(not dialog.turns for dialog in reference.dialogs),
+        msg("User messages with no answer in the reference"): sum(not turn.reply for turn in turns),
+        msg("Turns kept as history only"): sum(bool(turn.reply) and not turn.scored for turn in turns),
+        msg("Turns with only hidden tool calls"): sum(turn.scored for turn in turns) - total,
+        msg("Dialogs with no user message"): sum(not dialog.turns for dialog in reference.dialogs),
     }
-    return total, [*reference.notes, *(f"{what}, not compared: {n:,}." for what, n in left_out.items() if n)]
+    return total, [
+        *reference.notes,
+        *(msg("{what}, not compared: {number:,}.", what, n) for what, n in left_out.items() if n),
+    ]
 
 
 def check_gate(options: Options, dialogs: Sequence[Dialog], baseline: Report | None) -> Report | None:

@@ -11,6 +11,7 @@ from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs.curation.rewrite import add_samples, check_editable
+from turnproof.messages import msg
 from turnproof.options.common import Resuming
 from turnproof.options.replay import Sampling
 from turnproof.replay.run import check_patterns, replay_player
@@ -33,8 +34,9 @@ def sample(gt: str | Path, options: SampleOptions) -> Sampled:
     target = choose_target(options, reference.dialogs)
     if not any(compared_turns(dialog, target.playback) for dialog in reference.dialogs):
         raise InputError(
-            f"Nothing to sample: no user message in {path} has an answer. "
-            "`turnproof record` makes a reference from user messages."
+            "Nothing to sample: no user message in {path} has an answer. "
+            "`turnproof record` makes a reference from user messages.",
+            path,
         )
     identity = [reference.digest(), *target.identity()]
     with open_journal(journal_beside(path), identity, resume=options.resume) as journal:
@@ -42,7 +44,7 @@ def sample(gt: str | Path, options: SampleOptions) -> Sampled:
         edited = add_samples(path, reference.dialogs, sampled.added, options.roles)
         for key in [key for key in sampled.added if key[0] in edited]:
             del sampled.added[key]
-            sampled.failed[key] = "its dialog was edited in the meantime"
+            sampled.failed[key] = msg("its dialog was edited in the meantime")
         # The file now holds all that was finished, so another run asks only for the rest.
         journal.finish()
     return sampled
@@ -54,7 +56,7 @@ def take_samples(
     """Asked exactly as a replay asks, so a tool call gets its recorded result and runs no handler."""
     if not (steps := most_requests(dialogs, samples, target.playback)):
         return Sampled()
-    with progress(steps, "Sampling") as advance:
+    with progress(steps, msg("Sampling")) as advance:
 
         async def ask() -> Sampled:
             async with target.connect() as client:

@@ -7,13 +7,14 @@ from turnproof.api.target import ENDPOINT_VARIABLE, connection_options, with_opt
 from turnproof.connection import Connection
 from turnproof.decoding import read_text
 from turnproof.errors import InputError
-from turnproof.options.common import Agent, Baseline, Limits
+from turnproof.messages.terms import term
+from turnproof.options.common import Agent, Baseline, Limits, Wording
 from turnproof.options.simulations import Arbiter, Prompts, Repeats, Scope, Simulator
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
 from turnproof.suite.base import suggestion
 
 
-class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Baseline, Limits):
+class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Baseline, Limits, Wording):
     def apply(self, suite: Suite) -> Suite:
         """The suite with its agent and models as the options have them."""
         changes = {
@@ -29,7 +30,7 @@ class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Base
         wanted = set(self.only)
         names = [simulation.name for simulation in simulations]
         for name in sorted(wanted.difference(names)):
-            raise InputError(f"There is no simulation {name!r}{suggestion(name, names) or '.'}")
+            raise InputError("There is no simulation {name!r}{name2}", name, suggestion(name, names) or ".")
         chosen = [simulation for simulation in simulations if simulation.name in wanted or not wanted]
         return (
             [each.model_copy(update={"repeats": self.repeats}) for each in chosen] if self.repeats else chosen
@@ -56,5 +57,5 @@ class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Base
         if connection or given["endpoint"]:
             return overridden(connection or Connection(endpoint=""), **given)
         if any(given.values()):
-            raise InputError(f"The {role} needs an endpoint: pass --{role}-endpoint URL.")
+            raise InputError("The {who} needs an endpoint: pass --{role}-endpoint URL.", term(role), role)
         return None

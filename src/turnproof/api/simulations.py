@@ -16,6 +16,7 @@ from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.logs import write_dialogs
+from turnproof.messages import msg
 from turnproof.options.common import Log, Resuming
 from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
@@ -60,11 +61,13 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     if save_reference is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
         if Path(save_reference).exists() and not options.force:
-            raise InputError(f"{save_reference} already exists. Choose another name, or pass --force.")
+            raise InputError(
+                "{save_reference} already exists. Choose another name, or pass --force.", save_reference
+            )
         work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
     for warning in () if take_over else goal_warnings(work.suite):
         work.warnings.setdefault(warning.simulation, []).append(warning.text)
-    return work.run(repeats_of(work.suite, histories), repr(histories), "Simulating")
+    return work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating"))
 
 
 @keywords(JudgeOptions)
@@ -77,10 +80,12 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
     work.choose()
     judged = [dialog for each in work.suite.simulations for dialog in groups[each.name]]
     if not judged:
-        raise InputError(f"Nothing to judge: {log.name} has no dialog of these simulations.")
+        raise InputError("Nothing to judge: {name} has no dialog of these simulations.", log.name)
     work.notes += [*log.notes, *_unseen_calls(work.suite, judged)]
     if absent := [each.name for each in work.suite.simulations if not groups[each.name]]:
-        work.notes.append(f"No dialog names {', '.join(absent)}. With --only, the others alone are judged.")
+        work.notes.append(
+            msg("No dialog names {names}. With --only, the others alone are judged.", ", ".join(absent))
+        )
     counted = [each.model_copy(update={"repeats": len(groups[each.name])}) for each in work.suite.simulations]
     work.suite = work.suite.model_copy(update={"simulations": counted})
     work.inputs += log.paths()
@@ -94,7 +99,7 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
                 run.result["label"] = labels[run.dialog.id]
 
     work.after_runs, work.plays = add_labels, False
-    return work.run(hearings_of(work.suite, groups), log.digest(), "Judging")
+    return work.run(hearings_of(work.suite, groups), log.digest(), msg("Judging"))
 
 
 @keywords(DraftOptions)
@@ -168,7 +173,7 @@ class _Work:
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
         with journal_in(folder, identity, options.resume) as journal:
             if options.resume and journal and not journal.earlier:
-                self.notes.append("There was no interrupted run to resume, so everything was run.")
+                self.notes.append(msg("There was no interrupted run to resume, so everything was run."))
             with options.progress(len(jobs), label) as advance, logging_to(folder):
                 batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
                 run_blocking(self._play(batch, outputs))
@@ -200,16 +205,19 @@ class _Work:
         self.notes += cast.dropped_parameters()
         if batch.out_of_budget:
             self.notes.append(
-                f"The budget of {options.token_budget:,} tokens ran out. --resume runs the rest."
+                msg(
+                    "The budget of {token_budget:,} tokens ran out. --resume runs the rest.",
+                    options.token_budget,
+                )
             )
 
 
 def _save_passed(runs: Sequence[Run], path: Path) -> str:
     passed = [run.dialog for run in runs if run.result["outcome"] == "passed"]
     if not passed:
-        return f"No run passed, so {path} was not written."
+        return msg("No run passed, so {path} was not written.", path)
     write_dialogs(path, [replace(d, metadata={"simulation": d.metadata["simulation"]}) for d in passed])
-    return f"Passed runs saved as a reference in {path}: {len(passed)}."
+    return msg("Passed runs saved as a reference in {path}: {count}.", path, len(passed))
 
 
 def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
@@ -218,5 +226,7 @@ def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
     if not checking or any(d.tools or any(m.tool_calls for m in d.messages) for d in dialogs):
         return []
     if suite.agent and suite.agent.tools_visible is False:
-        raise InputError(f"{checking!r} checks tool calls, but the suite says that the agent hides them.")
-    return ["No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing."]
+        raise InputError(
+            "{checking!r} checks tool calls, but the suite says that the agent hides them.", checking
+        )
+    return [msg("No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing.")]

@@ -65,7 +65,7 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
         from turnproof.simulate.suite_file import load_suite
 
         if not (definition := load_suite(options.agent).agent):
-            raise InputError(f"{options.agent} has no `agent`.")
+            raise InputError("{agent} has no `agent`.", options.agent)
         definition = with_options(definition, connection_options(options))
         connection, playback = definition.connection(), Playback.for_agent(definition)
     else:
@@ -73,8 +73,9 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
         given["endpoint"] = given["endpoint"] or os.environ.get(ENDPOINT_VARIABLE)
         if not given["endpoint"]:
             raise InputError(
-                f"Name the agent with --agent-endpoint URL or --agent SUITE, or set {ENDPOINT_VARIABLE}. "
-                "To try Turnproof out, the endpoint demo:v1 needs no key."
+                "Name the agent with --agent-endpoint URL or --agent SUITE, or set {variable}. "
+                "To try Turnproof out, the endpoint demo:v1 needs no key.",
+                ENDPOINT_VARIABLE,
             )
         connection = Connection(**{name: value for name, value in given.items() if value is not None})
         if options.system_prompt is None:
@@ -132,7 +133,7 @@ def _protocol_option(line: str) -> tuple[str, Any]:
     try:
         return name.strip(), orjson.loads(value) if value.startswith(("{", "[")) else value
     except ValueError as error:
-        raise InputError(f"--option {name}: the value is not valid JSON: {error}") from None
+        raise InputError("--option {name}: the value is not valid JSON: {error}", name, error) from None
 
 
 def with_options(definition: "AgentDefinition", given: dict[str, Any]) -> "AgentDefinition":
@@ -148,9 +149,10 @@ def _refuse_unchosen_prompt(dialogs: Sequence[Dialog]) -> None:
     for dialog in dialogs:
         if any(message.role == "system" for message in dialog.opening):
             raise InputError(
-                f"Dialog {dialog.id} has a system prompt, and sending that old prompt again would hide a "
-                "change to it. Choose: --system-prompt FILE sends the current one, --system-prompt none "
-                "suits an agent that has its own, and --system-prompt recorded sends the old one."
+                "Dialog {id} has a system prompt, and sending that old prompt again would hide a change to "
+                "it. Choose: --system-prompt FILE sends the current one, --system-prompt none suits an agent "
+                "that has its own, and --system-prompt recorded sends the old one.",
+                dialog.id,
             )
 
 
@@ -158,5 +160,5 @@ def _system_prompt(choice: str | Path) -> str | None:
     if choice in ("recorded", "none"):
         return None if choice == "recorded" else ""
     if not (text := read_text(Path(choice)).replace("\r\n", "\n").replace("\r", "\n").strip()):
-        raise InputError(f"{choice} is empty. To send no system prompt, use --system-prompt none.")
+        raise InputError("{choice} is empty. To send no system prompt, use --system-prompt none.", choice)
     return text

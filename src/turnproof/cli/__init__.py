@@ -9,8 +9,9 @@ from typing import Annotated
 
 import typer
 
-from turnproof.cli.options import Command
+from turnproof.cli.options import Command, with_language
 from turnproof.errors import InputError, TurnproofError
+from turnproof.messages import msg, reading_in, tr
 from turnproof.version import __version__
 
 COMMANDS = (
@@ -51,7 +52,9 @@ def build_app(only: str | None = None) -> typer.Typer:
     for name in [only] if only and only in commands else commands:
         command = import_module(f"turnproof.cli.{commands[name]}").command
         # The list needs no flags, and making them would be much of its wait.
-        app.command(name, cls=Command, help=command.__doc__)(command if name == only else lambda: None)
+        app.command(name, cls=Command, help=command.__doc__)(
+            with_language(command) if name == only else lambda: None
+        )
     return app
 
 
@@ -61,6 +64,11 @@ def main(arguments: list[str] | None = None) -> None:
         # A run keeps nearly all that it makes, so frequent collections, and a last one, only cost time.
         gc.set_threshold(50_000, 20, 20)
         atexit.register(gc.freeze)
+    with reading_in("en"):
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
     try:
         build_app(next((word for word in arguments if word != "--"), None))(arguments, prog_name="turnproof")
     except TurnproofError as error:
@@ -71,9 +79,9 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(str(error), TurnproofError.exit_code)
     except Exception:
         # Python's own exit code for a crash is 1, which would read as a regression.
-        _fail(f"Turnproof has a bug.\n{traceback.format_exc()}", TurnproofError.exit_code)
+        _fail(msg("Turnproof has a bug.\n{traceback}", traceback.format_exc()), TurnproofError.exit_code)
 
 
 def _fail(message: str, exit_code: int) -> None:
-    print(f"Error: {message}", file=sys.stderr)
+    print(tr("Error: {message}", message), file=sys.stderr)
     sys.exit(exit_code)

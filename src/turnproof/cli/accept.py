@@ -3,6 +3,8 @@ from typing import Annotated
 
 import typer
 
+from turnproof.messages import tr
+
 
 def command(
     report: Annotated[Path, typer.Argument(metavar="REPORT", help="A report.json, or its folder.")],
@@ -22,10 +24,14 @@ def command(
 ) -> None:
     """Add reviewed answers from a report to the reference."""
     from turnproof.api.accepting import accept
-    from turnproof.plurals import counted
 
     reference, count = accept(report, turn or (), dialog or (), everything=everything, replace=replace, gt=gt)
     if count:
-        print(f"{'Replaced' if replace else 'Accepted'} {counted(count, 'answer')} in {reference}.")
+        answers = tr("{n:,} answer|{n:,} answers", count)
+        print(
+            tr("Replaced {answers} in {reference}.", answers, reference)
+            if replace
+            else tr("Accepted {answers} in {reference}.", answers, reference)
+        )
     else:
-        print(f"Nothing changed: these turns already pass against {reference}.")
+        print(tr("Nothing changed: these turns already pass against {reference}.", reference))

@@ -4,12 +4,13 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
+from turnproof.messages import msg, tr
 from turnproof.options.replay import Gate
 
 _TITLES = {
-    "meaning-threshold": "--gate meaning, by turn",
-    "turn-threshold": "--gate similarity, by turn",
-    "dialog-threshold": "--gate similarity, by dialog",
+    "meaning-threshold": msg("--gate meaning, by turn"),
+    "turn-threshold": msg("--gate similarity, by turn"),
+    "dialog-threshold": msg("--gate similarity, by dialog"),
 }
 
 
@@ -24,10 +25,19 @@ def command(
     from turnproof.api.calibration import calibrate
 
     found = calibrate(labels, Gate.of(flags))
-    left_out = f" Rows without a label or a text to compare: {found.left_out}." if found.left_out else ""
-    print(f"{found.pairs} labelled pairs, {found.degraded} of them degraded.{left_out}")
+    left_out = (
+        tr(" Rows without a label or a text to compare: {count}.", found.left_out) if found.left_out else ""
+    )
+    print(tr("{pairs} labelled pairs, {degraded} of them degraded.", found.pairs, found.degraded) + left_out)
     for option, proposal in found.proposals.items():
-        print(f"\n{_TITLES[option]}: use --{option} {proposal.threshold:g}")
-        for title, mistakes in (("with it", proposal.expected), ("by default", proposal.at_default)):
-            print(f"  {title:11} misses {mistakes.misses}; false alarms {mistakes.false_alarms}")
-    print("\nIn brackets: 95% intervals. Each label was judged by a threshold chosen without it.")
+        print(tr("\n{titles}: use --{option} {threshold:g}", _TITLES[option], option, proposal.threshold))
+        for title, mistakes in ((tr("with it"), proposal.expected), (tr("by default"), proposal.at_default)):
+            print(
+                tr(
+                    "  {title:11} misses {misses}; false alarms {false_alarms}",
+                    title,
+                    mistakes.misses,
+                    mistakes.false_alarms,
+                )
+            )
+    print(tr("\nIn brackets: 95% intervals. Each label was judged by a threshold chosen without it."))

@@ -9,15 +9,18 @@ import typer
 
 from turnproof.cli import options as o
 from turnproof.errors import InputError
+from turnproof.messages import localized, msg, tr
 
 _PANEL = "A model to play the customer and to judge (optional)"
-_INTRODUCTION = """\
-A shop's support agent, demo:v1, works well, and its dialogs were recorded.
-Its next release, demo:v2, has a shorter memory, a typo in a rule and friendlier wording."""
-_NEXT_STEPS = """\
-Next:
-  turnproof init agent-tests   these dialogs and simulations, as a start for your own
-  turnproof serve --demo       the same agent in the web app"""
+_INTRODUCTION = msg(
+    "A shop's support agent, demo:v1, works well, and its dialogs were recorded.\n"
+    "Its next release, demo:v2, has a shorter memory, a typo in a rule and friendlier wording."
+)
+_NEXT_STEPS = msg(
+    "Next:\n"
+    "  turnproof init agent-tests   these dialogs and simulations, as a start for your own\n"
+    "  turnproof serve --demo       the same agent in the web app"
+)
 
 
 def command(
@@ -35,33 +38,39 @@ def command(
     from turnproof.demo import tour
 
     steps = [
-        ("Replay the dialogs to v1", "replay-v1", tour.replay_unchanged),
-        ("Replay them to v2", "replay-v2", tour.replay_bad_release),
-        ("Simulate customers against v1", "simulate-v1", tour.simulate_unchanged),
-        ("Simulate them against v2", "simulate-v2", tour.simulate_bad_release),
+        (msg("Replay the dialogs to v1"), "replay-v1", tour.replay_unchanged),
+        (msg("Replay them to v2"), "replay-v2", tour.replay_bad_release),
+        (msg("Simulate customers against v1"), "simulate-v1", tour.simulate_unchanged),
+        (msg("Simulate them against v2"), "simulate-v2", tour.simulate_bad_release),
     ]
     if model_endpoint:
         connection = Connection(endpoint=model_endpoint, model=model, api_key_env=api_key_env)
         with_model = partial(tour.simulate_with_model, connection)
-        steps.append(("Let a model play the customer against v1, and judge", "simulate-model", with_model))
+        steps.append(
+            (msg("Let a model play the customer against v1, and judge"), "simulate-model", with_model)
+        )
     elif model or api_key_env:
         raise InputError("Say where the model is, such as --model-endpoint http://127.0.0.1:11434/v1.")
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a legacy code page may have no Russian letters
-    print(_INTRODUCTION)
+    print(localized(_INTRODUCTION))
     exit_code = 0
     for number, (title, folder, run) in enumerate(steps, start=1):
-        print(f"\n{number}. {title}", flush=True)
+        print(f"\n{number}. {localized(title)}", flush=True)
         step = run(out / folder)
-        print(indent("\n".join(step.lines), "   "))
+        print(indent("\n".join(map(localized, step.lines)), "   "))
         if step.surprise:
-            print(f"   Unexpected: the demo expects {step.surprise}.")
+            print(tr("   Unexpected: the demo expects {surprise}.", step.surprise))
             exit_code = exit_code or step.exit_code
 
-    print("\nSome steps did not come out as they should." if exit_code else "\nv1 passed, and v2 was caught.")
-    print("\nReports:", *(f"  {out / folder / 'report.html'}" for _, folder, _ in steps), sep="\n")
-    print(f"\n{_NEXT_STEPS}")
+    print(
+        tr("\nSome steps did not come out as they should.")
+        if exit_code
+        else tr("\nv1 passed, and v2 was caught.")
+    )
+    print(tr("\nReports:"), *(f"  {out / folder / 'report.html'}" for _, folder, _ in steps), sep="\n")
+    print(f"\n{localized(_NEXT_STEPS)}")
     if not model_endpoint:
-        print("To let a model play the customer, run the demo with --model-endpoint URL --model NAME.")
+        print(tr("To let a model play the customer, run the demo with --model-endpoint URL --model NAME."))
     raise typer.Exit(exit_code)

@@ -5,6 +5,7 @@ import typer
 
 from turnproof.cli.options import Force, Out, SuiteFile, takes
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.options.common import Limits
 from turnproof.options.simulations import Drafts, Prompts, Simulator
 
@@ -38,7 +39,7 @@ def command(
     proposals = out / "drafts.yaml"
     refuse_to_overwrite(filter(None, [suite, dialogs]), filter(None, [proposals, output]))
     if output and output.exists() and not force:
-        raise InputError(f"{output} already exists. Choose another name, or pass --force.")
+        raise InputError("{output} already exists. Choose another name, or pass --force.", output)
     before = load_suite(suite)
     source = before.model_copy(update={"simulator": None, "arbiter": None}) if no_model else before
     drafted = draft_simulations(source, dialogs=dialogs, **flags)
@@ -49,7 +50,7 @@ def command(
     _write(proposals, text)
     if output:
         _write(output, dump_suite(after))
-    text += _comments([f"Drafted: {len(drafted.simulations)}, in {output or proposals}"])
+    text += _comments([msg("Drafted: {count}, in {output}", len(drafted.simulations), output or proposals)])
     typer.echo(text.encode(), nl=False)
 
 
@@ -58,10 +59,14 @@ def _review(before: "Suite", after: "Suite") -> list[str]:
     from turnproof.simulate.drafting.goals import goal_warnings
 
     gaps, left = uncovered(before), uncovered(after)
+    until = msg(" until now")
     return [
-        *(f"Warning, {warning.simulation}: {warning.text}" for warning in goal_warnings(after)),
-        *(f"Tool not covered{'' if t in left.tools else ' until now'}: {t}" for t in gaps.tools),
-        *(f"Rule not covered{'' if r in left.rules else ' until now'}: {r}" for r in gaps.rules),
+        *(
+            msg("Warning, {simulation}: {text}", warning.simulation, warning.text)
+            for warning in goal_warnings(after)
+        ),
+        *(msg("Tool not covered{until}: {tool}", "" if t in left.tools else until, t) for t in gaps.tools),
+        *(msg("Rule not covered{until}: {rule}", "" if r in left.rules else until, r) for r in gaps.rules),
     ]
 
 

@@ -8,6 +8,7 @@ import typer
 from turnproof.cli.options import Force, takes
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
+from turnproof.messages import localized, tr
 from turnproof.options.common import Log
 
 DayFirst = Annotated[
@@ -18,7 +19,7 @@ DayFirst = Annotated[
 
 def refuse_existing(path: Path, force: bool) -> None:
     if path.exists() and not force:
-        raise InputError(f"{path} already exists. Add --force to overwrite it.")
+        raise InputError("{path} already exists. Add --force to overwrite it.", path)
 
 
 @takes(Log)
@@ -49,16 +50,25 @@ def command(
     log = read_log(file, **reading)
     dialogs = selection.between(log.dialogs, since, until, day_first) if since or until else log.dialogs
     if not dialogs:
-        raise InputError(f"No dialog in {file} began in that range of dates.")
+        raise InputError("No dialog in {file} began in that range of dates.", file)
     if sample:
         dialogs = selection.sample(dialogs, sample, seed)
     if not any(dialog.turns for dialog in dialogs):
-        raise InputError(f"{file}: no user messages found, read as {log.format}. Check --roles.")
+        raise InputError("{file}: no user messages found, read as {format}. Check --roles.", file, log.format)
     refuse_existing(output, force)
     write_dialogs(output, map(numbered, dialogs))
 
     if len(dialogs) < len(log.dialogs):
-        print(f"Chose {len(dialogs)} of {summary.count(len(log.dialogs), 'dialog')}.")
-    print(f"Wrote {summary.size(dialogs)} to {output}, from the {log.format} format.")
+        print(
+            tr("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), len(log.dialogs))
+        )
+    print(
+        tr(
+            "Wrote {dialogs} to {output}, from the {format} format.",
+            summary.size(dialogs),
+            output,
+            log.format,
+        )
+    )
     for line in (*summary.details(dialogs), *log.notes):
-        print(f"  {line}")
+        print(f"  {localized(line)}")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from turnproof.cli import options as o
+from turnproof.messages import tr
 
 
 def command(
@@ -32,23 +33,32 @@ def command(
     files = starter_files(pin, folder.resolve().relative_to(root).as_posix())
     write_files(files, folder, force=force)
 
-    lines = [f"Wrote {len(files)} files to {folder.resolve()}. Try them on the demo agent:", ""]
+    lines = [
+        tr("Wrote {count} files to {folder}. Try them on the demo agent:", len(files), folder.resolve()),
+        "",
+    ]
     lines += [f"  cd {shlex.quote(str(folder))}"] if folder != Path() else []
     lines += [
-        "  python run_test.py --gt gt_dialogs.jsonl --agent-endpoint demo:v1   # no change",
-        "  python run_test.py --gt gt_dialogs.jsonl --agent-endpoint demo:v2   # a regression",
+        tr("  python run_test.py --gt gt_dialogs.jsonl --agent-endpoint demo:v1   # no change"),
+        tr("  python run_test.py --gt gt_dialogs.jsonl --agent-endpoint demo:v2   # a regression"),
         "  turnproof simulate suite.yaml",
         "",
-        "README.md has a checklist for your own agent.",
-        f"The GitHub workflow installs {pin}",
+        tr("README.md has a checklist for your own agent."),
+        tr("The GitHub workflow installs {pin}", pin),
     ]
     if pin == VENDORED_WHEEL:
         source = urlsplit(origin.get("url", ""))
         local = url2pathname(source.path) if source.scheme == "file" else "TURNPROOF_CHECKOUT"
         lines += [
-            "This copy has no address that CI could install from, so build that wheel and commit it:",
+            tr("This copy has no address that CI could install from, so build that wheel and commit it:"),
             f"  pip wheel --no-deps -w vendor {shlex.quote(local)}",
         ]
     if root != folder.resolve():
-        lines += [f"GitHub reads workflows only at a repository's root: move {WORKFLOW} to {root / WORKFLOW}"]
+        lines += [
+            tr(
+                "GitHub reads workflows only at a repository's root: move {workflow} to {root}",
+                WORKFLOW,
+                root / WORKFLOW,
+            )
+        ]
     print("\n".join(map(printable, lines)))

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 import typer
 
+from turnproof.messages import tr
+
 INTERRUPTED = 130
 
 
@@ -14,5 +16,5 @@ def resumable() -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        print("\nInterrupted. What was finished is kept: add --resume to go on.", file=sys.stderr)
+        print(tr("\nInterrupted. What was finished is kept: add --resume to go on."), file=sys.stderr)
         raise typer.Exit(INTERRUPTED) from None

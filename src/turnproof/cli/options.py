@@ -10,7 +10,9 @@ from typing import Annotated, Any, TypeVar, get_args
 import typer
 from typer.core import TyperCommand
 
+from turnproof.messages import Reader, reader
 from turnproof.options import Group, Texts
+from turnproof.options.common import Wording
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -30,6 +32,18 @@ def takes(*groups: type[Group], without: tuple[str, ...] = (), **single: type[Gr
         return command
 
     return decorate
+
+
+def with_language(command: Callable[..., None]) -> Callable[..., None]:
+    """Every command takes `--lang`. It holds until `main` ends, so errors are in it too."""
+
+    def run(**flags: Any) -> None:
+        reader.set(Reader(flags.pop("lang") or "en"))
+        command(**flags)
+
+    own = inspect.signature(command).parameters.values()
+    run.__signature__ = inspect.Signature([*own, _flag(Wording.declared()["lang"], "Options")])  # type: ignore[attr-defined]
+    return run
 
 
 def _flag(option: Field[Any], heading: str) -> inspect.Parameter:

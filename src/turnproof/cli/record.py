@@ -7,6 +7,8 @@ from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import Force, takes
 from turnproof.cli.sample import show_samples
 from turnproof.errors import TurnproofError
+from turnproof.messages import tr
+from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Agent, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Sampling
 
@@ -22,7 +24,6 @@ def command(
 ) -> None:
     """Play user messages to an agent and keep its answers as the reference."""
     from turnproof.api.recording import RecordOptions, make_reference
-    from turnproof.plurals import counted
     from turnproof.report.terminal import progress
     from turnproof.report.text import one_line
 
@@ -32,17 +33,30 @@ def command(
     turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
     failed = [(dialog, turn) for dialog, turn in turns if turn.error]
     print(
-        f"Recorded {counted(len(turns) - len(failed), 'turn')} in {counted(len(dialogs), 'dialog')}: {output}"
+        tr(
+            "Recorded {turns} in {n:,} dialog: {path}|Recorded {turns} in {n:,} dialogs: {path}",
+            turns_counted(len(turns) - len(failed)),
+            len(dialogs),
+            output,
+        )
     )
     if open_calls := sum(bool(turn.reply[-1].tool_calls) for _, turn in turns):
-        print(f"Note: {counted(open_calls, 'turn')} ended at a tool call. --agent SUITE can mock tools.")
+        print(
+            tr(
+                "Note: {open_calls} ended at a tool call. --agent SUITE can mock tools.",
+                turns_counted(open_calls),
+            )
+        )
     if silent := sum(turn.reply[-1].role == "tool" for _, turn in turns):
-        print(f"Note: in {counted(silent, 'turn')} the agent said nothing after its tool's result.")
+        print(tr("Note: in {silent} the agent said nothing after its tool's result.", turns_counted(silent)))
     if failed:
         dialog, turn = failed[0]
         raise TurnproofError(
-            f"{counted(len(failed), 'turn')} failed; --resume asks for those again. "
-            f"The first is turn {turn.number} of {one_line(dialog.id)}: {one_line(turn.error or '', 300)}"
+            "{count} failed; --resume asks for those again. The first is turn {number} of {id}: {error}",
+            turns_counted(len(failed)),
+            turn.number,
+            one_line(dialog.id),
+            one_line(turn.error or "", 300),
         )
     show_samples(sampled, "--resume")
-    print("Read the answers before you rely on them: they are now what counts as right.")
+    print(tr("Read the answers before you rely on them: they are now what counts as right."))

@@ -6,9 +6,10 @@ import typer
 from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
+from turnproof.messages import msg, tr
+from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Agent, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Gate, Sampling
-from turnproof.plurals import counted
 
 if TYPE_CHECKING:
     from turnproof.replay.sampling import Sampled
@@ -24,11 +25,16 @@ def command(
 
     with resumable():
         sampled = sample(gt, progress=progress, **flags)
-    show_samples(sampled, "the same command")
+    show_samples(sampled, msg("the same command"))
     if sampled.added:
-        print(f"Whatever they say now passes as normal, so they must come from the version that wrote {gt}.")
+        print(
+            tr(
+                "Whatever they say now passes as normal, so they must come from the version that wrote {gt}.",
+                gt,
+            )
+        )
     elif not sampled.unusable:
-        print(f"Nothing to ask: the turns of {gt} have all the answers that they need.")
+        print(tr("Nothing to ask: the turns of {gt} have all the answers that they need.", gt))
 
 
 def show_samples(sampled: "Sampled", retry: str) -> None:
@@ -36,18 +42,27 @@ def show_samples(sampled: "Sampled", retry: str) -> None:
     from turnproof.report.text import one_line
 
     if sampled.added:
-        count = sum(map(len, sampled.added.values()))
-        print(f"Added {counted(count, 'sample')} to {counted(len(sampled.added), 'turn')}.")
+        samples = tr("{n:,} sample|{n:,} samples", sum(map(len, sampled.added.values())))
+        print(tr("Added {samples} to {count}.", samples, turns_counted(len(sampled.added))))
     if sampled.unusable:
-        print(f"Note: left out {counted(sampled.unusable.total(), 'answer')}, cut off or with no text.")
+        answers = tr("{n:,} answer|{n:,} answers", sampled.unusable.total())
+        print(tr("Note: left out {answers}, cut off or with no text.", answers))
     if sampled.stopped:
         print(
-            f"Note: in {counted(len(sampled.stopped), 'turn')} a sample stops at a tool call "
-            "that has no recorded result. No tool was run."
+            tr(
+                "Note: in {count} a sample stops at a tool call that has no recorded result. "
+                "No tool was run.",
+                turns_counted(len(sampled.stopped)),
+            )
         )
     if sampled.failed:
         (dialog_id, number), cause = next(iter(sampled.failed.items()))
         raise TurnproofError(
-            f"Sampling failed in {counted(len(sampled.failed), 'turn')}; {retry} asks for those again. "
-            f"The first is turn {number} of {one_line(dialog_id)}: {one_line(cause, 300)}"
+            "Sampling failed in {count}; {retry} asks for those again. "
+            "The first is turn {number} of {dialog_id}: {cause}",
+            turns_counted(len(sampled.failed)),
+            retry,
+            number,
+            one_line(dialog_id),
+            one_line(cause, 300),
         )

@@ -8,6 +8,7 @@ import typer
 from turnproof.cli.import_ import DayFirst, refuse_existing
 from turnproof.cli.options import Force, takes
 from turnproof.files import refuse_to_overwrite
+from turnproof.messages import localized
 from turnproof.options.common import Log
 
 
@@ -40,6 +41,6 @@ def command(
         refuse_existing(path, force)
     for part, dialogs in parts.items():
         write_dialogs(paths[part], map(numbered, dialogs))
-        print(f"{paths[part]}: {summary.size(dialogs)}")
+        print(f"{paths[part]}: {localized(summary.size(dialogs))}")
     for note in log.notes:
-        print(f"  {note}")
+        print(f"  {localized(note)}")

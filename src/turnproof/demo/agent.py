@@ -36,7 +36,7 @@ class DemoAgent:
 
     def __init__(self, connection: Connection, context: Context) -> None:
         if context.address not in RELEASES:
-            raise InputError(f"There is no agent {connection.endpoint}. Use demo:v1 or demo:v2.")
+            raise InputError("There is no agent {endpoint}. Use demo:v1 or demo:v2.", connection.endpoint)
         self._release = RELEASES[context.address]
 
     async def reply(self, request: Request) -> Reply:

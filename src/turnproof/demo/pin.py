@@ -39,7 +39,8 @@ def checked_pin(spec: str) -> str:
     spec = spec.strip()
     if re.fullmatch(r"[\w-]*(\[.*\])?\s*([<>~!].*)?", spec):
         raise InputError(
-            f"--install {spec!r} names no exact version. Give 'turnproof @ git+URL@COMMIT' or a wheel's path."
+            "--install {spec!r} names no exact version. Give 'turnproof @ git+URL@COMMIT' or a wheel's path.",
+            spec,
         )
     if re.search(r"https?://(?!\$\{)[^/@\s]+@", spec):
         raise InputError("--install holds a password or a token, which would be committed with the workflow.")

@@ -30,8 +30,10 @@ def write_files(files: dict[str, str], folder: Path, *, force: bool) -> None:
     taken = [name for name in files if os.path.lexists(folder / name)]
     if taken and not force:
         raise InputError(
-            f"{folder.resolve()} already has {', '.join(taken)}. Nothing was written. "
-            "Name a new folder, as in `turnproof init agent-tests`, or add --force to overwrite."
+            "{folder} already has {names}. Nothing was written. "
+            "Name a new folder, as in `turnproof init agent-tests`, or add --force to overwrite.",
+            folder.resolve(),
+            ", ".join(taken),
         )
     for name, text in files.items():
         with replacing(folder / name) as file:
@@ -46,5 +48,5 @@ def repository_root(folder: Path) -> Path:
 
 def _quoted(text: str) -> str:
     if "${{" in text:
-        raise InputError(f"{text!r} cannot go into a workflow: GitHub would read it as an expression.")
+        raise InputError("{text!r} cannot go into a workflow: GitHub would read it as an expression.", text)
     return json.dumps(text, ensure_ascii=False)

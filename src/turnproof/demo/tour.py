@@ -6,6 +6,8 @@ from pathlib import Path
 from turnproof import replay_log, simulate_suite
 from turnproof.connection import Connection
 from turnproof.demo import demo_dialogs, demo_suite
+from turnproof.messages import msg
+from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report import replay, simulations
 from turnproof.report.terminal import progress
@@ -23,7 +25,7 @@ class Step:
 
 def replay_unchanged(out: Path) -> Step:
     report = _replay("demo:v1", out)
-    return Step([_headline(report)], None if report["conclusion"] == "unchanged" else "no change")
+    return Step([_headline(report)], None if report["conclusion"] == "unchanged" else msg("no change"))
 
 
 def replay_bad_release(out: Path) -> Step:
@@ -35,18 +37,18 @@ def replay_bad_release(out: Path) -> Step:
     # The faults most and least like their references, and the boldest rewording.
     shown = [*degraded[-1:], *degraded[:-1][:1], *reworded[:1]]
     lines = [_headline(report), *(line for turn in shown for line in _example(turn))]
-    return Step(lines, None if report["conclusion"] == "regression" else "a regression")
+    return Step(lines, None if report["conclusion"] == "regression" else msg("a regression"))
 
 
 def simulate_unchanged(out: Path) -> Step:
     results = simulate_suite(demo_suite(), out=out)
-    return Step(_outcomes(results), None if results["status"] == "passed" else "all to pass")
+    return Step(_outcomes(results), None if results["status"] == "passed" else msg("all to pass"))
 
 
 def simulate_bad_release(out: Path) -> Step:
     results = simulate_suite(demo_suite(), agent_endpoint="demo:v2", out=out)
     statuses = {simulation["status"] for simulation in results["simulations"]}
-    return Step(_outcomes(results), None if statuses == {"passed", "failed"} else "only some to fail")
+    return Step(_outcomes(results), None if statuses == {"passed", "failed"} else msg("only some to fail"))
 
 
 def simulate_with_model(model: Connection, out: Path) -> Step:
@@ -54,7 +56,7 @@ def simulate_with_model(model: Connection, out: Path) -> Step:
     driven = [simulation.name for simulation in suite.simulations if simulation.needs_simulator]
     # A model on the user's own machine often serves one request at a time.
     results = simulate_suite(suite, only=driven, out=out, concurrency=2, progress=progress)
-    surprise = None if results["status"] == "passed" else "all to pass, which a weak model can prevent"
+    surprise = None if results["status"] == "passed" else msg("all to pass, which a weak model can prevent")
     return Step(_outcomes(results), surprise, EXIT_CODES[results["status"]])
 
 
@@ -63,15 +65,20 @@ def _replay(endpoint: str, out: Path) -> Report:
 
 
 def _headline(report: Report) -> str:
-    return f"{replay.HEADLINES[report['conclusion']]}. {replay.tally(report)}."
+    return replay.HEADLINES[report["conclusion"]] + ". " + replay.tally(report)
 
 
 def _example(turn: TurnResult) -> list[str]:
-    why = turn["reasons"][0]["text"] if turn["reasons"] else "other words, the same meaning"
+    why = turn["reasons"][0]["text"] if turn["reasons"] else msg("other words, the same meaning")
     return [
         "",
-        f"{turn['verdict']}: {one_line(why, 200)} (cosine similarity {turn['sem_sim']:.2f})",
-        f"  user  {turn['user']}",
+        msg(
+            "{verdict}: {why} (cosine similarity {sem_sim:.2f})",
+            term(turn["verdict"]),
+            one_line(why, 200),
+            turn["sem_sim"],
+        ),
+        msg("  user  {text}", turn["user"]),
         f"  v1    {turn['expected']}",
         f"  v2    {turn['actual']}",
     ]
@@ -81,7 +88,8 @@ def _outcomes(results: Results) -> list[str]:
     return [
         results["summary"],
         *(
-            f"{simulation['status']}: {simulation['name']}. {one_line(simulations.explain(simulation), 200)}"
+            term(simulation["status"])
+            + f": {simulation['name']}. {one_line(simulations.explain(simulation), 200)}"
             for simulation in results["simulations"]
             if simulation["status"] != "passed"
         ),

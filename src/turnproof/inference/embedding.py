@@ -69,8 +69,10 @@ def _encoder(model: str) -> "Encoder":
     config = read_settings(folder / "config.json") | {"pooling": _pooling(folder)}
     if not Bert.fits(config):
         raise ModelError(
-            f"The embedding model {model} is of a kind that Turnproof cannot run. Choose a BERT, RoBERTa or "
-            f"XLM-RoBERTa model with mean or first-token pooling, such as {DEFAULT_EMBEDDING_MODEL}."
+            "The embedding model {model} is of a kind that Turnproof cannot run. "
+            "Choose a BERT, RoBERTa or XLM-RoBERTa model with mean or first-token pooling, such as {model2}.",
+            model,
+            DEFAULT_EMBEDDING_MODEL,
         )
     # In 8-bit integers a cosine can move by more than 0.01.
     return Bert(config, map_weights(folder / WEIGHTS), rounded=False)

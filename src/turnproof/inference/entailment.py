@@ -53,7 +53,7 @@ def entailment_model() -> str:
 def _precision() -> str:
     chosen = os.environ.get("TURNPROOF_PRECISION") or "int8"
     if chosen not in ("int8", "float32"):
-        raise InputError(f"TURNPROOF_PRECISION must be int8 or float32, not {chosen!r}.")
+        raise InputError("TURNPROOF_PRECISION must be int8 or float32, not {chosen!r}.", chosen)
     return chosen
 
 
@@ -70,8 +70,11 @@ def _encoder(model: str, precision: str) -> "Encoder":
     config = read_settings(folder / "config.json")
     if not Deberta.fits(config) or set(config.get("label2id", ())) != set(LABELS):
         raise ModelError(
-            f"The entailment model {model} is not a DeBERTa-v3 classifier into {', '.join(LABELS)}. "
-            f"Point TURNPROOF_ENTAILMENT_MODEL at a copy of {ENTAILMENT_MODEL}, or unset it."
+            "The entailment model {model} is not a DeBERTa-v3 classifier into {names}. "
+            "Point TURNPROOF_ENTAILMENT_MODEL at a copy of {model2}, or unset it.",
+            model,
+            ", ".join(LABELS),
+            ENTAILMENT_MODEL,
         )
     weights = {name.removeprefix("deberta."): array for name, array in map_weights(folder / WEIGHTS).items()}
     return Deberta(config, weights, rounded=precision == "int8")

@@ -6,6 +6,7 @@ from pathlib import Path
 from turnproof.errors import InputError, ModelError
 from turnproof.inference.catalog import REVISIONS
 from turnproof.inference.loading import load_once
+from turnproof.messages import tr
 
 WEIGHTS = "model.safetensors"
 MODEL_FILES = ("config.json", "tokenizer.json", WEIGHTS)
@@ -27,8 +28,11 @@ def model_folder(model: str, files: tuple[str, ...]) -> Path:
         folder = Path(model).expanduser()
         if lacking := [name for name in files if not _is_whole(folder / name)]:
             raise ModelError(
-                f"The model folder {folder} lacks {', '.join(lacking)}, or holds a damaged copy. "
-                f"Copy these files from the model's page on the hub: {', '.join(files)}."
+                "The model folder {folder} lacks {names}, or holds a damaged copy. "
+                "Copy these files from the model's page on the hub: {names2}.",
+                folder,
+                ", ".join(lacking),
+                ", ".join(files),
             )
         return folder
     return _hub_folder(_hub_name(model), files)
@@ -41,10 +45,10 @@ def _hub_folder(model: str, files: tuple[str, ...]) -> Path:
     try:
         stored = {name: try_to_load_from_cache(model, name, revision=REVISIONS.get(model)) for name in files}
     except HFValidationError:
-        raise InputError(f"The model {model!r} is neither a folder nor a name on the hub.") from None
+        raise InputError("The model {model!r} is neither a folder nor a name on the hub.", model) from None
     paths = {name: Path(path) for name, path in stored.items() if isinstance(path, str)}
     if lacking := [name for name in files if name not in paths or not _is_whole(paths[name])]:
-        print(f"Downloading the model {model}. This is needed once.", file=sys.stderr)
+        print(tr("Downloading the model {model}. This is needed once.", model), file=sys.stderr)
         paths |= {name: _download(model, name, again=name in paths) for name in lacking}
     return paths[WEIGHTS].parent
 
@@ -77,7 +81,10 @@ def _download(model: str, name: str, *, again: bool) -> Path:
     except Exception as error:  # the client lets through the errors of each of its transports
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
-            f"Could not download {name} of the model {model}: {cause}\n"
-            "Check the name, the network and the free disk space, then run again. With no network, copy the "
-            "model's folder here and name it in --embedding-model or TURNPROOF_ENTAILMENT_MODEL."
+            "Could not download {name} of the model {model}: {cause}\nCheck the name, the network and the "
+            "free disk space, then run again. With no network, copy the model's folder here and name it in "
+            "--embedding-model or TURNPROOF_ENTAILMENT_MODEL.",
+            name,
+            model,
+            cause,
         ) from error

@@ -28,8 +28,11 @@ def load_once(
                 raise
             except Exception as error:  # tokenizers and onnxruntime raise direct kinds of Exception
                 raise ModelError(
-                    f"Could not load the model {model}: {type(error).__name__}: {error}\n"
-                    "If its files are damaged, delete them and run again."
+                    "Could not load the model {model}: {kind}: {error}\n"
+                    "If its files are damaged, delete them and run again.",
+                    model,
+                    type(error).__name__,
+                    error,
                 ) from error
 
     return loader

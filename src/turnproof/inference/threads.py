@@ -19,7 +19,7 @@ def thread_count(root: Path = Path("/")) -> int:
     """TURNPROOF_THREADS, or else the lower of the CPU affinity and the container's CPU quota."""
     if chosen := os.environ.get("TURNPROOF_THREADS", "").strip():
         if not chosen.isdecimal() or int(chosen) < 1:
-            raise InputError(f"TURNPROOF_THREADS must be a whole number from 1 up, not {chosen!r}.")
+            raise InputError("TURNPROOF_THREADS must be a whole number from 1 up, not {chosen!r}.", chosen)
         return int(chosen)
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min([cores, *_quotas(root)])

@@ -14,6 +14,7 @@ from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.limits import MAX_FILE_BYTES
 from turnproof.logs.source import Format, Source
+from turnproof.messages import joined, msg
 from turnproof.wire.values import Malformed, shown
 
 # Native goes first, so that it loads nothing else. These would also claim other formats' files, so go last.
@@ -46,17 +47,19 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
     if wanted:
         name = _ALIASES.get(wanted.lower(), wanted.lower())
         if name not in _formats():
-            raise InputError(f"--format: unknown format {shown(wanted)}. Choose from {known}.")
+            raise InputError("--format: unknown format {wanted}. Choose from {known}.", shown(wanted), known)
         return name
     if source.columns:
         # `compare` reads a table and a native log with the same options.
         if not _formats()["native"].load().recognises(source):
             return "table"
-        source.remarks.append("A native log has no columns, so --columns was not applied.")
+        source.remarks.append(msg("A native log has no columns, so --columns was not applied."))
     for name, point in _formats().items():
         if point.load().recognises(source):
             return name
-    raise InputError(f"{source.name}, line 1: the log's format is not recognised. Known formats: {known}.")
+    raise InputError(
+        "{name}, line 1: the log's format is not recognised. Known formats: {known}.", source.name, known
+    )
 
 
 def _with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
@@ -107,9 +110,13 @@ def parse_log(
             dialogs = list(reader.read(source))
         except (AttributeError, LookupError, TypeError) as error:
             # Other tools' files nest deeply, and any level may be of another shape than documented.
-            raise Malformed(f"not laid out as the {chosen} format expects ({error!r})") from error
+            raise Malformed(
+                "not laid out as the {chosen} format expects ({error!r})", chosen, error
+            ) from error
     if not dialogs:
-        raise InputError(" ".join([f"{name}: no dialogs found, read as {chosen}.", *source.notes]))
+        raise InputError(
+            joined(" ", [msg("{name}: no dialogs found, read as {chosen}.", name, chosen), *source.notes])
+        )
     return Log(source.roles.score_stand_ins(_with_unique_ids(dialogs)), chosen, source.notes)
 
 

@@ -55,11 +55,13 @@ def _parse(piece: str, line: int) -> Any:
     except json.JSONDecodeError as error:
         raise _broken(error, line) from None
     except Malformed as error:
-        raise Malformed(str(error), line) from None
+        raise Malformed(str(error), line=line) from None
 
 
 def _broken(error: json.JSONDecodeError, first_line: int) -> Malformed:
-    return Malformed(f"not valid JSON at column {error.colno}: {error.msg}", first_line + error.lineno - 1)
+    return Malformed(
+        "not valid JSON at column {colno}: {msg}", error.colno, error.msg, line=first_line + error.lineno - 1
+    )
 
 
 def _lines(text: str) -> Iterator[Record]:
@@ -86,16 +88,16 @@ def _values(text: str) -> Iterator[Record]:
         line, counted = line + text.count("\n", counted, position), position
         if in_array and text[position] == "]":
             if _skip(text, position + 1) < len(text):
-                raise Malformed("not valid JSON: more text follows the end of the array", line)
+                raise Malformed("not valid JSON: more text follows the end of the array", line=line)
             return
         try:
             end = decoder.raw_decode(text, position)[1]
         except json.JSONDecodeError as error:
             raise _broken(error, 1) from None
         except RecursionError:
-            raise Malformed(str(too_deep()), line) from None
+            raise Malformed(str(too_deep()), line=line) from None
         yield Record(_parse(text[position:end], line), line, position, end)
         position = _skip(text, end)
         position = _skip(text, position + text.startswith(",", position))
     if in_array:
-        raise Malformed("not valid JSON: the file ends before the array is closed", line)
+        raise Malformed("not valid JSON: the file ends before the array is closed", line=line)

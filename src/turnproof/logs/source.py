@@ -12,6 +12,7 @@ from turnproof.decoding import text_and_encoding, unpack
 from turnproof.dialog import Dialog
 from turnproof.limits import MAX_FILE_BYTES
 from turnproof.logs.records import Record, is_json, read_records
+from turnproof.messages import msg
 from turnproof.wire.origin import Origin
 from turnproof.wire.values import Json
 
@@ -46,7 +47,9 @@ class Source(Origin):
     def text(self) -> str:
         text, encoding = text_and_encoding(self.data, self.name)
         if encoding.startswith("Windows"):
-            self.remarks.append(f"Read as {encoding}. If letters look wrong, save the file as UTF-8.")
+            self.remarks.append(
+                msg("Read as {encoding}. If letters look wrong, save the file as UTF-8.", encoding)
+            )
         return text
 
     @cached_property
@@ -91,7 +94,10 @@ class Source(Origin):
 
     @property
     def notes(self) -> list[str]:
-        return [*(f"Left out {what}: {count}" for what, count in self.left_out.items()), *self.remarks]
+        return [
+            *(msg("Left out {what}: {count}", what, count) for what, count in self.left_out.items()),
+            *self.remarks,
+        ]
 
 
 def _enveloped(value: Any) -> list[Any] | None:

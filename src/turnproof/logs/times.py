@@ -47,7 +47,9 @@ class Clock:
                 )
             return _parse(text)
         except (ValueError, ArithmeticError):
-            raise Malformed(f"cannot read the date {shown(text)}. Write it as 2024-03-25 14:30") from None
+            raise Malformed(
+                "cannot read the date {text}. Write it as 2024-03-25 14:30", shown(text)
+            ) from None
 
     def instant(self, timestamp: str) -> datetime:
         """For comparing: a time without a zone counts as UTC."""
@@ -81,8 +83,8 @@ class Clock:
         if date[2] == "." or int(date[1]) == int(date[3]):
             return True
         raise AmbiguousDate(
-            f"the date {shown(date.string)} is ambiguous: the file does not show whether the day or the "
-            "month comes first"
+            "the date {string} is ambiguous: the file does not show whether the day or the month comes first",
+            shown(date.string),
         )
 
 

@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, dataclass_transform
 
-from turnproof.errors import InputError
+from turnproof.errors import InputError, fault_text
+from turnproof.messages import msg
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -58,8 +59,10 @@ class Group:
             return cls(**dict(cls._validator().model_validate(values)))
         except ValidationError as error:
             first = error.errors()[0]
-            cause = "there is no such option" if first["type"] == "extra_forbidden" else first["msg"]
-            raise InputError(f"Option {first['loc'][0]}: {cause}.") from None
+            cause = (
+                msg("there is no such option") if first["type"] == "extra_forbidden" else fault_text(first)
+            )
+            raise InputError("Option {loc}: {cause}.", first["loc"][0], cause) from None
 
 
 def as_model(name: str, options: Iterable[Field[Any]], **tighter: dict[str, int]) -> "type[BaseModel]":

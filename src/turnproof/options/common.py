@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import field
 from typing import Any, Literal
 
+from turnproof.messages import Language
 from turnproof.options import File, Group, Texts, option
 
 _ENDPOINT = {"help": "An http(s) URL, python:module:callable, demo:v1 or demo:v2.", "metavar": "URL"}
@@ -35,6 +36,10 @@ class Log(Group):
 
 class Baseline(Group):
     baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
+
+
+class Wording(Group):
+    lang: Language | None = option(None, "The language of messages and reports; English by default.")
 
 
 class Resuming(Group):

@@ -12,6 +12,7 @@ import pytest
 
 from turnproof.api.session import latest_turns, session_options
 from turnproof.errors import ServiceError
+from turnproof.messages import Reader, reader
 
 _LOGS = ("*.dialogs.jsonl",)
 _SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
@@ -58,6 +59,9 @@ def pytest_configure(config: pytest.Config) -> None:
     config.stash[_OUTER_OPTIONS] = dict(session_options)
     session_options.clear()
     session_options.update(settings(config))
+    # An unknown language is refused later, with the other options.
+    token = reader.set(Reader("ru" if session_options.get("lang") == "ru" else "en"))
+    config.add_cleanup(lambda: reader.reset(token))
 
 
 def pytest_unconfigure(config: pytest.Config) -> None:

@@ -9,6 +9,7 @@ import pytest
 from turnproof.api.dialogs import assert_no_regression, load_dialogs
 from turnproof.dialog import Dialog
 from turnproof.errors import TurnproofError
+from turnproof.messages import tr
 from turnproof.report.text import one_line
 
 
@@ -20,11 +21,13 @@ class LogFile(pytest.File):
             raise self.CollectError(str(error)) from None
         answered = [any(turn.scored for turn in dialog.turns) for dialog in dialogs]
         if not any(answered):
-            raise self.CollectError(f"Nothing to test: no user message in {self.path} has an answer.")
+            raise self.CollectError(
+                tr("Nothing to test: no user message in {path} has an answer.", self.path)
+            )
         for dialog, has_answer in zip(dialogs, answered, strict=True):
             test = DialogTest.from_parent(self, name=one_line(dialog.id), dialog=dialog)
             if not has_answer:
-                test.add_marker(pytest.mark.skip(reason="the dialog has no answer to compare with"))
+                test.add_marker(pytest.mark.skip(reason=tr("the dialog has no answer to compare with")))
             yield test
 
 

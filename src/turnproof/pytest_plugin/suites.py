@@ -10,8 +10,10 @@ import pytest
 from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.simulations import simulate_suite
 from turnproof.errors import TurnproofError
+from turnproof.messages import localized, tr
+from turnproof.messages.terms import term
 from turnproof.pytest_plugin import settings
-from turnproof.report.simulations import passes
+from turnproof.report.simulations import passes, run_line
 from turnproof.report.text import one_line
 from turnproof.simulate.results import SimulationResult
 from turnproof.simulate.suite_file import load_suite
@@ -28,7 +30,7 @@ class SuiteFile(pytest.File):
         try:
             self.suite = load_suite(self.path)
         except TurnproofError as error:
-            raise self.CollectError(str(error)) from None
+            raise self.CollectError(localized(str(error))) from None
         self._results: dict[str, SimulationResult] = {}
         for simulation in self.suite.simulations:
             yield SimulationTest.from_parent(
@@ -71,8 +73,10 @@ class SimulationTest(pytest.Item):
             raise pytest.fail.Exception(str(error), pytrace=False) from None
         if result["status"] != "passed":
             unpassed = [run for run in result["runs"] if run["outcome"] != "passed"][:_SHOWN_RUNS]
-            lines = [f"  {run['dialog_id']}, {run['outcome']}: {run['reason']}" for run in unpassed]
-            heading = f"{result['status']}: {passes(result)}. Goal: {result['goal']}"
+            lines = [run_line(run, localized(run["reason"])) for run in unpassed]
+            heading = tr(
+                "{status}: {result}. Goal: {goal}", term(result["status"]), passes(result), result["goal"]
+            )
             pytest.fail("\n".join(one_line(line, 600) for line in [heading, *lines]), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:

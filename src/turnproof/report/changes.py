@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from turnproof.plurals import counted
+from turnproof.messages import tr
 from turnproof.replay.results import GroupedChange, Report
 from turnproof.report.text import one_line
 
@@ -25,16 +25,16 @@ def change_sections(report: Report, most_failing: int, most_notes: int) -> list[
         return all((place["dialog_id"], place["turn"]) in known for place in change["turns"])
 
     def line(change: GroupedChange) -> str:
-        since = ", already degraded in the baseline" if is_known(change) else ""
-        return f"{one_line(change['text'], 300)}, {counted(len(change['turns']), 'turn')}{since}"
+        since = tr(", already degraded in the baseline") if is_known(change) else ""
+        return f"{one_line(change['text'], 300)}, {tr('{n:,} turn|{n:,} turns', len(change['turns']))}{since}"
 
     sections = []
     for title, fails, most in (
-        ("What changed", True, most_failing),
-        ("Notes, which do not fail", False, most_notes),
+        (tr("What changed"), True, most_failing),
+        (tr("Notes, which do not fail"), False, most_notes),
     ):
         changes = sorted((c for c in report.get("changes", []) if c["fails"] == fails), key=is_known)
-        rest = [f"and {len(changes) - most:,} more in report.html"] if len(changes) > most else []
+        rest = [tr("and {count:,} more in report.html", len(changes) - most)] if len(changes) > most else []
         if changes:
             sections.append(Section(title, [*map(line, changes[:most]), *rest]))
     return sections

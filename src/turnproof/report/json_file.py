@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 
 from turnproof.files import replacing
+from turnproof.messages.stored import codes_in
 
 
 def encode(value: object, option: int = 0) -> bytes:
@@ -31,4 +32,4 @@ def chunks(result: Mapping[str, Any], items: str, option: int = 0) -> Iterator[b
 
 def write_json(path: Path, result: Mapping[str, Any], items: str) -> None:
     with replacing(path) as file:
-        file.writelines(chunks(result, items, orjson.OPT_INDENT_2))
+        file.writelines(chunks({**result, "codes": codes_in(result)}, items, orjson.OPT_INDENT_2))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnproof.files import replacing
+from turnproof.messages import localized, tr
 from turnproof.report.changes import Section
 from turnproof.report.text import markup, one_line
 
@@ -31,7 +32,7 @@ def write_summary(
 ) -> None:
     """The `leading` lists follow the first sentence."""
     first, *rest = (_escaped(sentence, 600) for sentence in sentences)
-    parts = [f"## Turnproof: {title.lower()}", first]
+    parts = [f"## Turnproof: {localized(title).lower()}", first]
     for section in leading:
         parts += [f"### {section.title}", "\n".join(map(_item, section.lines))]
     parts += rest
@@ -41,7 +42,7 @@ def write_summary(
             lines = [table.header, ["---"] * len(table.header), *table.rows[:MOST_ROWS]]
             parts += [f"### {table.title}", "\n".join(map(_row, lines))]
         if len(table.rows) > MOST_ROWS:
-            parts.append("The rest are in report.html.")
+            parts.append(tr("The rest are in report.html."))
     with replacing(path) as file:
         file.write(("\n\n".join(parts) + "\n").encode())
 

@@ -3,10 +3,13 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, get_args
 
 from turnproof.files import replacing
+from turnproof.messages import Language, localized, reader, reading_in, tr
+from turnproof.messages.stored import messages_in
+from turnproof.report.json_file import chunks
 from turnproof.report.text import markup
 
 #: The web app serves the same folder, so both look alike.
@@ -15,7 +18,7 @@ ASSETS = Path(__file__).with_name("assets")
 _IMPORT = re.compile(r'^import [^;]*? from "\./([\w.-]+)";\n', re.MULTILINE)
 
 _HEAD = """<!doctype html>
-<html lang="en">
+<html lang="{language}">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -25,26 +28,38 @@ _HEAD = """<!doctype html>
 <style>{style}</style>
 </head>
 <body>
-<noscript><h1>{title}</h1><p>{summary}</p><p>Turn JavaScript on to read the dialogs.</p></noscript>
+<noscript><h1>{title}</h1><p>{summary}</p><p>{advice}</p></noscript>
 <script type="application/json" id="results">"""
 
 
-def write_page(path: Path, title: str, summary: str, results: Iterable[bytes]) -> None:
-    """`results` are the pieces of the JSON that assets/standalone.js draws."""
+def write_page(path: Path, title: str, summary: str, results: dict[str, Any]) -> None:
+    """`results` are what assets/standalone.js draws. Their messages go along in every language."""
     style = "".join((ASSETS / name).read_text("utf-8") for name in ("base.css", "widgets.css", "chat.css"))
     script = _joined("standalone.js", set())
     head = _HEAD.format(
         policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
-        title=title,
-        summary=markup(summary),
+        language=reader.get().language,
+        title=localized(title),
+        summary=markup(localized(summary)),
+        advice=tr("Turn JavaScript on to read the dialogs."),
         icon=base64.b64encode((ASSETS / "icon.svg").read_bytes()).decode(),
         style=style,
     )
+    wordings = [
+        [place, {each: _in(each, text) for each in get_args(Language)}]
+        for place, text in messages_in(results)
+    ]
+    pieces = chunks({"wordings": wordings, **results}, "dialogs")
     with replacing(path) as file:
         file.write(head.encode())
         # With no "<" in the data, no dialog can end the element that holds it.
-        file.writelines(piece.replace(b"<", rb"\u003c") for piece in results)
+        file.writelines(piece.replace(b"<", rb"\u003c") for piece in pieces)
         file.write(f'</script>\n<script type="module">{script}</script>\n</body>\n</html>\n'.encode())
+
+
+def _in(language: Language, text: str) -> str:
+    with reading_in(language):
+        return localized(text)
 
 
 def _joined(module: str, seen: set[str]) -> str:

@@ -4,23 +4,26 @@ import heapq
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-from turnproof.plurals import counted
+from turnproof.messages import joined, msg, tr
+from turnproof.messages.terms import term
 from turnproof.replay.results import METRICS, DialogResult, Report, TurnResult
 from turnproof.report.changes import change_sections
-from turnproof.report.json_file import chunks, write_json
+from turnproof.report.json_file import write_json
 from turnproof.report.junit import Case, write_junit
+from turnproof.report.kinds import TITLES
 from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.table import write_table
-from turnproof.report.text import one_line
+from turnproof.report.text import one_line, shares
 
 FILES = ("report.json", "report.html", "turns.csv", "junit.xml", "summary.md")
 HEADLINES = {
-    "regression": "Regression",
-    "improvement": "Improvement",
-    "unchanged": "No regression",
-    "incomplete": "Incomplete",
+    "regression": msg("Regression"),
+    "improvement": msg("Improvement"),
+    "unchanged": msg("No regression"),
+    "incomplete": msg("Incomplete"),
 }
 _SEVERITY = {"degraded": 0, "error": 1, "flaky": 2}
 
@@ -28,12 +31,17 @@ _SEVERITY = {"degraded": 0, "error": 1, "flaky": 2}
 def write_reports(report: Report, out: Path) -> None:
     write_json(out / "report.json", report, "dialogs")
     headline = HEADLINES[report["conclusion"]]
-    write_page(out / "report.html", headline, report["summary"], chunks(report, "dialogs"))
+    write_page(out / "report.html", headline, report["summary"], page_data(report))
     write_table(out / "turns.csv", report)
     write_junit(out / "junit.xml", "turnproof.replay", list(_cases(report)))
-    sentences = [report["summary"], f"{tally(report)}.", *against_baseline(report)]
+    sentences = [report["summary"], tally(report), *against_baseline(report)]
     changes = change_sections(report, MOST_ROWS, MOST_ROWS // 2)
     write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report), leading=changes)
+
+
+def page_data(report: Report) -> dict[str, Any]:
+    """What the page of a replay draws."""
+    return {"titles": TITLES, **report}
 
 
 def worst_turns(report: Report, limit: int) -> list[tuple[str, TurnResult]]:
@@ -52,15 +60,15 @@ def worst_turns(report: Report, limit: int) -> list[tuple[str, TurnResult]]:
 
 
 def explain(turn: TurnResult) -> str:
-    reasons = "; ".join(reason["text"] for reason in turn["reasons"])
-    return turn["error"] or reasons or f"similarity {_similarity(turn):.2f}"
+    reasons = joined("; ", (reason["text"] for reason in turn["reasons"]))
+    return turn["error"] or reasons or msg("similarity {value:.2f}", _similarity(turn))
 
 
 def tally(report: Report) -> str:
-    """Such as "12 dialogs, 45 turns: 40 identical, 5 degraded"."""
+    """Such as "12 dialogs, 45 turns: 40 identical, 5 degraded."."""
     verdicts = Counter(turn["verdict"] for dialog in report["dialogs"] for turn in dialog["turns"])
-    shares = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.most_common())
-    return f"{counted(len(report['dialogs']), 'dialog')}, {counted(verdicts.total(), 'turn')}: {shares}"
+    dialogs = tr("{n:,} dialog|{n:,} dialogs", len(report["dialogs"]))
+    return f"{dialogs}, {tr('{n:,} turn|{n:,} turns', verdicts.total())}: {shares(verdicts.most_common())}."
 
 
 def against_baseline(report: Report) -> list[str]:
@@ -68,15 +76,29 @@ def against_baseline(report: Report) -> list[str]:
         return []
     low, high = baseline["interval"]
     repeated = baseline["reproducibility"]
-    tolerance = f", within {repeated['tolerance']:g}" if repeated["tolerance"] else ""
+    tolerance = tr(", within {tolerance:g}", repeated["tolerance"]) if repeated["tolerance"] else ""
     return [
-        f"Against the baseline: {baseline['newly_degraded_turns']:,} newly degraded, "
-        f"{baseline['still_degraded_turns']:,} still degraded, {baseline['improved_turns']:,} improved. "
-        f"Degraded turns changed by {baseline['difference']:+.1f} points "
-        f"(95% interval {low:+.1f} to {high:+.1f}). {baseline['worse_dialogs_percent']:g}% of dialogs "
-        f"got worse and {baseline['better_dialogs_percent']:g}% better.",
-        f"Reproducibility: {repeated['identical_turns_percent']:g}% of answers equal the baseline's, and "
-        f"the metrics' means moved by at most {repeated['largest_metric_change']:g}{tolerance}.",
+        tr(
+            "Against the baseline: {newly_degraded_turns:,} newly degraded, {still_degraded_turns:,} still "
+            "degraded, {improved_turns:,} improved. Degraded turns changed by {difference:+.1f} points (95% "
+            "interval {low:+.1f} to {high:+.1f}). "
+            "{worse_dialogs_percent:g}% of dialogs got worse and {better_dialogs_percent:g}% better.",
+            baseline["newly_degraded_turns"],
+            baseline["still_degraded_turns"],
+            baseline["improved_turns"],
+            baseline["difference"],
+            low,
+            high,
+            baseline["worse_dialogs_percent"],
+            baseline["better_dialogs_percent"],
+        ),
+        tr(
+            "Reproducibility: {identical_turns_percent:g}% of answers equal the baseline's, and the metrics' "
+            "means moved by at most {largest_metric_change:g}{tolerance}.",
+            repeated["identical_turns_percent"],
+            repeated["largest_metric_change"],
+            tolerance,
+        ),
     ]
 
 
@@ -107,7 +129,9 @@ def _cases(report: Report) -> Iterator[Case]:
             yield Case(name, "failure" if name in failures else "error", *_problem(dialog), seconds)
         elif name in degraded:
             message, details = _problem(dialog)
-            yield Case(name, "skipped", f"Degraded, but the gate allows it. {message}", details, seconds)
+            yield Case(
+                name, "skipped", tr("Degraded, but the gate allows it. {message}", message), details, seconds
+            )
         else:
             yield Case(name, seconds=seconds)
 
@@ -116,21 +140,26 @@ def _problem(dialog: DialogResult) -> tuple[str, str]:
     flagged = [turn for turn in dialog["turns"] if turn["verdict"] in _SEVERITY]
     turns = flagged or [turn for turn in dialog["turns"] if turn["verdict"] != "identical"]
     if not turns:
-        return "See report.html", ""
+        return tr("See report.html"), ""
     worst = min(turns, key=_rank)
     details = "\n\n".join(
-        f"Turn {turn['turn']}, {turn['verdict']}: {one_line(explain(turn), 500)}\n"
-        f"  User:     {one_line(turn['user'], 500)}\n"
-        f"  Expected: {one_line(turn['expected'], 500)}\n"
-        f"  Actual:   {one_line(turn['actual'], 500)}"
+        tr(
+            "Turn {turn}, {verdict}: {why}\n  User:     {user}\n  Expected: {expected}\n  Actual:   {actual}",
+            turn["turn"],
+            term(turn["verdict"]),
+            *(
+                one_line(text, 500)
+                for text in (explain(turn), turn["user"], turn["expected"], turn["actual"])
+            ),
+        )
         for turn in turns
     )
-    return f"Turn {worst['turn']}: {explain(worst)}", details
+    return tr("Turn {turn}: {worst}", worst["turn"], explain(worst)), details
 
 
 def _tables(report: Report) -> tuple[Table, Table]:
     worst = [
-        [name, str(turn["turn"]), turn["verdict"], explain(turn), turn["expected"], turn["actual"]]
+        [name, str(turn["turn"]), term(turn["verdict"]), explain(turn), turn["expected"], turn["actual"]]
         for name, turn in worst_turns(report, MOST_ROWS + 1)
     ]
     statistics = ("avg", "median", "min", "max")
@@ -139,10 +168,10 @@ def _tables(report: Report) -> tuple[Table, Table]:
         for name in METRICS
     ]
     return (
-        Table("Worst turns", ["Dialog", "Turn", "Verdict", "Why", "Expected", "Actual"], worst),
-        Table("Metrics", ["Metric", "Mean", "Median", "Min", "Max"], metrics),
+        Table(tr("Worst turns"), tr("Dialog, Turn, Verdict, Why, Expected, Actual").split(", "), worst),
+        Table(tr("Metrics"), tr("Metric, Mean, Median, Min, Max").split(", "), metrics),
     )
 
 
 def _figure(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
+    return "–" if value is None else tr("{value:.3f}", value)

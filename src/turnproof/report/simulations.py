@@ -6,13 +6,14 @@ from pathlib import Path
 
 from turnproof.dialog import Dialog
 from turnproof.logs import message_to_json, write_dialogs
-from turnproof.plurals import counted
-from turnproof.report.json_file import chunks, write_json
+from turnproof.messages import localized, msg, tr
+from turnproof.messages.terms import term
+from turnproof.report.json_file import write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import Table, write_summary
 from turnproof.report.page import write_page
-from turnproof.report.text import one_line
-from turnproof.simulate.results import Results, SimulationResult
+from turnproof.report.text import one_line, shares
+from turnproof.simulate.results import Results, RunResult, SimulationResult
 
 FILES = ("simulations.json", "report.html", "junit.xml", "summary.md", "dialogs.jsonl")
 _WORST_FIRST = ("failed", "incomplete", "passed")
@@ -22,13 +23,13 @@ _SHOWN_K = 5
 def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> None:
     write_dialogs(out / "dialogs.jsonl", dialogs)
     write_json(out / "simulations.json", results, "simulations")
-    headline = results["status"].capitalize()
-    page = chunks({**results, "dialogs": map(_chat, dialogs)}, "dialogs")
+    headline = localized(term(results["status"])).capitalize()
+    page = {**results, "dialogs": list(map(_chat, dialogs))}
     write_page(out / "report.html", headline, results["summary"], page)
     write_junit(out / "junit.xml", "turnproof.simulations", [_case(each) for each in results["simulations"]])
     ranked = sorted(results["simulations"], key=lambda each: _WORST_FIRST.index(_standing(each)))
-    rows = [[each["name"], each["status"], passes(each), explain(each)] for each in ranked]
-    table = Table("Simulations", ["Simulation", "Status", "Passes", "Why"], rows)
+    rows = [[each["name"], term(each["status"]), passes(each), explain(each)] for each in ranked]
+    table = Table(tr("Simulations"), tr("Simulation, Status, Passes, Why").split(", "), rows)
     write_summary(
         out / "summary.md", headline, [results["summary"], *totals(results)], results["notes"], table
     )
@@ -36,13 +37,13 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
 
 def passes(simulation: SimulationResult) -> str:
     """Such as "4 of 5 passed (95% interval 38% to 96%)"."""
-    text = f"{simulation['passed']} of {simulation['repeats']} passed"
+    text = tr("{passed} of {repeats} passed", simulation["passed"], simulation["repeats"])
     if simulation["passed"] or simulation["failed"]:
         low, high = simulation["interval"]
-        text += f" (95% interval {low:.0%} to {high:.0%})"
+        text += tr(" (95% interval {low:.0%} to {high:.0%})", low, high)
     if baseline := simulation.get("baseline"):
-        change = baseline["change"].replace("_", " ")
-        text += f"; baseline {baseline['passed']} of {baseline['runs']}: {change}"
+        change = term(baseline["change"])
+        text += tr("; baseline {passed} of {runs}: {change}", baseline["passed"], baseline["runs"], change)
     return text
 
 
@@ -52,29 +53,46 @@ def explain(simulation: SimulationResult) -> str:
     if not unpassed:
         return ""
     run = min(unpassed, key=lambda run: run["outcome"] != "failed")
-    return f"{run['dialog_id']}, {run['outcome']}: {run['reason']}"
+    return run_line(run, localized(run["reason"]))
 
 
 def totals(results: Results) -> list[str]:
     overall = results["overall"]
-    outcomes = ", ".join(
-        f"{overall[outcome]:,} {outcome}"
-        for outcome in ("passed", "failed", "undecided", "void", "error")
-        if overall[outcome]
-    )
-    lines = [f"{counted(overall['runs'], 'run')}: {outcomes or 'none finished'}."]
+    outcomes = shares((name, overall[name]) for name in ("passed", "failed", "undecided", "void", "error"))
+    lines = [
+        tr(
+            "{n:,} run: {outcomes}.|{n:,} runs: {outcomes}.",
+            overall["runs"],
+            outcomes or msg("none finished"),
+        )
+    ]
     if pass_k := list(overall["pass_k"].items())[:_SHOWN_K]:
         lines.append(", ".join(f"pass^{k} {share:.3f}" for k, share in pass_k) + ".")
     spent = {role: tokens["input"] + tokens["output"] for role, tokens in overall["tokens"].items()}
     if any(spent.values()):
-        lines.append("Tokens: " + ", ".join(f"{role} {count:,}" for role, count in spent.items()) + ".")
+        lines.append(
+            tr(
+                "Tokens: {counts}.",
+                ", ".join(tr("{role} {count:,}", term(role), count) for role, count in spent.items()),
+            )
+        )
     if agreement := results.get("agreement"):
         lines.append(
-            f"Agreement with the labels: {agreement['agreed']:,} of {agreement['labelled']:,} "
-            f"(false passes {len(agreement['false_passes'])}, false failures "
-            f"{len(agreement['false_failures'])}, no verdict {len(agreement['no_verdict'])})."
+            tr(
+                "Agreement with the labels: {agreed:,} of {labelled:,} (false passes {count}, false failures "
+                "{count2}, no verdict {count3}).",
+                agreement["agreed"],
+                agreement["labelled"],
+                len(agreement["false_passes"]),
+                len(agreement["false_failures"]),
+                len(agreement["no_verdict"]),
+            )
         )
     return lines
+
+
+def run_line(run: RunResult, reason: str) -> str:
+    return f"{run['dialog_id']}, {localized(term(run['outcome']))}: {reason}"
 
 
 def _chat(dialog: Dialog) -> tuple[str, list[object]]:
@@ -92,10 +110,8 @@ def _case(simulation: SimulationResult) -> Case:
     standing = _standing(simulation)
     if standing == "passed":
         return Case(simulation["name"])
-    runs = [
-        f"{run['dialog_id']}, {run['outcome']}: {one_line(run['reason'], 500)}" for run in simulation["runs"]
-    ]
-    details = "\n".join([f"Goal: {one_line(simulation['goal'], 500)}", *runs])
+    runs = [run_line(run, one_line(run["reason"], 500)) for run in simulation["runs"]]
+    details = "\n".join([tr("Goal: {goal}", one_line(simulation["goal"], 500)), *runs])
     return Case(
         simulation["name"], "failure" if standing == "failed" else "error", passes(simulation), details
     )

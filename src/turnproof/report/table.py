@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 from turnproof.files import replacing
+from turnproof.messages import localized
 from turnproof.replay.results import METRICS, Report
 
 _WORDS = ("dialog_id", "turn", "user", "expected", "actual", "verdict", "label", "reasons", "error")
@@ -42,7 +43,7 @@ def write_table(path: Path, report: Report) -> None:
                     "user": turn["user"],
                     "expected": turn["expected"],
                     "actual": turn["actual"],
-                    "reasons": "; ".join(reason["text"] for reason in turn["reasons"]),
-                    "error": turn["error"] or "",
+                    "reasons": "; ".join(localized(reason["text"]) for reason in turn["reasons"]),
+                    "error": localized(turn["error"] or ""),
                 }
                 writer.writerow({**turn, **{name: escape_cell(cell) for name, cell in texts.items()}})

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from turnproof.messages import joined, localized, tr
+from turnproof.messages.terms import term
 from turnproof.replay.results import Report
 from turnproof.report import replay
 from turnproof.report.changes import change_sections
@@ -50,7 +52,11 @@ def _log_progress(total: int, label: str) -> Callable[..., None]:
         done += steps
         if time.monotonic() - last_line >= LOG_INTERVAL:
             last_line = time.monotonic()
-            print(f"{one_line(label)}: {done:,} of {total:,}", file=sys.stderr, flush=True)
+            print(
+                tr("{label}: {done:,} of {total:,}", one_line(label), done, total),
+                file=sys.stderr,
+                flush=True,
+            )
 
     return advance
 
@@ -60,15 +66,19 @@ def show_replay(report: Report, out: Path) -> None:
     for section in change_sections(report, _CHANGES_SHOWN, _NOTES_SHOWN):
         lines += [_styled(f"{section.title}:", _BOLD), *(f"  {line}" for line in section.lines), ""]
     for dialog_id, turn in replay.worst_turns(report, _TURNS_SHOWN):
-        place = _styled(f"{one_line(dialog_id, 60)}, turn {turn['turn']}", _BOLD)
+        place = _styled(tr("{dialog}, turn {turn}", one_line(dialog_id, 60), turn["turn"]), _BOLD)
         lines += [f"{_status(turn['verdict'])} {place}: {one_line(replay.explain(turn), 300)}"]
-        texts = {"user": turn["user"], "expected": turn["expected"], "actual": turn["actual"]}
+        notes = joined("; ", (note["text"] for note in turn.get("notes", [])))
+        texts = {
+            tr("user"): turn["user"],
+            tr("expected"): turn["expected"],
+            tr("actual"): turn["actual"],
+            tr("note"): notes,
+        }
         lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
-        if notes := "; ".join(note["text"] for note in turn.get("notes", [])):
-            lines += [f"  {_styled('note'.ljust(9), _DIM)}{one_line(notes)}"]
         lines += [""]
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
-    lines += [f"{headline} {one_line(report['summary'], 600)}", f"{replay.tally(report)}."]
+    lines += [f"{headline} {one_line(report['summary'], 600)}", replay.tally(report)]
     _finish([*lines, *replay.against_baseline(report)], report["notes"], out)
 
 
@@ -81,14 +91,14 @@ def show_simulations(results: "Results", out: Path) -> None:
         lines += [f"{_status(simulation['status'])} {name}: {simulations.passes(simulation)}"]
         advice = [simulations.explain(simulation), *simulation["warnings"]]
         lines += [f"  {one_line(text, 300)}" for text in advice if text]
-    headline = _status(results["status"], results["status"].capitalize() + ".")
+    headline = _status(results["status"], localized(term(results["status"])).capitalize() + ".")
     lines += ["", f"{headline} {one_line(results['summary'], 600)}"]
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
 
 
 def _finish(lines: list[str], notes: list[str], out: Path) -> None:
-    lines = [*lines, *(f"{_styled('Note:', _YELLOW)} {one_line(note, 600)}" for note in notes)]
-    text = "\n".join(["", *lines, f"Report: {printable(str(out / 'report.html'))}"])
+    lines = [*lines, *(f"{_styled(tr('Note:'), _YELLOW)} {one_line(note, 600)}" for note in notes)]
+    text = "\n".join(["", *lines, tr("Report: {path}", printable(str(out / "report.html")))])
     # A log in a legacy code page must not crash a finished run.
     encoding = sys.stdout.encoding or "utf-8"
     try:
@@ -99,7 +109,7 @@ def _finish(lines: list[str], notes: list[str], out: Path) -> None:
 
 
 def _status(status: str, text: str | None = None) -> str:
-    return _styled(text or status, _COLOURS.get(status, _YELLOW))
+    return _styled(localized(text or term(status)), _COLOURS.get(status, _YELLOW))
 
 
 def _styled(text: str, style: str) -> str:

@@ -47,8 +47,9 @@ class Vault:
             return self._cipher.decrypt(sealed["key"]).decode()
         except InvalidToken:
             raise InputError(
-                f"A stored key was encrypted with another secret. Set {SECRET_VARIABLE} to the text of "
-                "secret.key in the server's data folder, or enter the key again."
+                "A stored key was encrypted with another secret. Set {variable} to the text of secret.key in "
+                "the server's data folder, or enter the key again.",
+                SECRET_VARIABLE,
             ) from None
 
     def updated(
@@ -74,7 +75,9 @@ def open_vault(data: Path) -> Vault:
     """The secret stays out of the database, so that a dump of it gives no keys away."""
     if secret := os.environ.get(SECRET_VARIABLE, "").strip():
         if len(secret) < _SHORTEST_SECRET:
-            raise InputError(f"{SECRET_VARIABLE} must be at least {_SHORTEST_SECRET} random characters.")
+            raise InputError(
+                "{variable} must be at least {limit} random characters.", SECRET_VARIABLE, _SHORTEST_SECRET
+            )
         return Vault(secret)
     path = data / "secret.key"
     if not path.exists():

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from turnproof.agents import protocol_name
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.server.refusals import Invalid, Problem
 from turnproof.suite import Privilege, Suite, privileges
 
@@ -36,14 +37,16 @@ class Permissions:
         refused = [
             need for need in privileges(suite) if need.kind != "environment" and not self._allows(need)
         ]
-        problems = [_problem(need, "is not allowed on this server") for need in refused]
+        problems = [_problem(need, msg("is not allowed on this server")) for need in refused]
         if problems := [*problems, *_faults(suite)]:
             raise Invalid.listing(problems)
 
     def missing_variables(self, suite: Suite, roles_with_keys: set[str]) -> list[Problem]:
         provided = {(role, key_variable(getattr(suite, role))) for role in roles_with_keys}
         return [
-            _problem(need, "is a variable that this server does not give out. Enter the key itself instead")
+            _problem(
+                need, msg("is a variable that this server does not give out. Enter the key itself instead")
+            )
             for need in privileges(suite)
             if need.kind == "environment" and not self._allows(need)
             if (need.where.partition(".")[0], need.name) not in provided or ".handler." in need.where
@@ -61,8 +64,8 @@ def key_variable(connection: Connection) -> str:
 
 def _problem(need: Privilege, verdict: str) -> Problem:
     path = [int(index) if index else key for index, key in _STEP.findall(need.where)]
-    remedy = f"Its operator can allow it with {_FLAGS[need.kind]}."
-    return Problem(path=path, message=f"{need.name} {verdict}. {remedy}")
+    remedy = msg("Its operator can allow it with {flags}.", _FLAGS[need.kind])
+    return Problem(path=path, message=msg("{name} {verdict}. {remedy}", need.name, verdict, remedy))
 
 
 def _faults(suite: Suite) -> Iterator[Problem]:
@@ -81,11 +84,14 @@ def _connection_faults(connection: Connection) -> Iterator[tuple[list[str], str]
         protocol_name(connection)
     except InputError as error:
         yield ["protocol" if connection.protocol else "endpoint"], str(error)
-    advice = f"Enter it as the key; a header can name it as ${{{KEY_VARIABLE}}}."
+    advice = msg("Enter it as the key; a header can name it as {name}.", f"${{{KEY_VARIABLE}}}")
     if _URL_PASSWORD.search(connection.endpoint):
-        yield ["endpoint"], f"A password here would be shown. {advice}"
+        yield ["endpoint"], msg("A password here would be shown. {advice}", advice)
     if connection.api_key_env and not connection.api_key_env.isidentifier():
-        yield ["api_key_env"], f"This is the name of a variable. If it is a key, it would be shown. {advice}"
+        yield (
+            ["api_key_env"],
+            msg("This is the name of a variable. If it is a key, it would be shown. {advice}", advice),
+        )
     for name, value in connection.headers.items():
         if name.strip().lower() in _KEY_HEADERS and "${" not in value:
-            yield ["headers", name], f"A key here would be shown. {advice}"
+            yield ["headers", name], msg("A key here would be shown. {advice}", advice)

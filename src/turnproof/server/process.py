@@ -16,6 +16,7 @@ import sqlalchemy as sa
 from platformdirs import user_data_path
 
 from turnproof.errors import InputError
+from turnproof.messages import tr
 from turnproof.server.jobs.queue import Queue
 from turnproof.server.jobs.worker import working
 from turnproof.server.keys import open_vault
@@ -62,7 +63,11 @@ def serve(
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         print(
-            f"Turnproof is running. Sign in with this link:\n{_address(listener)}/#/signin?token={link_token}"
+            tr(
+                "Turnproof is running. Sign in with this link:\n{listener}/#/signin?token={link_token}",
+                _address(listener),
+                link_token,
+            )
         )
         sys.stdout.flush()
         # A full collection would walk all that has been imported, and stall every request while it does.
@@ -76,7 +81,7 @@ def work(options: Options) -> None:
     site = _open(options)
     _require_readable_keys(site)
     with _running(site):
-        print("The worker is running.", flush=True)
+        print(tr("The worker is running."), flush=True)
         threading.Event().wait()
 
 
@@ -122,7 +127,10 @@ def _listen(host: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {error.strerror}. Try another --port."
+            "Cannot listen on {host}, port {port}: {strerror}. Try another --port.",
+            host,
+            port,
+            error.strerror,
         ) from None
     # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

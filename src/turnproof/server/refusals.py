@@ -1,9 +1,12 @@
 """Why a request is turned down. Each kind has its HTTP status."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, PlainSerializer, SkipValidation
+
+from turnproof.errors import Worded
+from turnproof.messages import joined, localized
 
 
 class Problem(BaseModel):
@@ -11,15 +14,16 @@ class Problem(BaseModel):
 
     #: Keys and indexes from the top of the body; empty for the body as a whole.
     path: list[str | int]
-    message: str
+    # Validation would make a plain text of a message.
+    message: Annotated[str, SkipValidation, PlainSerializer(localized)]
 
 
-class Refusal(Exception):
+class Refusal(Worded):
     status: ClassVar[int]
     code: ClassVar[str]
 
-    def __init__(self, message: str, problems: Iterable[Problem] = ()) -> None:
-        super().__init__(message)
+    def __init__(self, code: str, *values: object, problems: Iterable[Problem] = ()) -> None:
+        super().__init__(code, *values)
         self.problems = list(problems)
 
 
@@ -53,10 +57,9 @@ class Invalid(Refusal):
     @classmethod
     def listing(cls, problems: list[Problem]) -> "Invalid":
         lines = [
-            f"{'.'.join(map(str, problem.path))}: {problem.message}" if problem.path else problem.message
-            for problem in problems[:5]
+            joined(": ", filter(None, [".".join(map(str, each.path)), each.message])) for each in problems[:5]
         ]
-        return cls("\n".join(lines), problems)
+        return cls(joined("\n", lines), problems=problems)
 
     @classmethod
     def at(cls, *path: str | int, message: str) -> "Invalid":

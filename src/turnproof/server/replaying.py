@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from turnproof.api.inputs import Input
 from turnproof.api.options import Options
 from turnproof.api.target import Target
+from turnproof.messages import msg
 from turnproof.replay.results import Report
 from turnproof.replay.settings import Playback
 from turnproof.server.refusals import Invalid
@@ -14,7 +15,7 @@ from turnproof.server.site import Setup
 from turnproof.server.store import references
 from turnproof.server.store.tables import Json, ReferenceDialogRow, ReplayRow
 
-_NO_ARBITER = "No arbiter model is set. Choose one in Settings, then run again."
+_NO_ARBITER = msg("No arbiter model is set. Choose one in Settings, then run again.")
 
 
 def replay_inputs(
@@ -29,7 +30,9 @@ def replay_inputs(
     if number := given.get("baseline"):
         earlier = session.get(ReplayRow, number)
         if not earlier or (earlier.reference_id, earlier.state) != (reference_id, "done"):
-            raise Invalid.at("baseline", message="The baseline must be a finished replay of this reference.")
+            raise Invalid.at(
+                "baseline", message=msg("The baseline must be a finished replay of this reference.")
+            )
         given["baseline"], baseline = f"#{number}", cast(Report, earlier.report)
     options = Options.of(given)
     target = Target(options, setup.agent.connection(), Playback.for_agent(setup.agent, options.history))

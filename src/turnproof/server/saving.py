@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
+from turnproof.messages import msg
 from turnproof.server import limits
 from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
@@ -35,11 +36,13 @@ class Precondition:
 
     def check(self, name: str, agent: AgentRow | None) -> None:
         if self.none_match and agent and _names(self.none_match, agent):
-            raise Stale(f"There is already an agent {name!r}.")
+            raise Stale("There is already an agent {name!r}.", name)
         if self.match and not agent:
-            raise Stale(f"{name} has been deleted since you opened it.")
+            raise Stale("{name} has been deleted since you opened it.", name)
         if self.match and agent and not _names(self.match, agent):
-            raise Stale(f"Someone has saved version {agent.version} of {name} since you opened it.")
+            raise Stale(
+                "Someone has saved version {version} of {name} since you opened it.", agent.version, name
+            )
 
 
 def _names(header: str, agent: AgentRow) -> bool:
@@ -99,13 +102,15 @@ def _acceptable(site: Site, suite: Suite) -> Suite:
     except PydanticSerializationError:
         raise Invalid("The suite holds text that is not valid Unicode.") from None
     if not suite.agent:
-        raise Invalid.at("agent", message="is required")
+        raise Invalid.at("agent", message=msg("is required"))
     site.permissions.check(suite)
     for index, simulation in enumerate(suite.simulations):
         if "\0" in simulation.name:
-            raise Invalid.at("simulations", index, "name", message="must not hold a NUL character")
+            raise Invalid.at("simulations", index, "name", message=msg("must not hold a NUL character"))
     if sum(simulation.repeats for simulation in suite.simulations) > limits.CONVERSATIONS:
         largest = max(range(len(suite.simulations)), key=lambda index: suite.simulations[index].repeats)
-        message = f"an agent's simulations may have at most {limits.CONVERSATIONS:,} repeats in all"
+        message = msg(
+            "an agent's simulations may have at most {limit:,} repeats in all", limits.CONVERSATIONS
+        )
         raise Invalid.at("simulations", largest, "repeats", message=message)
     return suite

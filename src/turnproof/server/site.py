@@ -1,7 +1,6 @@
 """What the API and the jobs of one process share."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -59,14 +58,14 @@ def load_setup(session: Session, version: VersionRow) -> Setup:
 
 def require_models(suite: Suite, simulations: Sequence[Simulation]) -> None:
     """The core's own message would name options of the command line."""
-    needed = {
-        "simulator": any(simulation.needs_simulator for simulation in simulations),
-        "arbiter": any(simulation.needs_arbiter for simulation in simulations),
-    }
-    if missing := [role for role in needed if needed[role] and not getattr(suite, role)]:
-        raise InputError(
-            f"No {' and no '.join(missing)} model is set. Choose one in Settings, then run again."
-        )
+    no_simulator = not suite.simulator and any(simulation.needs_simulator for simulation in simulations)
+    no_arbiter = not suite.arbiter and any(simulation.needs_arbiter for simulation in simulations)
+    if no_simulator and no_arbiter:
+        raise InputError("No simulator and no arbiter model is set. Choose one in Settings, then run again.")
+    if no_simulator:
+        raise InputError("No simulator model is set. Choose one in Settings, then run again.")
+    if no_arbiter:
+        raise InputError("No arbiter model is set. Choose one in Settings, then run again.")
 
 
 @contextmanager
@@ -75,10 +74,11 @@ def _advice_on_keys() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if variable := re.search(r"environment variable (\w+) is not set", str(error)):
+        if variable := error.args[0].params.get("variable"):
             raise InputError(
-                f"There is no key for {variable[1]}. Enter it in the connection, or have the server's "
-                f"operator set that variable and add --allow-env {variable[1]}."
+                "There is no key for {variable}. Enter it in the connection, or have the server's operator "
+                "set that variable and add --allow-env {variable}.",
+                variable,
             ) from None
         raise
 

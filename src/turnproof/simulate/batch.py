@@ -10,6 +10,7 @@ from turnproof.blocking import together
 from turnproof.dialog import Dialog, Message
 from turnproof.journal import Journal
 from turnproof.logs import dialog_from_json, dialog_to_json
+from turnproof.messages.stored import codes_in, with_codes
 from turnproof.simulate.cast import Cast
 from turnproof.simulate.run import Run, judge_dialog, run_repeat
 from turnproof.simulate.summary import is_settled
@@ -73,7 +74,9 @@ class Batch:
                 self.out_of_budget |= run.result["ending"] == "budget"
                 # A run that ended in an error is left for --resume to try again.
                 if self.journal and run.result["outcome"] != "error":
-                    self.journal.add(_key(job), [run.result, dialog_to_json(run.dialog)])
+                    self.journal.add(
+                        _key(job), [run.result, dialog_to_json(run.dialog), *codes_in(run.result)]
+                    )
                 self._keep(job, run)
             async with self._progress:
                 self._progress.notify_all()
@@ -94,8 +97,8 @@ class Batch:
     def _restore(self, job: Job) -> bool:
         if not self.journal or _key(job) not in self.journal.earlier:
             return False
-        result, dialog = self.journal.earlier[_key(job)]
-        self._keep(job, Run(result, dialog_from_json(dialog)))
+        result, dialog, *codes = self.journal.earlier[_key(job)]
+        self._keep(job, Run(with_codes(result, codes), dialog_from_json(dialog)))
         return True
 
     def _keep(self, job: Job, run: Run) -> None:

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 from turnproof.agents import Limits, Reply, Request, Usage, connect
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.messages import joined, msg
+from turnproof.messages.terms import term
 from turnproof.simulate.prompting import Prompts, load_prompts
 from turnproof.simulate.results import ModelRole, Tokens
 from turnproof.suite import Simulation, Suite
@@ -74,14 +76,21 @@ class Cast:
 
     def dropped_parameters(self) -> list[str]:
         return [
-            f"The {role} does not take {' and '.join(sorted(dropped))}, so the run went on without."
+            msg(
+                "The {role} does not take {parameters}, so the run went on without.",
+                role,
+                joined(msg(" and "), sorted(dropped)),
+            )
             for role, speaker in self._roles()
             if (dropped := getattr(speaker, "dropped_parameters", None))
         ]
 
     def _roles(self) -> list[tuple[str, Speaker]]:
-        arbiters = [(f"arbiter {n}" if n > 1 else "arbiter", each) for n, each in enumerate(self.arbiters, 1)]
-        roles = [("agent", self.agent), ("simulator", self.simulator), *arbiters]
+        arbiters = [
+            (msg("arbiter {number}", n) if n > 1 else term("arbiter"), each)
+            for n, each in enumerate(self.arbiters, 1)
+        ]
+        roles = [(term("agent"), self.agent), (term("simulator"), self.simulator), *arbiters]
         return [(role, speaker) for role, speaker in roles if speaker]
 
 
@@ -165,12 +174,13 @@ def require_runnable(suite: Suite, simulations: Sequence[Simulation] | None = No
         raise InputError("The suite has no `agent`. Add one, or pass --agent-endpoint.")
     for simulation in simulations:
         if simulation.needs_simulator and not suite.simulator:
-            instead = "Or give it a `script` or an `example`, which need no model."
-            raise missing_model("simulator", f"to play the user in {simulation.name!r}", instead)
+            instead = msg("Or give it a `script` or an `example`, which need no model.")
+            raise missing_model("simulator", msg("to play the user in {name!r}", simulation.name), instead)
         if suite.agent and not suite.agent.shows_calls and any(check.tools for check in simulation.checks):
             raise InputError(
-                f"{simulation.name!r} checks tool calls, but the agent's calls are not visible. "
-                "Define its `tools`, or set `tools_visible: true` if its replies show them."
+                "{name!r} checks tool calls, but the agent's calls are not visible. "
+                "Define its `tools`, or set `tools_visible: true` if its replies show them.",
+                simulation.name,
             )
     require_judgeable(suite, simulations)
 
@@ -180,13 +190,16 @@ def require_judgeable(suite: Suite, simulations: Sequence[Simulation]) -> None:
         raise InputError("The suite has no simulations. `turnproof draft SUITE` proposes some.")
     for simulation in simulations:
         if simulation.needs_arbiter and not suite.arbiter:
-            instead = "Or use only `checks`, which need no model."
-            raise missing_model("arbiter", f"to judge {simulation.name!r}", instead)
+            instead = msg("Or use only `checks`, which need no model.")
+            raise missing_model("arbiter", msg("to judge {name!r}", simulation.name), instead)
 
 
 def missing_model(role: ModelRole, purpose: str, instead: str = "") -> InputError:
     return InputError(
-        f"A model is needed {purpose}. Add it to the suite:\n"
-        f'  {role}: {{endpoint: "http://127.0.0.1:11434/v1", model: qwen3}}\n'
-        f"or pass --{role}-endpoint URL --{role}-model NAME. {instead}".rstrip()
+        "A model is needed {purpose}. Add it to the suite:\n  {role}: {{endpoint: "
+        '"http://127.0.0.1:11434/v1", model: qwen3}}\n'
+        "or pass --{role}-endpoint URL --{role}-model NAME.{instead}",
+        purpose,
+        role,
+        instead and " " + instead,
     )

@@ -7,6 +7,7 @@ from uuid import uuid4
 from turnproof.agents import take_turn
 from turnproof.agents.protocol import AnswerCall, Request
 from turnproof.dialog import Message, Tool
+from turnproof.messages import msg
 from turnproof.simulate.cast import Speaker
 from turnproof.simulate.results import Ending
 from turnproof.simulate.tools.handlers import ToolUnavailable
@@ -15,7 +16,7 @@ from turnproof.simulate.users.user import Interrupted, User, visible
 
 class AgentFailed(Interrupted):
     def __init__(self, error: str) -> None:
-        super().__init__("error", f"The agent failed: {error}")
+        super().__init__("error", msg("The agent failed: {error}", error))
 
 
 @dataclass

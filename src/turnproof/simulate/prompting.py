@@ -10,7 +10,7 @@ from typing import Any
 from turnproof.compare import values
 from turnproof.decoding import read_text
 from turnproof.dialog import Message
-from turnproof.errors import InputError
+from turnproof.errors import InputError, Worded
 
 BUILT_IN = Path(__file__).with_name("prompts")
 _REPEATED_CHARACTERS = 2000
@@ -26,7 +26,7 @@ class Prompts:
     draft: str
 
 
-class Unusable(Exception):
+class Unusable(Worded):
     """What is wrong with a model's reply, in words that the model can act on."""
 
 
@@ -36,7 +36,9 @@ def load_prompts(folder: str | Path | None = None) -> Prompts:
     files = [Path(folder, f"{field.name}.txt") for field in fields(Prompts)]
     if not any(file.is_file() for file in files):
         names = ", ".join(file.name for file in files)
-        raise InputError(f"{folder} holds none of {names}. The built-in ones are in {BUILT_IN}.")
+        raise InputError(
+            "{folder} holds none of {names}. The built-in ones are in {in}.", folder, names, BUILT_IN
+        )
     return Prompts(*(read_text(file if file.is_file() else BUILT_IN / file.name).strip() for file in files))
 
 

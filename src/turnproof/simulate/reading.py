@@ -20,4 +20,6 @@ def read_results(path: Path) -> Results:
         return TypeAdapter(Results).validate_json(text)
     except ValidationError as error:
         cause = first_fault(error)
-        raise InputError(f"{path} is not the simulations.json of `simulate` or `judge` ({cause}).") from None
+        raise InputError(
+            "{path} is not the simulations.json of `simulate` or `judge` ({cause}).", path, cause
+        ) from None

@@ -7,6 +7,7 @@ from turnproof.compare import values
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
+from turnproof.messages import msg
 from turnproof.simulate.judging.calls import Call, calls_of
 from turnproof.simulate.judging.claims import is_action
 from turnproof.suite import AgentDefinition, Simulation, Suite
@@ -36,12 +37,18 @@ def by_simulation(suite: Suite, dialogs: Sequence[Dialog], source: str) -> dict[
         named = dialog_field(dialog, "simulation")
         if named is None:
             raise InputError(
-                f'{source}: dialog {dialog.id} names no simulation. Add "simulation": NAME to it.'
+                '{source}: dialog {id} names no simulation. Add "simulation": NAME to it.', source, dialog.id
             )
         name = json_text(named).strip()
         if name not in groups:
             hint = suggestion(name, groups) or "."
-            raise InputError(f"{source}: dialog {dialog.id} names {name!r}, which the suite lacks{hint}")
+            raise InputError(
+                "{source}: dialog {id} names {name!r}, which the suite lacks{hint}",
+                source,
+                dialog.id,
+                name,
+                hint,
+            )
         groups[name].append(dialog)
     return groups
 
@@ -57,9 +64,16 @@ def read_labels(dialogs: Sequence[Dialog]) -> tuple[dict[str, Label], list[str]]
         if label := known.get(text.replace(",", ".")):
             labels[dialog.id] = label
         elif text:
-            unread.append(f"{shorten(text, 40)!r} on {dialog.id}")
-    note = f"Labels that say neither passed nor failed are left out: {len(unread)}, such as {{}}."
-    return labels, [note.format(example) for example in unread[:1]]
+            unread.append(msg("{label!r} on {dialog}", shorten(text, 40), dialog.id))
+    if not unread:
+        return labels, []
+    return labels, [
+        msg(
+            "Labels that say neither passed nor failed are left out: {count}, such as {unread}.",
+            len(unread),
+            unread[0],
+        )
+    ]
 
 
 def simulation_from_dialog(
@@ -85,7 +99,9 @@ def describe(dialog: Dialog, agent: AgentDefinition | None, from_turn: int = 0) 
     answers = [turn.answer for turn in dialog.turns if turn.answer and turn.number >= from_turn]
     calls = [call for call in calls_of(dialog) if call.arguments is not None and call.result]
     if not said or not (answers or calls):
-        raise InputError(f"Dialog {dialog.id} needs a user's message and an answer to become a simulation.")
+        raise InputError(
+            "Dialog {id} needs a user's message and an answer to become a simulation.", dialog.id
+        )
     language = language_of(" ".join(said))
     request = next((text for text in said if other_than(stems(text), _SMALL_TALK)), said[0])
     statements = [answer for answer in answers if not answer.endswith("?")] or answers

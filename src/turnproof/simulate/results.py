@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired
 # Pydantic, which reads a baseline, needs this one before Python 3.12.
 from typing_extensions import TypedDict
 
+from turnproof.messages import msg
+
 FORMAT = 1
 
 Outcome = Literal["passed", "failed", "undecided", "void", "error"]
@@ -27,18 +29,18 @@ Ending = Literal[
 ]
 
 ENDINGS: dict[Ending, str] = {
-    "user_done": "The user had nothing more to ask",
-    "user_goodbye": "The user said goodbye",
-    "user_silent": "The user sent nothing more",
-    "script_end": "The script ran out",
-    "example_end": "The example ran out",
-    "no_fitting_reply": "The example has no reply to what the agent said",
-    "agent_stuck": "The agent kept asking the same thing",
-    "max_turns": "The turn limit was reached",
-    "recorded": "A recorded dialog",
-    "user_broke": "The simulated user broke",
-    "error": "A call failed",
-    "budget": "The token budget ran out",
+    "user_done": msg("The user had nothing more to ask"),
+    "user_goodbye": msg("The user said goodbye"),
+    "user_silent": msg("The user sent nothing more"),
+    "script_end": msg("The script ran out"),
+    "example_end": msg("The example ran out"),
+    "no_fitting_reply": msg("The example has no reply to what the agent said"),
+    "agent_stuck": msg("The agent kept asking the same thing"),
+    "max_turns": msg("The turn limit was reached"),
+    "recorded": msg("A recorded dialog"),
+    "user_broke": msg("The simulated user broke"),
+    "error": msg("A call failed"),
+    "budget": msg("The token budget ran out"),
 }
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
+from turnproof.messages import msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
 from turnproof.simulate.judging.run_result import judge, new_result, set_aside
@@ -134,7 +135,7 @@ def _user(simulation: Simulation, cast: Cast, result: RunResult, attempt: int) -
     if simulation.example:
         return ExampleUser(simulation.example_dialog())
     if not cast.simulator:
-        raise missing_model("simulator", f"to play the user in {simulation.name!r}")
+        raise missing_model("simulator", msg("to play the user in {name!r}", simulation.name))
     model = Metered(cast.simulator, "simulator", cast, result["tokens"])
     prompt = cast.prompts.simulator
     return ModelUser(simulation, model, prompt, seed=cast.seed or 0, repeat=result["repeat"], attempt=attempt)

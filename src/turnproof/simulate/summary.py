@@ -7,6 +7,7 @@ from math import ceil
 from statistics import fmean
 from typing import Any
 
+from turnproof.messages import msg
 from turnproof.simulate.cast import add_tokens
 from turnproof.simulate.results import (
     FORMAT,
@@ -90,7 +91,7 @@ def build_results(
         if simulation["name"] in before:
             simulation["baseline"] = _change(simulation, before[simulation["name"]])
     if baseline and (new := [s["name"] for s in compared if "baseline" not in s]):
-        notes = [*notes, f"Not in the baseline: {_some(new)}."]
+        notes = [*notes, msg("Not in the baseline: {new}.", _some(new))]
     runs = [run for simulation in compared for run in simulation["runs"]]
     status, summary = _conclude(compared, runs)
     results = Results(
@@ -160,22 +161,35 @@ def _overall(simulations: Sequence[SimulationResult], runs: Sequence[RunResult])
 
 
 def _conclude(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]) -> tuple[Status, str]:
-    total = f"of {len(simulations)} simulation{'' if len(simulations) == 1 else 's'}"
+    total = msg("of {n} simulation|of {n} simulations", len(simulations))
     if failed := [s["name"] for s in simulations if s["status"] == "failed"]:
-        return "failed", f"{len(failed)} {total} failed: {_some(failed)}."
+        return "failed", msg("{count} {total} failed: {failed}.", len(failed), total, _some(failed))
     if worse := [
         s["name"] for s in simulations if "baseline" in s and s["baseline"]["change"] == "regressed"
     ]:
-        return "failed", f"{len(worse)} {total} passed less often than in the baseline: {_some(worse)}."
+        return "failed", msg(
+            "{count} {total} passed less often than in the baseline: {worse}.",
+            len(worse),
+            total,
+            _some(worse),
+        )
     unfinished = [s["name"] for s in simulations if s["status"] == "incomplete"]
     if unfinished or not simulations:
-        return "incomplete", f"{len(unfinished)} {total} had too few verdicts to tell: {_some(unfinished)}."
+        return "incomplete", msg(
+            "{count} {total} had too few verdicts to tell: {unfinished}.",
+            len(unfinished),
+            total,
+            _some(unfinished),
+        )
     passed = sum(run["outcome"] == "passed" for run in runs)
-    return "passed", f"{len(simulations)} {total} passed, with {passed} of {len(runs)} runs."
+    return "passed", msg(
+        "{count} {total} passed, with {passed} of {count2} runs.", len(simulations), total, passed, len(runs)
+    )
 
 
 def _some(names: Sequence[str], shown: int = 5) -> str:
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown} more" if len(names) > shown else "")
+    listed = ", ".join(names[:shown])
+    return msg("{names} and {count} more", listed, len(names) - shown) if len(names) > shown else listed
 
 
 def _agreement(runs: Sequence[RunResult]) -> Agreement:

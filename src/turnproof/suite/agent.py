@@ -9,6 +9,7 @@ from pydantic import Field, field_validator, model_validator
 from turnproof.connection import Connection
 from turnproof.dialog import Tool
 from turnproof.errors import InputError
+from turnproof.messages import joined, msg
 from turnproof.suite.base import MistakeAt, Name, OptionalText, Part, refuse_repeated_names, suggestion
 from turnproof.wire.chat import json_text
 
@@ -31,7 +32,7 @@ class Handler(Part):
     @classmethod
     def _known_kind(cls, endpoint: str) -> str:
         if not endpoint.startswith(("http://", "https://", "python:")):
-            raise ValueError("a handler is an http(s) URL or python:module:callable")
+            raise ValueError(msg("a handler is an http(s) URL or python:module:callable"))
         return endpoint
 
 
@@ -52,7 +53,7 @@ class Result(Part):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if len(self.kinds) > 1:
-            raise ValueError(f"give only one of {' and '.join(self.kinds)}")
+            raise ValueError(msg("give only one of {keys}", joined(msg(" and "), self.kinds)))
         return self
 
 
@@ -63,7 +64,7 @@ class Case(Result):
     @model_validator(mode="after")
     def _has_result(self) -> Self:
         if not self.kinds:
-            raise ValueError("a case needs mock, error or sequence")
+            raise ValueError(msg("a case needs mock, error or sequence"))
         return self
 
 
@@ -128,10 +129,15 @@ class AgentDefinition(Connection):
         refuse_repeated_names("tools", (tool.name for tool in self.tools))
         for name in map(str.strip, _PLACEHOLDER.findall(self.instructions)):
             if name not in self.arguments:
-                hint = suggestion(name, self.arguments) or "; a placeholder holds only an argument's name"
-                raise MistakeAt(("instructions",), f"{{{{ {name} }}}} is not among the arguments{hint}")
+                hint = suggestion(name, self.arguments) or msg(
+                    "; a placeholder holds only an argument's name"
+                )
+                raise MistakeAt(
+                    ("instructions",),
+                    msg("{placeholder} is not among the arguments{hint}", f"{{{{ {name} }}}}", hint),
+                )
         if self.greeting and self.speaks_first:
-            raise ValueError("give only one of greeting and speaks_first")
+            raise ValueError(msg("give only one of greeting and speaks_first"))
         return self
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints
 
+from turnproof.messages import msg
+
 #: Keys and list positions from the top of a suite down to one value.
 Place = tuple[str | int, ...]
 
@@ -33,10 +35,10 @@ def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
     seen = set()
     for index, name in enumerate(names):
         if name in seen:
-            raise MistakeAt((key, index, "name"), f"the name {name!r} is used twice")
+            raise MistakeAt((key, index, "name"), msg("the name {name!r} is used twice", name))
         seen.add(name)
 
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     close = get_close_matches(word, list(known), n=1, cutoff=cutoff)
-    return f"; did you mean {close[0]!r}?" if close else ""
+    return msg("; did you mean {close!r}?", close[0]) if close else ""

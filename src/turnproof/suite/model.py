@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from turnproof.connection import Connection
 from turnproof.dialog import Dialog
+from turnproof.messages import msg
 from turnproof.suite.agent import AgentDefinition, Mock
 from turnproof.suite.base import (
     MistakeAt,
@@ -47,20 +48,22 @@ class Check(Part):
         if pattern is None:
             return None
         if "\b" in pattern:
-            raise ValueError(r"in double quotes \b is a backspace; write \\b or use single quotes")
+            raise ValueError(msg(r"in double quotes \b is a backspace; write \\b or use single quotes"))
         try:
             re.compile(pattern)
         except (re.error, OverflowError) as error:
-            raise ValueError(f"not a regular expression: {error}") from None
+            raise ValueError(msg("not a regular expression: {error}", error)) from None
         # A block scalar ends with a line break, which would keep `never_says` from ever matching.
         return pattern.rstrip("\n")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(getattr(self, kind) is not None for kind in _CHECK_KINDS) != 1:
-            raise ValueError(f"a check has exactly one of {', '.join(_CHECK_KINDS)}; start each with '- '")
+            raise ValueError(
+                msg("a check has exactly one of {names}; start each with '- '", ", ".join(_CHECK_KINDS))
+            )
         if self.arguments and not (self.called or self.not_called):
-            raise ValueError("`with` goes with called or not_called")
+            raise ValueError(msg("`with` goes with called or not_called"))
         return self
 
 
@@ -103,25 +106,25 @@ class Simulation(Part):
     @classmethod
     def _messages(cls, example: Any) -> Any:
         if isinstance(example, str):
-            raise ValueError("only a suite on disk can name a file; list the example's messages here")
+            raise ValueError(msg("only a suite on disk can name a file; list the example's messages here"))
         return example.get("messages", example) if isinstance(example, dict) else example
 
     @field_validator("example")
     @classmethod
     def _has_user(cls, example: list[dict[str, Any]] | None) -> list[dict[str, Any]] | None:
         if example is not None and not any(turn.user.strip() for turn in _dialog(example).turns):
-            raise ValueError("the example has no user message")
+            raise ValueError(msg("the example has no user message"))
         return example
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if not self.success and not self.checks:
-            raise ValueError("a simulation needs `success` or `checks`")
+            raise ValueError(msg("a simulation needs `success` or `checks`"))
         if self.script and self.example:
-            raise ValueError("give only one of script and example")
+            raise ValueError(msg("give only one of script and example"))
         for tool, mock in self.mocks.items():
             if not mock.answers:
-                raise MistakeAt(("mocks", tool), "give one of mock, error, sequence, cases and handler")
+                raise MistakeAt(("mocks", tool), msg("give one of mock, error, sequence, cases and handler"))
         return self
 
 
@@ -154,13 +157,18 @@ class Suite(Part):
 def _check_names(simulation: Simulation, agent: AgentDefinition, place: Place) -> None:
     """A misspelt name would quietly test something else."""
     tools = [tool.name for tool in agent.tools]
-    for key, noun, known in (("arguments", "argument", list(agent.arguments)), ("mocks", "tool", tools)):
+    for key, noun, known in (
+        ("arguments", msg("argument"), list(agent.arguments)),
+        ("mocks", msg("tool"), tools),
+    ):
         for name in getattr(simulation, key):
             if name not in known:
-                message = f"the agent has no {noun} {name!r}{suggestion(name, known)}"
+                message = msg("the agent has no {noun} {name!r}{name2}", noun, name, suggestion(name, known))
                 raise MistakeAt((*place, key, name), message)
     # A deployed agent may have tools that the suite does not list, so only a near miss is refused.
     for index, check in enumerate(simulation.checks):
         for name in check.tools:
             if name not in tools and (hint := suggestion(name, tools, cutoff=0.88)):
-                raise MistakeAt((*place, "checks", index), f"the agent has no tool {name!r}{hint}")
+                raise MistakeAt(
+                    (*place, "checks", index), msg("the agent has no tool {name!r}{hint}", name, hint)
+                )

@@ -9,7 +9,8 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from turnproof.dialog import Dialog
-from turnproof.errors import InputError
+from turnproof.errors import InputError, fault_text
+from turnproof.messages import joined, msg
 from turnproof.suite.base import MistakeAt, Place, suggestion
 from turnproof.suite.model import Suite
 from turnproof.suite.source import MAX_DEPTH, Source, plain_key
@@ -18,14 +19,14 @@ _SHOWN_PROBLEMS = 10
 ReadLog = Callable[[str], list[Dialog]]
 
 _CAUSES = {
-    "missing": "is required",
-    "string_type": "must be text",
-    "string_pattern_mismatch": "must not be empty",
-    "string_too_short": "must not be empty",
-    "too_short": "must not be empty",
-    "list_type": "must be a list, with each item after '- '",
-    "dict_type": "must be a mapping of keys to values",
-    "model_type": "must be a mapping of keys to values",
+    "missing": msg("is required"),
+    "string_type": msg("must be text"),
+    "string_pattern_mismatch": msg("must not be empty"),
+    "string_too_short": msg("must not be empty"),
+    "too_short": msg("must not be empty"),
+    "list_type": msg("must be a list, with each item after '- '"),
+    "dict_type": msg("must be a mapping of keys to values"),
+    "model_type": msg("must be a mapping of keys to values"),
 }
 
 
@@ -38,7 +39,7 @@ class Problem:
     def where(self) -> str:
         """Such as `simulations[0].goal`."""
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
-        return "".join(steps).lstrip(".") or "the suite"
+        return "".join(steps).lstrip(".") or msg("the suite")
 
 
 class SuiteError(InputError):
@@ -46,13 +47,13 @@ class SuiteError(InputError):
 
     def __init__(self, problems: list[Problem], source: Source | None = None) -> None:
         lines = [
-            (f"{source.name}, line {source.line(problem.place)}: " if source else "")
-            + f"{problem.where}: {problem.cause}"
+            (msg("{name}, line {line}", source.name, source.line(problem.place)) + ": " if source else "")
+            + msg("{place}: {cause}", problem.where, problem.cause)
             for problem in problems[:_SHOWN_PROBLEMS]
         ]
         if len(problems) > len(lines):
-            lines.append(f"and {len(problems) - len(lines)} more")
-        super().__init__("\n".join(lines))
+            lines.append(msg("and {count} more", len(problems) - len(lines)))
+        super().__init__(joined("\n", lines))
         self.problems = problems
 
 
@@ -79,7 +80,7 @@ def suite_from_json(data: Any) -> Suite:
 
 def _validate(data: Any, source: Source | None = None, read_log: ReadLog | None = None) -> Suite:
     if data is None and source:
-        raise InputError(f"{source.name} is empty.")
+        raise InputError("{name} is empty.", source.name)
     data = _copy(data)
     while True:
         try:
@@ -96,7 +97,7 @@ def _validate(data: Any, source: Source | None = None, read_log: ReadLog | None 
 
 def _copy(value: Any, depth: int = 0) -> Any:
     if depth > MAX_DEPTH:
-        raise InputError(f"The suite's values are nested more than {MAX_DEPTH} deep.")
+        raise InputError("The suite's values are nested more than {limit} deep.", MAX_DEPTH)
     if isinstance(value, dict):
         return {key: _copy(item, depth + 1) for key, item in value.items()}
     return [_copy(item, depth + 1) for item in value] if isinstance(value, list | tuple) else value
@@ -142,8 +143,8 @@ def _read_example(read_log: ReadLog, reference: str) -> list[dict[str, Any]]:
     file, _, dialog_id = reference.partition("#")
     dialogs = [dialog for dialog in read_log(file) if dialog_id in ("", dialog.id)]
     if len(dialogs) != 1:
-        held = f"no dialog {dialog_id!r}" if dialog_id else f"{len(dialogs)} dialogs"
-        raise InputError(f"{file} has {held}; name one as {file}#DIALOG_ID")
+        held = msg("no dialog {dialog_id!r}", dialog_id) if dialog_id else msg("{n} dialogs", len(dialogs))
+        raise InputError("{file} has {held}; name one as {file}#DIALOG_ID", file, held)
     return [message_to_json(message) for message in dialogs[0].messages]
 
 
@@ -168,11 +169,11 @@ def _problem(error: Any) -> Problem:
     place, kind = error["loc"], error["type"]
     if kind == "extra_forbidden":
         keys = _keys(place)
-        hint = suggestion(plain_key(place[-1]), keys) or f"; the keys here are {', '.join(keys)}"
+        hint = suggestion(plain_key(place[-1]), keys) or msg("; the keys here are {names}", ", ".join(keys))
         if "mock" in keys:
-            hint += " (a fixed result goes under `mock`)"
-        return Problem(place, f"unknown key {place[-1]!r}{hint}")
+            hint += msg(" (a fixed result goes under `mock`)")
+        return Problem(place, msg("unknown key {place!r}{hint}", place[-1], hint))
     if kind == "value_error":
         cause = error["ctx"]["error"]
         return Problem((*place, *cause.place) if isinstance(cause, MistakeAt) else place, str(cause))
-    return Problem(place, _CAUSES.get(kind) or error["msg"].replace("Input should", "must"))
+    return Problem(place, _CAUSES.get(kind) or fault_text(error, must=msg("must")))

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NoReturn
 
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.suite.base import Place
 
 MAX_CHARACTERS = 5_000_000
@@ -17,7 +18,6 @@ _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+][0-9]{1,3})?")
 _NUMBER_SIGN = re.compile(r" +#[0-9]")
 _COLON = re.compile(r"\s*:")
-_QUOTE_IT = "put the text in quotes"
 
 
 def plain_key(key: str) -> str:
@@ -41,7 +41,7 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 class Source:
     def __init__(self, text: str, name: str) -> None:
         if len(text) > MAX_CHARACTERS:
-            raise InputError(f"{name}: a suite holds at most {MAX_CHARACTERS:,} characters.")
+            raise InputError("{name}: a suite holds at most {limit:,} characters.", name, MAX_CHARACTERS)
         self.text = text.removeprefix("\ufeff")
         self.name = name
         self._values = 0
@@ -52,9 +52,9 @@ class Source:
                 return json.loads(self.text, object_pairs_hook=_unique)
             except json.JSONDecodeError as error:
                 if self.name.lower().endswith(".json"):
-                    self._refuse(error.lineno, f"not valid JSON: {error.msg}")
+                    self._refuse(error.lineno, msg("not valid JSON: {msg}", error.msg))
             except RecursionError:
-                self._refuse(1, f"values are nested more than {MAX_DEPTH} deep")
+                self._refuse(1, msg("values are nested more than {limit} deep", MAX_DEPTH))
             except ValueError:
                 pass  # the YAML reader finds the same fault, and knows its line
         return None if self._root is None else self._value(self._root, ())
@@ -85,36 +85,43 @@ class Source:
             text = self.text.replace("\t", " ") if self._is_json else self.text
             return YAML(typ="base", pure=True).compose(text)
         except RecursionError:
-            self._refuse(1, f"values are nested more than {MAX_DEPTH} deep")
+            self._refuse(1, msg("values are nested more than {limit} deep", MAX_DEPTH))
         except YAMLError as error:
             mark = getattr(error, "problem_mark", None)
             line = mark.line if mark else self.text.count("\n", 0, getattr(error, "position", 0))
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-            self._refuse(line + 1, f"not valid YAML: {problem}{self._syntax_hint(line)}")
+            self._refuse(line + 1, msg("not valid YAML: {problem}{line}", problem, self._syntax_hint(line)))
 
     def _syntax_hint(self, index: int) -> str:
         line = "\n".join(self.text.split("\n")[max(0, index - 1) : index + 1])
         if re.search(r"^ *[\t\u00a0]", line, re.MULTILINE):
-            return "; indent with ordinary spaces, not tabs or no-break spaces"
+            return msg("; indent with ordinary spaces, not tabs or no-break spaces")
         if ":\u00a0" in line:
-            return "; after ':' use an ordinary space, not a no-break space"
+            return msg("; after ':' use an ordinary space, not a no-break space")
         if line.lstrip().startswith("```") or "\n```" in line:
-            return "; remove the Markdown fence"
+            return msg("; remove the Markdown fence")
         if "\\" in line:
-            return "; put text with a backslash in single quotes"
-        return f"; check the indentation, and if a text has ': ' or starts with a symbol, {_QUOTE_IT}"
+            return msg("; put text with a backslash in single quotes")
+        return msg(
+            "; check the indentation, and if a text has ': ' or starts with a symbol, put the text in quotes"
+        )
 
     def _value(self, node: Any, place: Place) -> Any:
         self._values += 1
         line = node.start_mark.line + 1
         if len(place) > MAX_DEPTH:
-            self._refuse(line, f"values are nested more than {MAX_DEPTH} deep")
+            self._refuse(line, msg("values are nested more than {limit} deep", MAX_DEPTH))
         if self._values > MAX_VALUES:
-            self._refuse(line, f"a suite holds at most {MAX_VALUES:,} values, with its aliases written out")
+            self._refuse(
+                line, msg("a suite holds at most {limit:,} values, with its aliases written out", MAX_VALUES)
+            )
         if not re.fullmatch(
             r"tag:yaml.org,2002:(str|seq|map|int|float|bool|null|merge|value|timestamp|yaml)", str(node.tag)
         ):
-            self._refuse(line, f"YAML tags are not read; if this is text that starts with '!', {_QUOTE_IT}")
+            self._refuse(
+                line,
+                msg("YAML tags are not read; if this is text that starts with '!', put the text in quotes"),
+            )
         if node.id == "sequence":
             return [self._value(item, (*place, index)) for index, item in enumerate(node.value)]
         return self._mapping(node, place) if node.id == "mapping" else self._scalar(node, place)
@@ -124,7 +131,9 @@ class Source:
             # JSON writes an emoji as two escapes, which YAML leaves apart.
             return node.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         if _NUMBER_SIGN.match(self.text, node.end_mark.index):
-            message = f"'#' starts a comment and would cut the text; {_QUOTE_IT}, or a space after '#'"
+            message = msg(
+                "'#' starts a comment and would cut the text; put the text in quotes, or a space after '#'"
+            )
             self._refuse(node.end_mark.line + 1, message)
         value = plain_value(node.value)
         # Facts and arguments end up in a prompt, where 1.10 must not become 1.1.
@@ -138,18 +147,24 @@ class Source:
         for key, item in node.value:
             line = key.start_mark.line + 1
             if key.id != "scalar":
-                self._refuse(line, f"'{{{{' starts a mapping in YAML; {_QUOTE_IT}")
+                self._refuse(line, msg("'{{' starts a mapping in YAML; put the text in quotes"))
             if key.value in own:
-                self._refuse(line, f"the key {key.value!r} appears twice")
+                self._refuse(line, msg("the key {value!r} appears twice", key.value))
             if node.flow_style and not _COLON.match(self.text, key.end_mark.index):
-                self._refuse(line, f"{key.value!r} has no value; if a comma belongs to a text, {_QUOTE_IT}")
+                self._refuse(
+                    line,
+                    msg(
+                        "{value!r} has no value; if a comma belongs to a text, put the text in quotes",
+                        key.value,
+                    ),
+                )
             if key.value[:1].isspace() and not key.style:
-                self._refuse(line, "indent with ordinary spaces, not no-break spaces")
+                self._refuse(line, msg("indent with ordinary spaces, not no-break spaces"))
             value = self._value(item, (*place, key.value))
             if key.value == "<<" and not key.style:
                 for base in value if isinstance(value, list) else [value]:
                     if not isinstance(base, dict):
-                        self._refuse(line, "'<<' merges only mappings")
+                        self._refuse(line, msg("'<<' merges only mappings"))
                     merged = base | merged
             else:
                 own[key.value] = value
@@ -165,7 +180,7 @@ class Source:
         return line + 1, node
 
     def _refuse(self, line: int, cause: str) -> NoReturn:
-        raise InputError(f"{self.name}, line {line}: {cause}.") from None
+        raise InputError("{name}, line {line}: {cause}.", self.name, line, cause) from None
 
 
 def _child(node: Any, step: str | int) -> tuple[Any, Any] | None:

@@ -6,13 +6,16 @@ from typing import Any
 
 from turnproof.dialog import Dialog, Message, Tool, calls_with_results
 from turnproof.limits import MAX_DIALOG_MESSAGES, MAX_MESSAGE_CHARACTERS
+from turnproof.messages import msg
 from turnproof.wire.values import Malformed, shown
 
 
 def check_length(dialog_id: str, count: int) -> None:
     if count > MAX_DIALOG_MESSAGES:
         raise Malformed(
-            f"dialog {shown(dialog_id)} has more than the limit of {MAX_DIALOG_MESSAGES:,} messages"
+            "dialog {dialog_id} has more than the limit of {limit:,} messages",
+            shown(dialog_id),
+            MAX_DIALOG_MESSAGES,
         )
 
 
@@ -25,7 +28,7 @@ def build_dialog(
 ) -> Dialog:
     """`lines` has each message's line, when they do not all stand on the one being read."""
     if not messages:
-        raise Malformed(f"dialog {shown(dialog_id)} has no messages")
+        raise Malformed("dialog {dialog_id} has no messages", shown(dialog_id))
     check_length(dialog_id, len(messages))
     needs_ids = False
     for index, message in enumerate(messages):
@@ -34,8 +37,8 @@ def build_dialog(
             size += len(call.arguments)
             needs_ids |= not call.id
         if size > MAX_MESSAGE_CHARACTERS:
-            cause = f"a message is longer than the limit of {MAX_MESSAGE_CHARACTERS:,} characters"
-            raise Malformed(cause, lines[index] if lines else None)
+            cause = msg("a message is longer than the limit of {limit:,} characters", MAX_MESSAGE_CHARACTERS)
+            raise Malformed(cause, line=lines[index] if lines else None)
         needs_ids |= message.role == "tool" and not message.tool_call_id
     linked = _with_call_ids(messages) if needs_ids else messages
     dialog = Dialog(dialog_id, tuple(linked), tuple(tools), metadata or {})
@@ -47,9 +50,11 @@ def _check_turn_numbers(dialog: Dialog, lines: Sequence[int]) -> None:
     starts: dict[int, int] = {}
     for turn in dialog.turns:
         if (earlier := starts.setdefault(turn.number, turn.start)) != turn.start:
-            cause = f"duplicate turn {turn.number} in dialog {shown(dialog.id)}"
+            cause = msg("duplicate turn {number} in dialog {id}", turn.number, shown(dialog.id))
             if lines:
-                raise Malformed(f"{cause}; it is also on line {lines[earlier]}", lines[turn.start])
+                raise Malformed(
+                    "{cause}; it is also on line {lines}", cause, lines[earlier], line=lines[turn.start]
+                )
             raise Malformed(cause)
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.wire.building import build_dialog
 from turnproof.wire.messages import message_to_json, read_message
 from turnproof.wire.origin import Origin
@@ -14,7 +15,7 @@ _DIALOG_FIELDS = ("dialog_id", "messages", "tools")
 
 
 def read_dialog(record: Json, source: Origin) -> Dialog:
-    items = [as_object(item, "a message") for item in as_list(record.get("messages"), "messages")]
+    items = [as_object(item, msg("a message")) for item in as_list(record.get("messages"), "messages")]
     return build_dialog(
         as_id(record.get("dialog_id")),
         [message for item in items for message in read_message(item, source)],
@@ -36,14 +37,16 @@ def dialog_to_json(dialog: Dialog) -> Json:
 def dialog_from_json(record: Json) -> Dialog:
     source = Origin("dialog")
     with source.reading():
-        return source.roles.score_stand_ins([read_dialog(as_object(record, "a dialog"), source)])[0]
+        return source.roles.score_stand_ins([read_dialog(as_object(record, msg("a dialog")), source)])[0]
 
 
 def dialog_from_messages(messages: list[dict[str, Any]], dialog_id: str = "dialog") -> Dialog:
     """Plain chat messages, or the lines of one dialog in a native log."""
     ids = [m["dialog_id"] for m in messages if isinstance(m, dict) and m.get("dialog_id") is not None]
     if other := [each for each in ids if each != ids[0]]:
-        raise InputError(f"The messages are from more than one dialog: {shown(ids[0])}, {shown(other[0])}.")
+        raise InputError(
+            "The messages are from more than one dialog: {ids}, {other}.", shown(ids[0]), shown(other[0])
+        )
     return dialog_from_json(
         {"dialog_id": ids[0] if ids and dialog_id == "dialog" else dialog_id, "messages": messages}
     )
@@ -52,7 +55,7 @@ def dialog_from_messages(messages: list[dict[str, Any]], dialog_id: str = "dialo
 def message_from_json(record: Json) -> Message:
     source = Origin("message")
     with source.reading():
-        messages = read_message(as_object(record, "a message"), source)
+        messages = read_message(as_object(record, msg("a message")), source)
         if len(messages) != 1:
             raise Malformed("holds several messages; give each tool result its own")
     return messages[0]

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from turnproof.dialog import Message, without_commentary
+from turnproof.messages import msg
 from turnproof.wire.messages import read_message
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import kind_of
@@ -43,7 +44,7 @@ def is_item(value: Any) -> bool:
 def read_items(items: list[Any], source: Origin, default_role: str | None = None) -> list[Message]:
     messages: list[Message] = []
     for item in items:
-        record = _as_record(_unwrapped(as_object(item, "a message")), default_role, source)
+        record = _as_record(_unwrapped(as_object(item, msg("a message"))), default_role, source)
         if record is None:
             continue
         # LangChain.js puts the tool's name where the role belongs.
@@ -53,7 +54,7 @@ def read_items(items: list[Any], source: Origin, default_role: str | None = None
             _append(messages, message)
     stretches = (list(group) for _, group in groupby(messages, key=lambda message: message.role))
     kept = [message for stretch in stretches for message in without_commentary(stretch)]
-    source.leave_out("passages of commentary", len(messages) - len(kept))
+    source.leave_out(msg("passages of commentary"), len(messages) - len(kept))
     return kept
 
 
@@ -106,10 +107,10 @@ def _as_record(record: Json, default_role: str | None, source: Origin) -> Json |
         source.leave_out(str(kind_of(part)))
         return None
     if role is None and record.get("type") not in (None, "message"):
-        source.leave_out(f"items of type {shown(record['type'])}")
+        source.leave_out(msg("items of type {type}", shown(record["type"])))
         return None
     if not (role := role or default_role):
-        raise Malformed(f"a message has no role: {shown(record)}")
+        raise Malformed("a message has no role: {record}", shown(record))
     result = {name: value for name, value in record.items() if name not in _WIRE_DETAIL and value is not None}
     result |= {"role": role, "content": _content(record, source)}
     hidden = record.get("additional_kwargs") or {}
@@ -125,12 +126,12 @@ def _as_record(record: Json, default_role: str | None, source: Origin) -> Json |
 def _content(record: Json, source: Origin) -> Any:
     content = first(record, *_CONTENT_FIELDS)
     if isinstance(audio := record.get("audio"), dict):
-        source.leave_out("audio clips")
+        source.leave_out(msg("audio clips"))
         return content or audio.get("transcript")
     if content is None and record.keys().isdisjoint(
         (*_CONTENT_FIELDS, "tool_calls", "function_call", "refusal")
     ):
-        raise Malformed(f"a message has no content: {shown(record)}")
+        raise Malformed("a message has no content: {record}", shown(record))
     return [_printed_call(part) or part for part in content] if isinstance(content, list) else content
 
 

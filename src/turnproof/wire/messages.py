@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Message, Sample, ToolCall, final_text
+from turnproof.messages import msg
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import REASONING, Content, kind_of, read_content, result_text
 from turnproof.wire.reasoning import without_reasoning
@@ -43,7 +44,7 @@ def read_message(record: Json, source: Origin) -> list[Message]:
         if kind == "assistant":
             return [Message("assistant", _answer(text, source), turn_id)]
     if kind == "skip":
-        source.leave_out(f"messages from {shown(record['role'])}")
+        source.leave_out(msg("messages from {role}", shown(record["role"])))
         return []
     if "content" not in record and not any(record.get(name) for name in _STAND_INS_FOR_CONTENT):
         raise Malformed("content is missing")
@@ -69,7 +70,7 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
     text = content.text or as_text(record.get("refusal"))
     calls = (*content.calls,) if content.calls and not record.get("tool_calls") else _calls(record)
     if calls and role != "assistant":
-        raise Malformed(f"only the assistant can make tool calls, and this message's role is {role}")
+        raise Malformed("only the assistant can make tool calls, and this message's role is {role}", role)
     metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS}
     samples: tuple[Sample, ...] = ()
     if role == "assistant" and "samples" in metadata:
@@ -105,7 +106,7 @@ def read_samples(value: Any, roles: Mapping[str, str] | None = None) -> tuple[Sa
         try:
             samples.append(_sample(item, roles or {}))
         except Malformed as cause:
-            raise Malformed(f"entry {number} of samples: {cause}") from None
+            raise Malformed("entry {number} of samples: {cause}", number, cause) from None
     return tuple(samples)
 
 
@@ -115,9 +116,9 @@ def _sample(item: Any, roles: Mapping[str, str]) -> Sample:
     elif isinstance(item, list):
         source = Origin("samples")  # the roles met here must not decide who answers in the log
         source.roles.given.update(roles)
-        messages = [m for each in item for m in read_message(as_object(each, "a message"), source)]
+        messages = [m for each in item for m in read_message(as_object(each, msg("a message")), source)]
     else:
-        raise Malformed(f"write it as a text or a list of messages, not {shown(item)}")
+        raise Malformed("write it as a text or a list of messages, not {item}", shown(item))
     for message in messages:
         if message.role not in ("assistant", "tool") or not message.scored or message.samples:
             raise Malformed("it may hold only the assistant's messages and tool results, without samples")
@@ -151,7 +152,7 @@ def _calls(record: Json) -> tuple[ToolCall, ...]:
 def _texts(value: Any, what: str) -> tuple[str, ...]:
     texts = [value] if isinstance(value, str) and value else as_list(value, what)
     if not all(isinstance(text, str) for text in texts):
-        raise Malformed(f"{what} must be a list of texts, not {shown(value)}")
+        raise Malformed("{what} must be a list of texts, not {value}", what, shown(value))
     return tuple(texts)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.wire.roles import Roles
 from turnproof.wire.values import Malformed
 
@@ -29,6 +30,5 @@ class Origin:
             yield
         except Malformed as error:
             line = error.line or self.line
-            raise InputError(
-                f"{self.name}, line {line}: {error}" if line else f"{self.name}: {error}"
-            ) from None
+            place = msg("{name}, line {line}", self.name, line) if line else self.name
+            raise InputError("{place}: {error}", place, error) from None

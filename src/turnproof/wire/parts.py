@@ -7,12 +7,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from turnproof.dialog import Message, ToolCall
+from turnproof.messages import msg
 from turnproof.wire.origin import Origin
 from turnproof.wire.roles import plain
 from turnproof.wire.tools import call_id, read_call, tool_name
 from turnproof.wire.values import Json, as_text, first, shown
 
-REASONING = "passages of reasoning"
+REASONING = msg("passages of reasoning")
 
 _SPELLINGS = {
     "text": "text, input_text, output_text, refusal",
@@ -20,9 +21,11 @@ _SPELLINGS = {
     "result": "tool_result, tool-result, tool_call_response, function_call_output, custom_tool_call_output, "
     "function_response, functionResponse, toolResult, tool-return",
     REASONING: "thinking, redacted_thinking, reasoning, reasoning_text, reasoningContent",
-    "images": "image, image_url, input_image, image-url",
-    "audio clips": "audio, input_audio, output_audio",
-    "files": "file, input_file, document, video, blob, uri, inline_data, inlineData, file_data, fileData",
+    msg("images"): "image, image_url, input_image, image-url",
+    msg("audio clips"): "audio, input_audio, output_audio",
+    msg(
+        "files"
+    ): "file, input_file, document, video, blob, uri, inline_data, inlineData, file_data, fileData",
 }
 _KINDS = {name: kind for kind, names in _SPELLINGS.items() for name in names.split(", ")}
 
@@ -100,7 +103,9 @@ def add_part(content: Content, part: Any, source: Origin) -> None:
         content.has_media |= kind != REASONING
     else:
         name = part.get("type") if isinstance(part, dict) else None
-        source.leave_out(f"parts of type {shown(name)}" if name else "parts of an unknown kind")
+        source.leave_out(
+            msg("parts of type {name}", shown(name)) if name else msg("parts of an unknown kind")
+        )
 
 
 def result_text(value: Any, source: Origin) -> str:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import Any
 
 from turnproof.dialog import Message, Tool
+from turnproof.messages import msg
 from turnproof.wire.items import is_item, read_items
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import is_part, read_content
@@ -157,7 +158,7 @@ def _response_object(record: Json, source: Origin) -> Payload:
         return Payload() if is_failure else _answer(record, Certainty.GUESSED, source)
     inner = record[name]
     if name in ("choices", "candidates") and isinstance(inner, list):
-        source.leave_out("alternative answers", max(len(inner) - 1, 0))
+        source.leave_out(msg("alternative answers"), max(len(inner) - 1, 0))
         inner = inner[0] if inner else None
     payload = _response(inner, source)
     if payload.certainty is Certainty.TEXT:

@@ -28,7 +28,7 @@ def from_chat(written: Json) -> list[Message]:
         result = {name: written.get(name) for name in ("content", "tool_call_id", "name")}
         return read_message({**result, "role": "tool"}, Origin("reply"))
     if not isinstance(written.get("content"), str | list | None):
-        raise Malformed(f"the content is not text: {shown(written['content'])}")
+        raise Malformed("the content is not text: {content}", shown(written["content"]))
     messages = read_message({"role": "assistant"} | {n: written.get(n) for n in _FIELDS}, Origin("reply"))
     calls = written.get("tool_calls") or ()
     private = {

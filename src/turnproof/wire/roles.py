@@ -38,7 +38,9 @@ def option_pairs(option: str | None, flag: str, example: str) -> list[tuple[str,
     for pair in filter(str.strip, (option or "").split(",")):
         name, _, value = (part.strip() for part in pair.partition("="))
         if not name or not value:
-            raise InputError(f"{flag}: cannot read {shown(pair)}. Write it as {flag} {example}")
+            raise InputError(
+                "{flag}: cannot read {pair}. Write it as {flag} {example}", flag, shown(pair), example
+            )
         pairs.append((name, value))
     return pairs
 
@@ -51,7 +53,9 @@ class Roles:
         self._met: dict[str, str] = {}
         for name, target in option_pairs(option, "--roles", "NAME=user,NAME=assistant"):
             if plain(target) not in _TARGETS:
-                raise InputError(f"--roles: {shown(target)} is not one of {', '.join(_TARGETS)}.")
+                raise InputError(
+                    "--roles: {target} is not one of {names}.", shown(target), ", ".join(_TARGETS)
+                )
             self.given[plain(name)] = plain(target)
 
     def lookup(self, name: object) -> str | None:
@@ -65,8 +69,10 @@ class Roles:
             raise Malformed("role is missing")
         if not (kind := self.lookup(name)):
             raise Malformed(
-                f"unknown role {shown(name)}. Say who that is with --roles {shown(f'{name}=user')} "
-                f"(or ={', ='.join(_TARGETS[1:])})"
+                "unknown role {name}. Say who that is with --roles {value} (or ={names})",
+                shown(name),
+                shown(f"{name}=user"),
+                ", =".join(_TARGETS[1:]),
             )
         self._met[str(name)] = kind
         return kind

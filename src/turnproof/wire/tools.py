@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Tool, ToolCall
+from turnproof.messages import msg
 from turnproof.wire.origin import Origin
 from turnproof.wire.values import Json, Malformed, as_list, as_object, as_text, first, shown, unquoted
 
@@ -27,11 +28,11 @@ def tool_name(record: Json) -> str:
 
 
 def read_call(value: Any) -> ToolCall:
-    record = as_object(value, "a tool call")
+    record = as_object(value, msg("a tool call"))
     function = first(record, "function", "custom")
     function = function if isinstance(function, dict) else record
     if not (name := tool_name(function)):
-        raise Malformed(f"a tool call has no name: {shown(record)}")
+        raise Malformed("a tool call has no name: {record}", shown(record))
     arguments = first(function, "arguments", "args", "input", "tool_input", "parameters")
     return ToolCall(call_id(record), name, "{}" if arguments is None else as_text(arguments))
 
@@ -42,23 +43,23 @@ def read_tools(value: Any, source: Origin) -> tuple[Tool, ...]:
 
 def _definitions(value: Any, source: Origin) -> Iterator[Tool]:
     record = unquoted(value)
-    record = {"name": record} if isinstance(record, str) else as_object(record, "a tool's definition")
+    record = {"name": record} if isinstance(record, str) else as_object(record, msg("a tool's definition"))
     if group := first(record, "function_declarations", "functionDeclarations"):
         for tool in read_tools(group, source):
             yield replace(tool, parameters=_as_json_schema(tool.parameters))
         return
-    function = as_object(first(record, "function", "custom", "toolSpec") or record, "a tool's function")
+    function = as_object(first(record, "function", "custom", "toolSpec") or record, msg("a tool's function"))
     schema = unquoted(first(function, *_SCHEMA_FIELDS))
     # Gemini names a built-in tool by its only filled field, as in {"google_search": {}}.
     is_keyed = not tool_name(function) and {type(value) for value in record.values()} - {type(None)} == {dict}
     is_typed = record.get("type", "function") not in ("function", "custom")
     if schema is None and (is_typed or (is_keyed and function is record)):
-        source.leave_out("definitions of the provider's built-in tools")
+        source.leave_out(msg("definitions of the provider's built-in tools"))
     elif name := tool_name(function):
-        parameters = as_object(schema or {}, f"the parameters of {shown(name)}")
+        parameters = as_object(schema or {}, msg("the parameters of {name}", shown(name)))
         yield Tool(name, as_text(function.get("description")), parameters)
     else:
-        raise Malformed(f"a tool's definition has no name: {shown(record)}")
+        raise Malformed("a tool's definition has no name: {record}", shown(record))
 
 
 def _as_json_schema(node: Any) -> Any:

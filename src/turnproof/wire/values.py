@@ -4,16 +4,17 @@ from typing import Any
 
 import orjson
 
+from turnproof.errors import Worded
 from turnproof.limits import MAX_NESTING
 
 Json = dict[str, Any]
 
 
-class Malformed(Exception):
+class Malformed(Worded):
     """The cause alone; the file, and the line unless it is given, are added by `Origin.reading`."""
 
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(cause)
+    def __init__(self, code: str, *values: object, line: int | None = None) -> None:
+        super().__init__(code, *values)
         self.line = line
 
 
@@ -33,7 +34,7 @@ def first(record: Json, *names: str) -> Any:
 
 def as_object(value: Any, what: str) -> Json:
     if not isinstance(value, dict):
-        raise Malformed(f"{what} must be a JSON object, not {shown(value)}")
+        raise Malformed("{what} must be a JSON object, not {value}", what, shown(value))
     return value
 
 
@@ -43,7 +44,7 @@ def as_list(value: Any, what: str) -> list[Any]:
     if items is None or items == "":
         return []
     if not isinstance(items, list):
-        raise Malformed(f"{what} must be a list, not {shown(value)}")
+        raise Malformed("{what} must be a list, not {value}", what, shown(value))
     return items
 
 
@@ -53,7 +54,7 @@ def as_text(value: Any) -> str:
     try:
         return orjson.dumps(value).decode()
     except orjson.JSONEncodeError:
-        raise Malformed(f"{shown(value)} is not a JSON value") from None
+        raise Malformed("{value} is not a JSON value", shown(value)) from None
 
 
 def as_id(value: Any, what: str = "dialog_id") -> str:
@@ -62,8 +63,10 @@ def as_id(value: Any, what: str = "dialog_id") -> str:
     if type(value) is int or (type(value) is float and value.is_integer() and abs(value) < 2**53):
         return str(int(value))
     if value is None or isinstance(value, str):
-        raise Malformed(f"{what} is missing")
-    raise Malformed(f"{what} must be text or a whole number of up to 19 digits, not {shown(value)}")
+        raise Malformed("{what} is missing", what)
+    raise Malformed(
+        "{what} must be text or a whole number of up to 19 digits, not {value}", what, shown(value)
+    )
 
 
 def as_whole_number(value: Any, what: str) -> int | None:
@@ -75,7 +78,7 @@ def as_whole_number(value: Any, what: str) -> int | None:
             return None
         if digits.removeprefix("-").isdecimal() and len(digits) < 19:
             return int(digits)
-    raise Malformed(f"{what} must be a whole number, not {shown(value)}")
+    raise Malformed("{what} must be a whole number, not {value}", what, shown(value))
 
 
 def as_flag(value: Any, what: str) -> bool:
@@ -84,7 +87,7 @@ def as_flag(value: Any, what: str) -> bool:
         return True
     if word in ("false", "0", "no", "нет", "ложь"):
         return False
-    raise Malformed(f"{what} must be true or false, not {shown(value)}")
+    raise Malformed("{what} must be true or false, not {value}", what, shown(value))
 
 
 def unquoted(value: Any) -> Any:
@@ -98,7 +101,7 @@ def unquoted(value: Any) -> Any:
 
 
 def too_deep() -> Malformed:
-    return Malformed(f"JSON is nested deeper than the limit of {MAX_NESTING} levels")
+    return Malformed("JSON is nested deeper than the limit of {limit} levels", MAX_NESTING)
 
 
 def parse_json(text: str) -> Any:

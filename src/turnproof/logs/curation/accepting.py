@@ -35,7 +35,9 @@ def _is_agents(message: Message) -> bool:
 
 def _edit(turn: Turn, change: Acceptance) -> Edit | None:
     if not change.reply or any(message.role == "assistant" and message.error for message in change.reply):
-        raise InputError(f"Turn {turn.number} of {shown(change.dialog_id)} has no answer to accept.")
+        raise InputError(
+            "Turn {number} of {dialog_id} has no answer to accept.", turn.number, shown(change.dialog_id)
+        )
     own = {
         index: message
         for index, message in enumerate(turn.reply, turn.start + len(turn.prompt))
@@ -100,7 +102,9 @@ def edits_for(dialog: Dialog, changes: Sequence[Acceptance]) -> Iterator[Edit]:
     turns = {turn.number: turn for turn in dialog.turns}
     for change in {c.turn: c for c in changes if c.dialog_id == dialog.id}.values():
         if change.turn not in turns:
-            raise InputError(f"The reference has no turn {change.turn} in dialog {shown(dialog.id)}.")
+            raise InputError(
+                "The reference has no turn {turn} in dialog {id}.", change.turn, shown(dialog.id)
+            )
         if edit := _edit(turns[change.turn], change):
             yield edit
 

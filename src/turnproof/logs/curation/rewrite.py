@@ -25,6 +25,7 @@ from turnproof.logs.formats.native import gather, message_records
 from turnproof.logs.reading import parse_log
 from turnproof.logs.records import Record, is_array, read_records
 from turnproof.logs.source import Source
+from turnproof.messages import msg
 from turnproof.wire.messages import message_to_json, read_message
 from turnproof.wire.values import Json, shown
 
@@ -121,8 +122,10 @@ def _changed_records(
 
 def _import_first(path: str | Path, why: str) -> InputError:
     return InputError(
-        f"{path} {why}, so it cannot be edited in place. "
-        f"Run `turnproof import {path} -o gt.jsonl` first, and use that file as the reference."
+        "{path} {why}, so it cannot be edited in place. "
+        "Run `turnproof import {path} -o gt.jsonl` first, and use that file as the reference.",
+        path,
+        why,
     )
 
 
@@ -138,10 +141,10 @@ class _File:
         try:
             text = unpack(self.data, name).decode()
         except UnicodeDecodeError:
-            raise _import_first(path, "is not in UTF-8") from None
+            raise _import_first(path, msg("is not in UTF-8")) from None
         records = list(read_records(text))
         if "dialog_id" not in records[0].value:
-            raise _import_first(path, "wraps its dialogs in an object")
+            raise _import_first(path, msg("wraps its dialogs in an object"))
         changed = _changed_records(text, records, edits, self.dialogs, Source(b"", name, roles=self.roles))
         result = _spliced(text, records, changed).encode()
         written = {dialog.id: dialog for dialog in parse_log(result, name, roles=self.roles).dialogs}
@@ -149,7 +152,9 @@ class _File:
             if substance(written[dialog_id].messages) != substance(
                 edited(self.dialogs[dialog_id], own).messages
             ):
-                raise _import_first(path, f"has the lines of {shown(dialog_id)} in an unusual order or form")
+                raise _import_first(
+                    path, msg("has the lines of {dialog_id} in an unusual order or form", shown(dialog_id))
+                )
         return gzip.compress(result, mtime=0) if is_gzip(self.data) else result
 
     def write(self, edits: dict[str, list[Edit]]) -> None:
@@ -165,7 +170,7 @@ def _read(
     data = read_bytes(path)
     log = parse_log(data, str(path), format=format, columns=columns, roles=roles)
     if log.format != "native":
-        raise _import_first(path, f"is in the {log.format} format")
+        raise _import_first(path, msg("is in the {format} format", log.format))
     return _File(Path(path), data, {dialog.id: dialog for dialog in log.dialogs}, roles)
 
 
@@ -175,7 +180,7 @@ def accept_answers(path: str | Path, changes: Sequence[Acceptance]) -> int:
     by_dialog = defaultdict(list)
     for change in changes:
         if change.dialog_id not in file.dialogs:
-            raise InputError(f"{path} has no dialog {shown(change.dialog_id)}.")
+            raise InputError("{path} has no dialog {dialog_id}.", path, shown(change.dialog_id))
         by_dialog[change.dialog_id].append(change)
     edits = {name: list(edits_for(file.dialogs[name], group)) for name, group in by_dialog.items()}
     file.write(edits)

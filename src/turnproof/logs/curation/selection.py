@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.logs.times import AmbiguousDate, Clock
+from turnproof.messages import msg
 from turnproof.wire.building import dialog_field
 from turnproof.wire.values import Malformed, as_text, shown
 
@@ -28,12 +29,14 @@ def _starts(dialogs: Sequence[Dialog], day_first: bool | None) -> list[datetime]
     starts = []
     for dialog, timestamp in zip(dialogs, timestamps, strict=True):
         if not timestamp:
-            raise InputError(f"Dialog {shown(dialog.id)} has no timestamp, so it cannot be chosen by date.")
+            raise InputError(
+                "Dialog {id} has no timestamp, so it cannot be chosen by date.", shown(dialog.id)
+            )
         try:
             starts.append(clock.instant(timestamp))
         except Malformed as error:
-            fix = " Add --day-first or --month-first." if isinstance(error, AmbiguousDate) else ""
-            raise InputError(f"Dialog {shown(dialog.id)}: {error}.{fix}") from None
+            fix = msg(" Add --day-first or --month-first.") if isinstance(error, AmbiguousDate) else ""
+            raise InputError("Dialog {id}: {error}.{fix}", shown(dialog.id), error, fix) from None
     return starts
 
 
@@ -41,7 +44,7 @@ def _bound(text: str, flag: str, day_first: bool | None) -> datetime:
     try:
         return Clock(day_first=day_first).read(text)
     except Malformed as error:
-        raise InputError(f"{flag}: {error}.") from None
+        raise InputError("{flag}: {error}.", flag, error) from None
 
 
 def _on_clock_of(start: datetime, bound: datetime) -> datetime:
@@ -84,7 +87,7 @@ def read_ratios(text: str) -> list[float]:
     if len(pieces) != len(PARTS) or not all(
         re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}", piece) for piece in pieces
     ):
-        raise InputError(f"--ratios: {shown(text)} must be three numbers, such as 70,15,15.")
+        raise InputError("--ratios: {text} must be three numbers, such as 70,15,15.", shown(text))
     ratios = [float(piece) for piece in pieces]
     if not any(ratios):
         raise InputError("--ratios: at least one part must be above zero.")
@@ -94,7 +97,7 @@ def read_ratios(text: str) -> list[float]:
 def _sizes(total: int, ratios: Sequence[float]) -> list[int]:
     """Rounded so that they add up, and so that no part that was asked for is empty."""
     if total < sum(ratio > 0 for ratio in ratios):
-        raise InputError(f"Too few dialogs to split: {total}. Each part needs at least one.")
+        raise InputError("Too few dialogs to split: {total}. Each part needs at least one.", total)
     ends = [round(total * share / sum(ratios)) for share in accumulate(ratios, initial=0)]
     sizes = [end - start for start, end in pairwise(ends)]
     for index, ratio in enumerate(ratios):

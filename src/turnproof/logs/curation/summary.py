@@ -3,16 +3,13 @@
 from collections.abc import Sequence
 
 from turnproof.dialog import Dialog, calls_with_results
+from turnproof.messages import msg
 from turnproof.wire.roles import SPEAKER
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def size(dialogs: Sequence[Dialog]) -> str:
     turns = sum(len(dialog.turns) for dialog in dialogs)
-    return f"{count(len(dialogs), 'dialog')}, {count(turns, 'turn')}"
+    return msg("{n} dialog|{n} dialogs", len(dialogs)) + ", " + msg("{n} turn|{n} turns", turns)
 
 
 def details(dialogs: Sequence[Dialog]) -> list[str]:
@@ -21,11 +18,13 @@ def details(dialogs: Sequence[Dialog]) -> list[str]:
     unscored = [message for message in messages if not message.scored]
     by_operators = sum(SPEAKER in message.metadata for message in unscored)
     figures = {
-        "Tool calls": len(calls),
-        "Tool calls with no recorded result": calls.count(None),
-        "Operator messages, kept as history and not scored": by_operators,
-        "Other messages kept as history and not scored": len(unscored) - by_operators,
-        "Turns with no answer to score": sum(not turn.scored for dialog in dialogs for turn in dialog.turns),
-        "Dialogs with no user message": sum(not dialog.turns for dialog in dialogs),
+        msg("Tool calls"): len(calls),
+        msg("Tool calls with no recorded result"): calls.count(None),
+        msg("Operator messages, kept as history and not scored"): by_operators,
+        msg("Other messages kept as history and not scored"): len(unscored) - by_operators,
+        msg("Turns with no answer to score"): sum(
+            not turn.scored for dialog in dialogs for turn in dialog.turns
+        ),
+        msg("Dialogs with no user message"): sum(not dialog.turns for dialog in dialogs),
     }
-    return [f"{label}: {number}" for label, number in figures.items() if number]
+    return [label + f": {number}" for label, number in figures.items() if number]

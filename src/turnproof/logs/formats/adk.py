@@ -7,6 +7,7 @@ from typing import Any
 
 from turnproof.dialog import Dialog, Message
 from turnproof.logs.source import Format, Source
+from turnproof.messages import msg
 from turnproof.wire.building import build_dialog
 from turnproof.wire.items import read_items
 from turnproof.wire.tools import read_call, read_tools
@@ -29,7 +30,7 @@ def _content(content: Any, role: str, source: Source) -> list[Message]:
 def _calls(uses: Any, results: list[Message]) -> list[Message]:
     """Each call with its result, if there is one: the set lists them in the order that they were made."""
     messages = []
-    for use in as_list(uses, "tool uses"):
+    for use in as_list(uses, msg("tool uses")):
         call = read_call(use)
         messages.append(Message("assistant", tool_calls=(call,)))
         own = (
@@ -53,7 +54,7 @@ def _turn(question: list[Message], work: list[Message], answer: list[Message]) -
 
 
 def _old_turn(turn: Json, source: Source) -> list[Message]:
-    remarks = as_list(turn.get("expected_intermediate_agent_responses"), "intermediate responses")
+    remarks = as_list(turn.get("expected_intermediate_agent_responses"), msg("intermediate responses"))
     work = [Message("assistant", as_text(remark.get("text"))) for remark in remarks if remark.get("text")]
     work += _calls(turn.get("expected_tool_use"), [])
     question = [Message("user", as_text(turn["query"]))]
@@ -78,7 +79,8 @@ def _invocation(turn: Json, source: Source) -> list[Message]:
 
 def _dialog(name: str, case: Json, source: Source) -> Dialog:
     turns = [
-        _fields(turn, "a turn") for turn in as_list(first(case, "conversation", "data"), "a conversation")
+        _fields(turn, msg("a turn"))
+        for turn in as_list(first(case, "conversation", "data"), msg("a conversation"))
     ]
     messages = [m for turn in turns for m in (_old_turn if "query" in turn else _invocation)(turn, source)]
     agents = _fields(turns[0].get("app_details"), "app_details").get("agent_details") or {}
@@ -95,8 +97,8 @@ def _cases(source: Source) -> Iterator[Json]:
         yield {"data": list(source.records())}
         return
     for value in source.records():
-        record = {"data": value} if isinstance(value, list) else _fields(value, "an eval set")
-        yield from (_fields(case, "an eval case") for case in record.get("eval_cases", [record]))
+        record = {"data": value} if isinstance(value, list) else _fields(value, msg("an eval set"))
+        yield from (_fields(case, msg("an eval case")) for case in record.get("eval_cases", [record]))
 
 
 def _read(source: Source) -> Iterator[Dialog]:
@@ -105,7 +107,7 @@ def _read(source: Source) -> Iterator[Dialog]:
         if first(case, "conversation", "data"):
             yield _dialog(name, case, source)
         else:
-            source.leave_out("eval cases with no recorded conversation")
+            source.leave_out(msg("eval cases with no recorded conversation"))
 
 
 def _is_old_turn(value: Any) -> bool:

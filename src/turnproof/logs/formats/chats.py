@@ -11,6 +11,7 @@ from turnproof.logs.tables.headers import HEADERS, header_name
 from turnproof.logs.times import Clock
 from turnproof.logs.traces.sessions import Sessions
 from turnproof.logs.traces.threads import Thread
+from turnproof.messages import msg
 from turnproof.wire.building import build_dialog
 from turnproof.wire.items import is_item, read_items
 from turnproof.wire.payloads import (
@@ -57,7 +58,7 @@ def _is_bare_item(record: Any) -> bool:
 
 def _records(source: Source) -> Iterator[Any]:
     if source.sample and _is_bare_item(source.sample[0]):
-        source.remarks.append("No field names a dialog, so the file is read as one (see --columns).")
+        source.remarks.append(msg("No field names a dialog, so the file is read as one (see --columns)."))
         yield list(source.records())
         return
     for record in source.records():
@@ -99,7 +100,7 @@ def _request(record: Json, source: Source) -> Payload:
         payload = read_request({**request, "messages": []}, source)
         payload.messages = read_items(history, source, "user" if "contents" in request else None)
     if not payload.messages:
-        raise Malformed(f"no messages in {shown(record)}")
+        raise Malformed("no messages in {record}", shown(record))
     return payload
 
 
@@ -126,7 +127,7 @@ def read_chats(source: Source) -> Iterator[Dialog]:
 def read_records(values: Iterable[Any], source: Source) -> Iterator[Dialog]:
     """A record is a dialog, unless it shares a session with others or is one of a series of API calls."""
     records = [
-        ({"messages": value} if isinstance(value, list) else as_object(value, "each line"), source.line)
+        ({"messages": value} if isinstance(value, list) else as_object(value, msg("each line")), source.line)
         for value in values
     ]
     session_sizes: Counter[str | None] = Counter()

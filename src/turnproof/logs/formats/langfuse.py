@@ -7,6 +7,7 @@ from turnproof.dialog import Dialog
 from turnproof.logs.source import Format, Source
 from turnproof.logs.traces.dialogs import read_traces
 from turnproof.logs.traces.spans import Span, span_time
+from turnproof.messages import msg
 from turnproof.wire.values import Json, as_id, as_list, as_object, as_text, first, unquoted
 
 _OPERATIONS = {"GENERATION": "llm", "SPAN": None, "EVENT": "event"}
@@ -19,7 +20,7 @@ def _object(value: Any) -> Json:
 
 def _trace(record: Json, source: Source) -> Span:
     """The trace itself stands as the span above all its observations."""
-    trace_id = as_id(record.get("id"), "the trace's id")
+    trace_id = as_id(record.get("id"), msg("the trace's id"))
     return Span(
         id=f"trace {trace_id}",
         parent=None,
@@ -63,7 +64,7 @@ def _observation(record: Json, trace_id: str, known: set[str], source: Source) -
 def _spans(source: Source) -> Iterator[Span]:
     observations: list[tuple[Json, str, int | None]] = []
     for value in source.records():
-        record = as_object(value, "a trace")
+        record = as_object(value, msg("a trace"))
         if _is_observation(record):
             observations.append((record, as_text(first(record, "traceId", "trace_id")), source.line))
             continue

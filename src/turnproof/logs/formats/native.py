@@ -15,6 +15,7 @@ from turnproof.files import replacing
 from turnproof.logs.ordering import Row, in_order, is_newest_first, is_shuffled
 from turnproof.logs.source import Format, Source
 from turnproof.logs.times import Clock
+from turnproof.messages import msg
 from turnproof.wire.building import build_dialog, check_length
 from turnproof.wire.dialogs import read_dialog
 from turnproof.wire.messages import message_to_json, read_message
@@ -38,12 +39,14 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
     """Each dialog's rows, in the order of the conversation."""
     drafts: dict[str, Draft] = {}
     for value in records:
-        record = as_object(value, "each line")
+        record = as_object(value, msg("each line"))
         dialog_id = as_id(record.get("dialog_id"))
         draft = drafts.get(dialog_id)
         is_whole = "messages" in record and "role" not in record
         if draft and (is_whole or draft.whole):
-            raise Malformed(f"duplicate dialog {shown(dialog_id)}; it is also on line {draft.line}")
+            raise Malformed(
+                "duplicate dialog {dialog_id}; it is also on line {line}", shown(dialog_id), draft.line
+            )
         if draft is None:
             draft = drafts[dialog_id] = Draft(source.line or 0)
         if is_whole:
@@ -60,7 +63,9 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
         reordered += rows != draft.rows
         draft.rows = rows
     if reordered:
-        source.remarks.append(f"Dialogs whose rows were put in order by turn_id or time: {reordered}")
+        source.remarks.append(
+            msg("Dialogs whose rows were put in order by turn_id or time: {reordered}", reordered)
+        )
     return drafts
 
 
@@ -84,9 +89,12 @@ def finish(dialog_id: str, draft: Draft) -> Dialog:
     for before, row in pairwise(draft.rows):
         if _looks_doubled(before.message, row.message) and not (row.repeated or before.repeated):
             raise Malformed(
-                f"duplicate of line {before.line}, in turn {row.message.turn_id} of {shown(dialog_id)}. "
+                "duplicate of line {line}, in turn {turn_id} of {dialog_id}. "
                 'Remove it, or mark it "repeated": true if it was really sent twice',
-                row.line,
+                before.line,
+                row.message.turn_id,
+                shown(dialog_id),
+                line=row.line,
             )
     messages, lines = [row.message for row in draft.rows], [row.line for row in draft.rows]
     return build_dialog(dialog_id, messages, tuple(draft.tools.values()), draft.metadata, lines)

@@ -8,6 +8,7 @@ from turnproof.dialog import Dialog
 from turnproof.logs.source import Format, Source
 from turnproof.logs.traces.dialogs import read_traces
 from turnproof.logs.traces.spans import Span, span_time
+from turnproof.messages import msg
 from turnproof.wire.values import Json, as_list, as_object, as_text, first
 
 _LEVELS = (
@@ -51,7 +52,7 @@ def _leaves(value: Any) -> Iterator[Json]:
     if isinstance(value, list):
         for item in value:
             yield from _leaves(item)
-    elif levels := [name for name in _LEVELS if name in as_object(value, "a span")]:
+    elif levels := [name for name in _LEVELS if name in as_object(value, msg("a span"))]:
         yield from _leaves([value[name] or [] for name in levels])
     elif not value.keys() <= {"resource", "scope", "schemaUrl"}:
         yield value
@@ -110,10 +111,12 @@ def _spans(source: Source) -> Iterator[Span]:
 
 def _read(source: Source) -> Iterator[Dialog]:
     yield from read_traces(_spans(source), source)
-    if source.left_out.get("traces with no recorded messages"):
+    if source.left_out.get(msg("traces with no recorded messages")):
         source.remarks.append(
-            "Instrumentations record messages only when asked to, usually by "
-            "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT."
+            msg(
+                "Instrumentations record messages only when asked to, usually by "
+                "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT."
+            )
         )
 
 

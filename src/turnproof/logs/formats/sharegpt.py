@@ -7,11 +7,17 @@ from typing import Any
 from turnproof.dialog import Dialog
 from turnproof.logs.formats.chats import read_records, sample_items
 from turnproof.logs.source import Format, Source
+from turnproof.messages import msg
 from turnproof.wire.values import Json, Malformed, as_list, as_object, first, shown, unquoted
 
 _FIELDS = ("conversations", "conversation", "messages", "items")
 _CALLERS = ("function_call", "function-call", "tool_call")
-_MEDIA = {"images": "images", "image": "images", "videos": "videos", "audios": "audio clips"}
+_MEDIA = {
+    "images": msg("images"),
+    "image": msg("images"),
+    "videos": msg("videos"),
+    "audios": msg("audio clips"),
+}
 
 
 def _tagged(text: Any, tag: str) -> tuple[str, list[str]]:
@@ -25,7 +31,7 @@ def _tagged(text: Any, tag: str) -> tuple[str, list[str]]:
 def _calls(value: Any) -> list[Any]:
     calls = unquoted(value)
     if not isinstance(calls, dict | list):
-        raise Malformed(f"a function call must be JSON with a name and arguments, not {shown(value)}")
+        raise Malformed("a function call must be JSON with a name and arguments, not {value}", shown(value))
     return calls if isinstance(calls, list) else [calls]
 
 
@@ -43,12 +49,14 @@ def _as_chat(item: Json) -> list[Json]:
 
 
 def _record(value: Any, source: Source) -> Json:
-    record = {"conversations": value} if isinstance(value, list) else as_object(value, "each conversation")
+    record = (
+        {"conversations": value} if isinstance(value, list) else as_object(value, msg("each conversation"))
+    )
     for field, what in _MEDIA.items():
         if media := record.get(field):
             source.leave_out(what, len(media) if isinstance(media, list) else 1)
     items = as_list(first(record, *_FIELDS), "conversations")
-    messages = [message for item in items for message in _as_chat(as_object(item, "a message"))]
+    messages = [message for item in items for message in _as_chat(as_object(item, msg("a message")))]
     return {**{name: value for name, value in record.items() if name not in _FIELDS}, "messages": messages}
 
 

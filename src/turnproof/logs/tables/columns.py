@@ -8,6 +8,7 @@ from turnproof.logs.source import Source
 from turnproof.logs.tables.grid import Grid, is_blank
 from turnproof.logs.tables.headers import HEADERS, header_name
 from turnproof.logs.tables.workbook import column_index
+from turnproof.messages import msg
 from turnproof.wire.roles import option_pairs
 from turnproof.wire.values import Malformed, shown
 
@@ -21,7 +22,7 @@ def given_columns(option: str | None) -> dict[str, str]:
     for name, column in option_pairs(option, "--columns", _EXAMPLE):
         field = _SYNONYMS.get(name.lower(), name.lower())
         if field not in HEADERS:
-            raise InputError(f"--columns: {shown(name)} is not one of {', '.join(HEADERS)}.")
+            raise InputError("--columns: {name} is not one of {names}.", shown(name), ", ".join(HEADERS))
         given[field] = column
     return given
 
@@ -36,7 +37,7 @@ class Columns:
 
     def _error(self, cause: str) -> Malformed:
         header = ", ".join(shown(name) for name in self._grid.header[:30])
-        return Malformed(f"{cause}. The columns are {header}", self._grid.header_line)
+        return Malformed("{cause}. The columns are {header}", cause, header, line=self._grid.header_line)
 
     def _locate(self, column: str) -> int:
         """By header, or else by letter or number."""
@@ -46,7 +47,7 @@ class Columns:
         if re.fullmatch("[A-Za-z]{1,2}|[0-9]{1,4}", column):
             index = int(column) - 1 if column.isdecimal() else column_index(column)
         if not 0 <= index < len(self._names):
-            raise self._error(f"--columns names {shown(column)}, and there is no such column")
+            raise self._error(msg("--columns names {column}, and there is no such column", shown(column)))
         return index
 
     def _values(self, index: int) -> list[Any]:
@@ -75,7 +76,13 @@ class Columns:
                 one, other = (self._grid.header[index] for index in candidates[:2])
                 flag = shown(f"{field}={one}")
                 raise self._error(
-                    f"{shown(one)} and {shown(other)} could both be the {field}. Add --columns {flag}"
+                    msg(
+                        "{one} and {other} could both be the {field}. Add --columns {flag}",
+                        shown(one),
+                        shown(other),
+                        field,
+                        flag,
+                    )
                 )
             self.found[field] = candidates[0]
         return field in self.found
@@ -104,7 +111,7 @@ class Columns:
             is_row_number and self._names[self.found["dialog_id"]] in ("id", "ид")
         ):
             raise self._error(
-                "no column says which dialog a row belongs to. Name it with --columns dialog_id=COLUMN"
+                msg("no column says which dialog a row belongs to. Name it with --columns dialog_id=COLUMN")
             )
 
     def _choose_pairs(self) -> None:
@@ -114,8 +121,11 @@ class Columns:
             self.found["question"] = self.found.pop("content")
         if not (has_answer and self._find("question")):
             raise self._error(
-                f"cannot tell which columns hold the messages. Name them by header or letter with --columns "
-                f"{_EXAMPLE}, or with --columns dialog_id=A,question=B,answer=C"
+                msg(
+                    "cannot tell which columns hold the messages. Name them by header or letter with "
+                    "--columns {example}, or with --columns dialog_id=A,question=B,answer=C",
+                    _EXAMPLE,
+                )
             )
         self._find("dialog_id")
         if (roles := self._candidates("role")) and self._role_share(roles[0]):

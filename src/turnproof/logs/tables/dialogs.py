@@ -11,6 +11,7 @@ from turnproof.logs.tables.grid import Grid, is_blank, read_grid
 from turnproof.logs.tables.headers import KNOWN_HEADERS, header_name
 from turnproof.logs.tables.tidying import check_ids, fill_ids_down, learn_roles, leave_out_totals
 from turnproof.logs.times import Clock
+from turnproof.messages import msg
 from turnproof.wire.messages import OWN_FIELDS
 from turnproof.wire.values import Json, Malformed, as_text, unquoted
 
@@ -33,7 +34,7 @@ def read_table(source: Source) -> list[Dialog]:
     if "question" in found:
         if "dialog_id" not in found:
             source.remarks.append(
-                "No column names the dialog, so each row is one (see --columns dialog_id=COLUMN)."
+                msg("No column names the dialog, so each row is one (see --columns dialog_id=COLUMN).")
             )
         return read_lines(_pairs(_records(grid, found, source), "dialog_id" in found, source), source)
     learn_roles(grid, found["role"], source)
@@ -58,7 +59,9 @@ def _records(grid: Grid, found: dict[str, int], source: Source) -> Iterator[Json
             record["timestamp"] = clock.read(time).isoformat() if time else None
         except Malformed as problem:
             record["timestamp"] = time
-            problems.append(f"Kept timestamps as written: on line {source.line}, {problem}.")
+            problems.append(
+                msg("Kept timestamps as written: on line {line}, {problem}.", source.line, problem)
+            )
         for field in record.keys() & {"also", "varies"}:
             record[field] = unquoted(record[field]) if str(record[field]).startswith('["') else record[field]
         yield record
@@ -78,7 +81,7 @@ def _time_text(cells: list[Any], found: dict[str, int]) -> str:
 def _messages(records: Iterator[Json], source: Source) -> Iterator[Json]:
     for record in records:
         if "content" not in record and source.roles.kind(record.get("role")) in ("user", "system"):
-            source.leave_out("rows with no text")
+            source.leave_out(msg("rows with no text"))
         elif source.roles.kind(record.get("role")) == "assistant" and record.keys().isdisjoint(_SUBSTANCE):
             yield {"content": "", "scored": False, **record}  # a picture or buttons: nothing to compare
         else:
@@ -96,7 +99,7 @@ def _pairs(records: Iterator[Json], has_ids: bool, source: Source) -> Iterator[J
         said = [("user", question), (answerer, answer), ("operator", operator)]
         messages = [{**shared, "role": role, "content": text} for role, text in said if text is not None]
         if not messages:
-            source.leave_out("rows with no text")
+            source.leave_out(msg("rows with no text"))
             continue
         messages[0] |= record
         if answer is not None:

@@ -15,6 +15,7 @@ from turnproof.limits import MAX_MESSAGE_CHARACTERS
 from turnproof.logs.source import Source
 from turnproof.logs.tables.headers import header_name
 from turnproof.logs.tables.workbook import sheets
+from turnproof.messages import msg
 from turnproof.wire.values import Malformed, as_object, as_text, shown
 
 Line = tuple[int, list[Any]]
@@ -72,10 +73,10 @@ def _delimited(text: str, **dialect: Any) -> Iterator[Line]:
     except csv.Error as error:
         if "field limit" in str(error):
             raise Malformed(
-                f"a cell is longer than the limit of {MAX_MESSAGE_CHARACTERS:,} characters", line
+                "a cell is longer than the limit of {limit:,} characters", MAX_MESSAGE_CHARACTERS, line=line
             ) from None
-        cause = "a quotation mark is not closed. Inside a quoted cell, write each quotation mark twice"
-        raise Malformed(cause, line) from None
+        cause = msg("a quotation mark is not closed. Inside a quoted cell, write each quotation mark twice")
+        raise Malformed(cause, line=line) from None
 
 
 def _csv_rows(text: str, expected: Collection[str]) -> list[Line]:
@@ -101,15 +102,15 @@ def _sheet_rows(source: Source, expected: Collection[str]) -> list[Line]:
         return []
     best = max(found, key=lambda name: _find_header(found[name], expected)[0][0])
     if others := [shown(name) for name, rows in found.items() if rows and name != best]:
-        source.remarks.append(f"Read the sheet {shown(best)}; left out {', '.join(others)}.")
+        source.remarks.append(msg("Read the sheet {best}; left out {names}.", shown(best), ", ".join(others)))
     return found[best]
 
 
 def _json_grid(source: Source) -> Grid:
-    records = [(source.line or 1, as_object(value, "each line")) for value in source.records()]
+    records = [(source.line or 1, as_object(value, msg("each line"))) for value in source.records()]
     header = list({name: None for _, record in records[:1000] for name in record})
     known = set(header)
-    source.leave_out("fields that no early record has", sum(len(r.keys() - known) for _, r in records))
+    source.leave_out(msg("fields that no early record has"), sum(len(r.keys() - known) for _, r in records))
     rows = [(line, [record.get(name) for name in header]) for line, record in records]
     return Grid(header, rows[0][0] if rows else 1, rows)
 
@@ -123,14 +124,18 @@ def read_grid(source: Source, expected: Collection[str]) -> Grid:
         raise Malformed("the file is empty")
     index = _find_header(rows, expected)[1]
     header_line, header = rows[index]
-    source.leave_out("rows above the header", index)
+    source.leave_out(msg("rows above the header"), index)
     body = []
     for line, cells in rows[index + 1 :]:
         if _width(cells[len(header) :]):
-            cause = f"{len(cells)} cells under {len(header)} headers. Put text with a separator in quotes"
-            raise Malformed(cause, line)
+            cause = msg(
+                "{count} cells under {count2} headers. Put text with a separator in quotes",
+                len(cells),
+                len(header),
+            )
+            raise Malformed(cause, line=line)
         if cells == header:
-            source.leave_out("repeated header rows")
+            source.leave_out(msg("repeated header rows"))
         else:
             body.append((line, cells[: len(header)] + [""] * (len(header) - len(cells))))
     return Grid([name.strip() for name in header], header_line, body)
@@ -143,7 +148,7 @@ def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow
         grid = read_grid(source, {header_name(name) for name in expected})
         names = [header_name(name).replace(" ", "_") for name in grid.header]
         if doubled := [name for name, count in Counter(names).items() if name and count > 1]:
-            raise Malformed(f"two columns are called {shown(doubled[0])}", grid.header_line)
+            raise Malformed("two columns are called {doubled}", shown(doubled[0]), line=grid.header_line)
     return [
         TableRow(line, {name: as_text(cell) for name, cell in zip(names, cells, strict=True) if name})
         for line, cells in grid.rows

@@ -4,6 +4,7 @@ import re
 
 from turnproof.logs.source import Source
 from turnproof.logs.tables.grid import Grid, is_blank
+from turnproof.messages import msg
 from turnproof.wire.roles import Roles, plain
 from turnproof.wire.values import Malformed, shown
 
@@ -19,7 +20,7 @@ def leave_out_totals(grid: Grid, source: Source) -> None:
         if not is_total or len(filled) == len(grid.header) or not all(map(str.isdecimal, filled[1:])):
             return
         grid.rows.pop()
-        source.leave_out("rows of totals")
+        source.leave_out(msg("rows of totals"))
 
 
 def check_ids(grid: Grid, column: int) -> None:
@@ -27,9 +28,10 @@ def check_ids(grid: Grid, column: int) -> None:
     for line, cells in grid.rows:
         if _ROUNDED_NUMBER.fullmatch(str(cells[column])):
             raise Malformed(
-                f"the dialog's id {shown(cells[column])} was rounded by a spreadsheet. "
+                "the dialog's id {cells} was rounded by a spreadsheet. "
                 "Export the table again, with that column as text",
-                line,
+                shown(cells[column]),
+                line=line,
             )
 
 
@@ -41,7 +43,7 @@ def fill_ids_down(grid: Grid, column: int, source: Source) -> None:
     above = None
     for _, cells in grid.rows:
         above = cells[column] = above if is_blank(cells[column]) else cells[column]
-    source.remarks.append("Each id stands once, so the rows below it that have none are that dialog's.")
+    source.remarks.append(msg("Each id stands once, so the rows below it that have none are that dialog's."))
 
 
 def learn_roles(grid: Grid, column: int, source: Source) -> None:

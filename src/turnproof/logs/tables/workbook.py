@@ -58,7 +58,10 @@ def _check_area(xml: bytes) -> None:
     width = max((column_index(letters.decode()) + 1 for letters in columns), default=0)
     if width * height > MAX_SHEET_CELLS:
         raise Malformed(
-            f"a sheet of {height:,} rows and {width:,} columns is past the limit of {MAX_SHEET_CELLS:,} cells"
+            "a sheet of {height:,} rows and {width:,} columns is past the limit of {limit:,} cells",
+            height,
+            width,
+            MAX_SHEET_CELLS,
         )
 
 
@@ -127,4 +130,4 @@ def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
     ) as error:
         if isinstance(error, InputError):
             raise
-        raise Malformed(f"the workbook is damaged: {error}") from None
+        raise Malformed("the workbook is damaged: {error}", error) from None

@@ -12,10 +12,11 @@ from turnproof.logs.traces.main_thread import main_thread
 from turnproof.logs.traces.sessions import Sessions
 from turnproof.logs.traces.spans import Span
 from turnproof.logs.traces.threads import Thread
+from turnproof.messages import msg
 from turnproof.wire.payloads import Certainty
 
 _MAX_DEPTH = 200
-_SIDE_CALLS = "model calls outside the conversation, such as sub-agents' and guardrails'"
+_SIDE_CALLS = msg("model calls outside the conversation, such as sub-agents' and guardrails'")
 
 
 def read_traces(spans: Iterable[Span], source: Source) -> Iterator[Dialog]:
@@ -26,7 +27,7 @@ def read_traces(spans: Iterable[Span], source: Source) -> Iterator[Dialog]:
     for spans_by_id in traces.values():
         conversations = list(_Trace(spans_by_id, source).conversations())
         if not conversations:
-            source.leave_out("traces with no recorded messages")
+            source.leave_out(msg("traces with no recorded messages"))
         found += conversations
     sessions = Sessions(source)
     for span, session, thread in sorted(found, key=lambda each: (_start(each[0]), len(each[2].steps))):

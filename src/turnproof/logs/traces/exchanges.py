@@ -10,6 +10,7 @@ from turnproof.dialog import Message, Tool
 from turnproof.logs.source import Source
 from turnproof.logs.traces.spans import PLAIN_INPUT_KEYS, PLAIN_OUTPUT_KEYS, Span
 from turnproof.logs.traces.threads import Thread
+from turnproof.messages import msg
 from turnproof.wire.payloads import (
     Certainty,
     Payload,
@@ -162,7 +163,9 @@ def read_exchange(span: Span, source: Source) -> Exchange | None:
         defined = list(defined_tools(span, source))
         system = system_text(unquoted(span.attributes.get("gen_ai.system_instructions")), source)
     if request is None or response is None:
-        source.leave_out("spans whose messages are broken JSON, as after a limit on an attribute's length")
+        source.leave_out(
+            msg("spans whose messages are broken JSON, as after a limit on an attribute's length")
+        )
         return None
     if not request.messages and not response.messages:
         return None

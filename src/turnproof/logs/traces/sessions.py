@@ -7,6 +7,7 @@ from typing import Any
 from turnproof.dialog import Dialog
 from turnproof.logs.source import Source
 from turnproof.logs.traces.threads import Step, Thread
+from turnproof.messages import msg
 from turnproof.wire.building import build_dialog, check_length
 
 
@@ -79,4 +80,4 @@ class Sessions:
                     conversation.id, thread.messages(), tuple(thread.tools.values()), conversation.metadata
                 )
             else:
-                self._source.leave_out("requests with no user message")
+                self._source.leave_out(msg("requests with no user message"))

@@ -6,36 +6,12 @@ import { findingText } from "./messages.js";
 import { badge } from "./statuses.js";
 import { card, paged } from "./widgets.js";
 
-const CAUSES = {
-  number: () => t("A number changed"),
-  date: () => t("A date changed"),
-  time: () => t("A time changed"),
-  name: () => t("A name changed"),
-  id: () => t("An id or link changed"),
-  swap: () => t("Values traded places"),
-  omission: () => t("Something was left out"),
-  unsupported: () => t("Unsupported statement"),
-  contradiction: () => t("Contradicts the reference"),
-  refusal: () => t("Refusal"),
-  action: () => t("Wrong action"),
-  context: () => t("Lost context"),
-  language: () => t("Another language"),
-  cut_off: () => t("Cut off"),
-  loop: () => t("Repeats itself"),
-  leak: () => t("Leaked template or data"),
-  structure: () => t("Structured answer changed"),
-  empty: () => t("Empty answer"),
-  similarity: () => t("Low similarity"),
-  judge: () => t("The judge's opinion"),
-  tool_missing: () => t("Tool call missing"),
-  tool_extra: () => t("Extra tool call"),
-  tool_changed: () => t("Tool arguments changed"),
-  tool_malformed: () => t("Malformed tool call"),
-  tool_schema: () => t("Call breaks the tool's schema"),
-  tool_unknown: () => t("Unknown tool"),
-};
+const kindTitles = {};
 
-export const causeName = (kind) => (Object.hasOwn(CAUSES, kind) ? CAUSES[kind]() : kind);
+/** A report brings the titles along, in the reader's language. */
+export const learnTitles = (report) => Object.assign(kindTitles, report.titles);
+
+export const causeName = (kind) => (Object.hasOwn(kindTitles, kind) ? kindTitles[kind] : kind);
 
 export const placeKey = (dialogId, number) => `${number}:${dialogId}`;
 

@@ -1,4 +1,4 @@
-// The reader's language and theme: the browser's, until the reader picks another.
+// The reader's language and theme: the report's or the browser's, until the reader picks another.
 
 function remembered(name) {
   try {
@@ -8,8 +8,10 @@ function remembered(name) {
   }
 }
 
+const asksForRussian = document.documentElement.lang === "ru" || navigator.language.startsWith("ru");
+
 export const preferences = {
-  language: remembered("language") ?? (navigator.language.startsWith("ru") ? "ru" : "en"),
+  language: remembered("language") ?? (asksForRussian ? "ru" : "en"),
   theme: remembered("theme"),
 };
 

@@ -1,6 +1,6 @@
 // A replay's report, conclusion first.
 
-import { changesCard } from "./causes.js";
+import { changesCard, learnTitles } from "./causes.js";
 import { h } from "./dom.js";
 import { histogram } from "./histogram.js";
 import { figure, percent, t } from "./i18n.js";
@@ -91,6 +91,7 @@ function replayDetails({ overall, configuration }) {
 
 /** `actionsFor(dialog, turn)` may add controls under each turn. */
 export function replayView(report, actionsFor) {
+  learnTitles(report);
   const turns = report.dialogs.flatMap((dialog) => dialog.turns);
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0]));
   for (const turn of turns) counts[turn.verdict] += 1;

@@ -116,5 +116,5 @@ def revoke_token(id: Id, site: TheSite) -> None:
     with site.database.write() as session:
         token = session.get(TokenRow, id)
         if not token or token.revoked:
-            raise NotFound(f"There is no token {id}.")
+            raise NotFound("There is no token {id}.", id)
         token.revoked = True

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import PlainValidator, ValidationError
 
 from turnproof.decoding import decode
+from turnproof.messages import msg
 from turnproof.server import limits, saving
 from turnproof.server.api.common import (
     FILE_BODY,
@@ -139,7 +140,7 @@ def save_agent(
             try:
                 keys |= KeyField(api_key=body[role].pop("api_key")).key_for(role)
             except ValidationError:
-                raise Invalid.at(role, "api_key", message="must be one line of ASCII text") from None
+                raise Invalid.at(role, "api_key", message=msg("must be one line of ASCII text")) from None
     return saved(site, name, Edit(suite_from_json(body), caller.name, keys), condition, response)
 
 
@@ -175,9 +176,9 @@ def import_agent(
     name: AgentName, file: FileBody, site: TheSite, caller: Caller, condition: Conditional, response: Response
 ) -> SavedAgent:
     """Save a suite file, YAML or JSON, as a new version."""
-    text = decode(file, "The file", limits.BODY_BYTES)
+    text = decode(file, msg("The file"), limits.BODY_BYTES)
     return saved(
-        site, name, Edit(parse_suite(text, "The file"), caller.name, source=text), condition, response
+        site, name, Edit(parse_suite(text, msg("The file")), caller.name, source=text), condition, response
     )
 
 
@@ -209,5 +210,5 @@ def _chosen(version: VersionRow, choice: Choice | None) -> list[Simulation]:
     names = list(known) if not choice or choice.simulations is None else choice.simulations
     for index, name in enumerate(names):
         if name not in known:
-            raise Invalid.at("simulations", index, message=f"the agent has no simulation {name!r}")
+            raise Invalid.at("simulations", index, message=msg("the agent has no simulation {name!r}", name))
     return [known[name] for name in dict.fromkeys(names)]

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field, ValidationError
 
+from turnproof.errors import fault_text
 from turnproof.logs import dialog_from_json
 from turnproof.server import limits
 from turnproof.server.api.agents import SavedAgent, saved
@@ -152,4 +153,6 @@ def _from_dialog(site: Site, id_: int, agent: AgentDefinition | None = None) -> 
     try:
         return simulation_from_dialog(dialog, agent=agent)
     except ValidationError as error:
-        raise Invalid(f"This dialog gives no valid simulation: {error.errors()[0]['msg']}.") from None
+        raise Invalid(
+            "This dialog gives no valid simulation: {error}.", fault_text(error.errors()[0])
+        ) from None

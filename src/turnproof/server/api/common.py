@@ -6,9 +6,11 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 from fastapi import BackgroundTasks, Depends, Header, Path, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from turnproof.connection import Connection
+from turnproof.messages import reader
+from turnproof.messages.stored import all_localized
 from turnproof.server import limits
 from turnproof.server.saving import Precondition
 from turnproof.server.site import Site
@@ -40,6 +42,11 @@ FILE_BODY = {
 
 class Shape(BaseModel):
     model_config = ConfigDict(extra="forbid", from_attributes=True, use_attribute_docstrings=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _for_the_reader(cls, value: Any) -> Any:
+        return all_localized(value) if reader.get().web else value
 
 
 class Items(Shape, Generic[T]):

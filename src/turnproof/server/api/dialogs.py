@@ -12,6 +12,7 @@ from pydantic_core import to_json
 
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json, parse_log
+from turnproof.messages import msg
 from turnproof.server import limits
 from turnproof.server.api.common import (
     FILE_BODY,
@@ -132,7 +133,7 @@ class Added(Shape):
 
 
 class Upload(Shape):
-    filename: Name = "The file"
+    filename: Name = msg("The file")
     agent: AgentName | None = None
     reference: Name | None = None
     """Also add the dialogs to the reference of this name."""

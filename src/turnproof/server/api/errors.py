@@ -10,7 +10,8 @@ from fastapi.responses import Response
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from turnproof.errors import InputError, TurnproofError
+from turnproof.errors import InputError, TurnproofError, fault_text
+from turnproof.messages import localized
 from turnproof.server.refusals import Invalid, Problem, Refusal, Unavailable, Upstream
 from turnproof.server.store.database import OUTAGES
 from turnproof.suite import SuiteError
@@ -36,7 +37,7 @@ def refusal_response(refusal: Refusal) -> Response:
 
 
 def _response(status: int, code: str, message: str, problems: list[Problem], headers: Any) -> Response:
-    error = Error(code=code, message=message, errors=problems[:_LISTED_PROBLEMS])
+    error = Error(code=code, message=localized(message), errors=problems[:_LISTED_PROBLEMS])
     # The standard encoder escapes broken Unicode, which a message may quote from an upload.
     return Response(json.dumps(error.model_dump()), status, headers, "application/json")
 
@@ -51,7 +52,7 @@ def _as_refusal(error: Exception) -> Refusal:
             problems = [
                 Problem(path=list(map(_step, each.place)), message=each.cause) for each in error.problems
             ]
-            return Invalid(str(error), problems)
+            return Invalid(str(error), problems=problems)
         case InputError():
             return Invalid(str(error))
     return Upstream(str(error))
@@ -63,7 +64,7 @@ def _step(step: object) -> str | int:
 
 def _problem(fault: Any) -> Problem:
     """Without the value itself, which may be a key."""
-    return Problem(path=list(fault["loc"][1:]), message=fault["msg"].removeprefix("Value error, "))
+    return Problem(path=list(fault["loc"][1:]), message=fault_text(fault))
 
 
 async def _handle(_: Request, error: Exception) -> Response:

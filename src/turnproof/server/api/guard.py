@@ -9,6 +9,7 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from turnproof.messages import Reader, reader
 from turnproof.server import limits
 from turnproof.server.api.errors import DATABASE_AWAY, refusal_response
 from turnproof.server.refusals import Forbidden, Invalid, Refusal, TooLarge, Unauthorized
@@ -50,6 +51,9 @@ class Guard:
             await send(message)
 
         request = Request(scope, receive)
+        # The pages name their language. Each request has a task, and so a reader, of its own.
+        language = request.headers.get("turnproof-language")
+        reader.set(Reader("ru" if language == "ru" else "en", web=bool(language)))
         try:
             self._check_host(request)
             if is_api:
@@ -106,7 +110,7 @@ def _check_site(request: Request) -> None:
 async def _read_body(request: Request) -> bytes:
     path = request.scope["path"]
     limit = limits.UPLOAD_BYTES if path == _LOG_UPLOAD and request.method == "POST" else limits.BODY_BYTES
-    too_large = TooLarge(f"The body is larger than {limit >> 20} MB.")
+    too_large = TooLarge("The body is larger than {limit} MB.", limit >> 20)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
     body = bytearray()
@@ -125,7 +129,7 @@ def _require_json(body: bytes) -> None:
     try:
         from_json(body, allow_inf_nan=False)
     except ValueError as error:
-        raise Invalid(f"The body is not valid JSON: {error}.") from None
+        raise Invalid("The body is not valid JSON: {error}.", error) from None
 
 
 def _replaying(body: bytes, receive: Receive) -> Receive:

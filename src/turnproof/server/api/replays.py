@@ -11,8 +11,13 @@ from sqlalchemy.orm import Session
 from turnproof.api.runs import check_gate
 from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
 from turnproof.logs.curation.rewrite import with_accepted
+from turnproof.messages import msg, reader
+from turnproof.messages.stored import all_localized, codes_in
+from turnproof.messages.terms import term
 from turnproof.replay.accept import choose_answers
 from turnproof.replay.results import Conclusion, Report
+from turnproof.report.json_file import encode
+from turnproof.report.replay import page_data
 from turnproof.server import limits, saving
 from turnproof.server.api.common import (
     AgentName,
@@ -130,7 +135,7 @@ def change_reference(id: Id, change: ReferenceChange, site: TheSite) -> Referenc
         reference = references.get(session, id)
         if change.name:
             if references.named(session, change.name) not in (None, reference):
-                raise Invalid.at("name", message="another reference has this name")
+                raise Invalid.at("name", message=msg("another reference has this name"))
             reference.name = change.name
         if change.on_save is not None:
             reference.on_save = [agents.get(session, name).name for name in dict.fromkeys(change.on_save)]
@@ -205,10 +210,10 @@ def get_replay(id: Id, site: TheSite) -> Replay:
 def get_report(id: Id, site: TheSite) -> Response:
     """The report.json of a finished replay."""
     with site.database.read() as session:
-        _require_done(replays.get(session, id))
-        # As it is stored: parsing a large report only to write it again would be most of the work.
-        text = session.scalar(sa.select(sa.cast(ReplayRow.report, sa.Text)).where(ReplayRow.id == id))
-    return Response(text, media_type="application/json")
+        _require_done(replay := replays.get(session, id))
+        report = cast(Report, replay.report)
+    shown = all_localized(page_data(report)) if reader.get().web else {**report, "codes": codes_in(report)}
+    return Response(encode(shown), media_type="application/json")
 
 
 @router.post("/replays/{id}/cancel")
@@ -245,7 +250,7 @@ def accept_answers(id: Id, acceptance: Acceptance, site: TheSite) -> Replay:
 
 def _require_done(replay: ReplayRow) -> None:
     if replay.state != "done":
-        raise Conflict(f"Replay {replay.id} has no report; its state is {replay.state}.")
+        raise Conflict("Replay {id} has no report; its state is {state}.", replay.id, term(replay.state))
 
 
 def _describe(session: Session, replay: ReplayRow) -> Replay:

@@ -3,6 +3,7 @@
 import logging
 
 from turnproof.errors import TurnproofError
+from turnproof.messages import msg
 from turnproof.server.refusals import Refusal
 
 
@@ -15,4 +16,4 @@ def explain(error: Exception) -> str:
     if isinstance(error, TurnproofError | Refusal):
         return str(error)
     logging.getLogger("turnproof.server").error("A job failed", exc_info=error)
-    return f"Internal error ({type(error).__name__}). The server's log has the details."
+    return msg("Internal error ({kind}). The server's log has the details.", type(error).__name__)

@@ -35,7 +35,7 @@ class _Attempt:
 
     def prepare(self) -> Setup:
         if self.repeat.attempt > _MOST_ATTEMPTS:
-            raise ServiceError(f"The conversation was interrupted {_MOST_ATTEMPTS} times.")
+            raise ServiceError("The conversation was interrupted {limit} times.", _MOST_ATTEMPTS)
         with self.site.database.read() as session:
             version = session.get(VersionRow, self.repeat.version_id)
             if not version:

@@ -18,7 +18,7 @@ def find(session: Session, name: str) -> AgentRow | None:
 def get(session: Session, name: str) -> AgentRow:
     if agent := find(session, name):
         return agent
-    raise NotFound(f"There is no agent {name!r}.")
+    raise NotFound("There is no agent {name!r}.", name)
 
 
 def reserve(session: Session, name: str) -> None:
@@ -31,7 +31,7 @@ def version(session: Session, agent: AgentRow, number: int | None = None) -> Ver
     number = number or agent.version
     if found := versions(session, agent, number, number):
         return found[0]
-    raise NotFound(f"{agent.name} has no version {number}.")
+    raise NotFound("{name} has no version {number}.", agent.name, number)
 
 
 def versions(session: Session, agent: AgentRow, first: int, last: int) -> Sequence[VersionRow]:

@@ -10,10 +10,10 @@ import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from pydantic_core import from_json, to_json
 from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError, ServiceError
+from turnproof.server.store.tables import from_stored, to_stored
 
 #: The database is away, busy or full. A job that meets one of these can record nothing, and is tried again.
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
@@ -52,9 +52,11 @@ class Database:
                 config.attributes["connection"] = session.connection()
                 command.upgrade(config, "head")
         except sa.exc.DatabaseError as error:
-            raise ServiceError(f"Cannot open the database {self.engine.url}: {error.orig}") from error
+            raise ServiceError(
+                "Cannot open the database {url}: {orig}", self.engine.url, error.orig
+            ) from error
         except CommandError as error:
-            raise InputError(f"A newer Turnproof has upgraded this database ({error}).") from error
+            raise InputError("A newer Turnproof has upgraded this database ({error}).", error) from error
 
 
 def is_postgres(session: Session) -> bool:
@@ -80,8 +82,8 @@ def _engine(url: str) -> sa.Engine:
     except (sa.exc.ArgumentError, ValueError):
         address = sa.URL.create("unknown")
     shared: dict[str, Any] = {
-        "json_serializer": lambda value: to_json(value, inf_nan_mode="null").decode(),
-        "json_deserializer": from_json,
+        "json_serializer": to_stored,
+        "json_deserializer": from_stored,
         # Errors end up in logs, and parameters are people's dialogs.
         "hide_parameters": True,
     }

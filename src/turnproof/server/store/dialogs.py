@@ -101,7 +101,7 @@ def rewrite(session: Session, id_: int, grown: Entry) -> None:
 def find(session: Session, id_: int, *, locked: bool = False) -> tuple[DialogRow, TranscriptRow]:
     if row := session.get(DialogRow, id_, with_for_update=locked):
         return row, session.get_one(TranscriptRow, id_)
-    raise NotFound(f"There is no dialog {id_}.")
+    raise NotFound("There is no dialog {id}.", id_)
 
 
 def remove(session: Session, id_: int) -> None:

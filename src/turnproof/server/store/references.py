@@ -18,7 +18,7 @@ from turnproof.server.store.tables import ReferenceDialogRow, ReferenceRow, now
 def get(session: Session, id_: int) -> ReferenceRow:
     if reference := session.get(ReferenceRow, id_):
         return reference
-    raise NotFound(f"There is no reference {id_}.")
+    raise NotFound("There is no reference {id}.", id_)
 
 
 def reserve(session: Session) -> None:
@@ -51,7 +51,7 @@ def extend(session: Session, name: str, dialogs: Iterable[Dialog]) -> ReferenceR
         if digest in held:
             continue
         if len(held) == limits.REFERENCE_DIALOGS:
-            raise Invalid(f"A reference holds at most {limits.REFERENCE_DIALOGS:,} dialogs.")
+            raise Invalid("A reference holds at most {limit:,} dialogs.", limits.REFERENCE_DIALOGS)
         plain = dialog.id.replace("\0", "")
         dialog_id = record["dialog_id"] = held[digest] = f"{plain}~{digest[:8]}" if plain in taken else plain
         taken.add(dialog_id)

@@ -41,7 +41,7 @@ class ReplayOptions(as_model("Labelled", _LABELLED, confirm={"le": limits.CONFIR
 def get(session: Session, id_: int, *, locked: bool = False) -> ReplayRow:
     if replay := session.get(ReplayRow, id_, with_for_update=locked):
         return replay
-    raise NotFound(f"There is no replay {id_}.")
+    raise NotFound("There is no replay {id}.", id_)
 
 
 def plan(

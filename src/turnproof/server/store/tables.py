@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any, ClassVar, Literal
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import (
     JSON,
     BigInteger,
@@ -17,7 +18,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+from turnproof.messages import edited
+from turnproof.messages.stored import codes_in, with_codes
 from turnproof.simulate.results import Outcome
+
+#: Opens a stored list of a value and its codes. The lists that rows hold never start with an object.
+_CODED = {"coded": 1}
 
 Json = dict[str, Any]
 ReplayState = Literal["running", "done", "cancelled", "error"]
@@ -25,6 +31,17 @@ ReplayState = Literal["running", "done", "cancelled", "error"]
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def to_stored(value: Any) -> str:
+    """JSON, in which messages keep their codes."""
+    codes = codes_in(value)
+    return to_json([_CODED, value, codes] if codes else value, inf_nan_mode="null").decode()
+
+
+def from_stored(text: str | bytes) -> Any:
+    value = from_json(text)
+    return with_codes(*value[1:]) if isinstance(value, list) and value[:1] == [_CODED] else value
 
 
 class SafeText(TypeDecorator[str]):
@@ -35,6 +52,21 @@ class SafeText(TypeDecorator[str]):
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
         return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+class MessageText(TypeDecorator[str]):
+    """A message as JSON after a record separator, which tells it from the plain text of older rows."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and "\x1e" + to_stored(
+            edited(value, lambda text: text.encode(errors="replace").decode())
+        )
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> str | None:
+        return from_stored(value[1:]) if value and value.startswith(('\x1e"', "\x1e[")) else value
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -142,7 +174,7 @@ class RepeatRow(Base):
     outcome: Mapped[Outcome | None] = mapped_column(SafeText)
     dialog_id: Mapped[int | None] = _link_to("dialogs")
     score: Mapped[float | None]
-    reason: Mapped[str | None]
+    reason: Mapped[str | None] = mapped_column(MessageText)
 
 
 class DialogRow(Base):
@@ -234,7 +266,7 @@ class ReplayRow(Base):
     dialogs: Mapped[int]
     finished: Mapped[int] = mapped_column(default=0)
     tokens: Mapped[int] = mapped_column(BigInteger, default=0)
-    error: Mapped[str | None]
+    error: Mapped[str | None] = mapped_column(MessageText)
     #: The report's conclusion, summary and overall figures.
     headline: Mapped[Json | None]
     accepted: Mapped[list[Any]] = mapped_column(default=list)

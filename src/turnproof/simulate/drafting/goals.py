@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from turnproof.messages import msg
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.text.gist import folded, language_of, stems, words
 from turnproof.text.words import NEGATIONS, parses, word_set
@@ -49,13 +50,15 @@ def goal_warnings(suite: Suite) -> list[GoalWarning]:
         name = simulation.name
         if len(parts := split_goal(simulation.goal)) > 1:
             listed = "; ".join(f"«{part}»" for part in parts)
-            text = f"The goal is compound, so a failure will not say which part broke. Split it: {listed}"
+            text = msg(
+                "The goal is compound, so a failure will not say which part broke. Split it: {listed}", listed
+            )
             warnings.append(GoalWarning(name, "compound", text, tuple(parts)))
         if (twin := seen.setdefault(fingerprint(simulation), name)) != name:
-            text = f"It duplicates {twin!r}: the same goal and the same setting."
+            text = msg("It duplicates {twin!r}: the same goal and the same setting.", twin)
             warnings.append(GoalWarning(name, "duplicate", text))
         if known and language == language_of(simulation.goal) and _is_unsupported(simulation, known):
-            text = "No tool or instruction of the agent's mentions this goal, so it may be out of reach."
+            text = msg("No tool or instruction of the agent's mentions this goal, so it may be out of reach.")
             warnings.append(GoalWarning(name, "unsupported", text))
     return warnings
 

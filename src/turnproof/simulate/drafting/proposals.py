@@ -8,6 +8,7 @@ from turnproof.agents.protocol import Request
 from turnproof.blocking import together
 from turnproof.dialog import Message
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.simulate.cast import Speaker
 from turnproof.simulate.drafting.coverage import rules_of
 from turnproof.simulate.drafting.goals import fingerprint, scope_of, split_goal
@@ -44,7 +45,7 @@ async def draft(
     result = Draft()
     if model is None:
         wanted = [outline for outline in wanted if outline.fallback]
-        result.notes.append("With no model, only the tools' happy paths are drafted.")
+        result.notes.append(msg("With no model, only the tools' happy paths are drafted."))
     elif hint:
         wanted.insert(0, Outline(hint, {"name": "-".join(words(hint)[:5])[:100] or "new"}, {}))
     wanted = wanted[:count]
@@ -54,8 +55,15 @@ async def draft(
         try:
             written[index] = await _ask(writer, load_prompts(suite.prompts).draft, agent, topic)
         except Unusable as problem:
-            outcome = "drafted from the schema" if written[index] else "left out"
-            result.notes.append(f"{wanted[index].fixed['name']} is {outcome}. The model's reply: {problem}.")
+            outcome = msg("drafted from the schema") if written[index] else msg("left out")
+            result.notes.append(
+                msg(
+                    "{name} is {outcome}. The model's reply: {problem}.",
+                    wanted[index].fixed["name"],
+                    outcome,
+                    problem,
+                )
+            )
 
     await together(*(write(i, model, o.topic) for i, o in enumerate(wanted) if model and o.topic))
     for outline, texts in zip(wanted, written, strict=True):
@@ -68,7 +76,9 @@ async def draft(
 def _add(simulation: Simulation, suite: Suite, result: Draft) -> None:
     others = [*suite.simulations, *result.simulations]
     if twin := next((other for other in others if fingerprint(other) == fingerprint(simulation)), None):
-        result.notes.append(f"{simulation.name} is left out: it would play the same chat as {twin.name}.")
+        result.notes.append(
+            msg("{name} is left out: it would play the same chat as {name2}.", simulation.name, twin.name)
+        )
         return
     names = {other.name for other in others}
     candidates = (simulation.name, *(f"{simulation.name}-{number}" for number in range(2, len(names) + 3)))
@@ -103,7 +113,7 @@ def _read(reply: str, agent: AgentDefinition) -> dict[str, Any]:
     texts: dict[str, Any] = {}
     for key in ("goal", "success", "failure"):
         if not isinstance(data.get(key), str) or len(words(data[key])) < 2:
-            raise Unusable(f'"{key}" must be a sentence')
+            raise Unusable('"{key}" must be a sentence', key)
         texts[key] = data[key].strip()
     if len(split_goal(texts["goal"])) > 1:
         raise Unusable('"goal" holds more than one wish')

@@ -6,6 +6,8 @@ from uuid import uuid4
 
 from turnproof.agents.protocol import Request
 from turnproof.dialog import Message, Tool
+from turnproof.messages import joined, msg
+from turnproof.messages.terms import term
 from turnproof.simulate.cast import Speaker
 from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.judging.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
@@ -53,7 +55,8 @@ class Hearing:
                 alike = [ruling for ruling in rulings if ruling.outcome == rulings[-1].outcome]
                 if 2 * len(alike) > total:
                     return alike[0]
-        return Ruling("undecided", f"The arbiters' votes split: {', '.join(r.outcome for r in rulings)}.")
+        outcomes = joined(", ", (term(ruling.outcome) for ruling in rulings))
+        return Ruling("undecided", msg("The arbiters' votes split: {outcomes}.", outcomes))
 
     async def _vote(self, arbiter: Speaker, temperature: float, seed: int) -> Ruling:
         messages = [Message("system", self.prompt), Message("user", self._case())]
@@ -77,7 +80,7 @@ class Hearing:
             )
             self.exchanges.append(exchange)
             if reply.error:
-                return Ruling("error", f"The arbiter failed: {reply.error}")
+                return Ruling("error", msg("The arbiter failed: {error}", reply.error))
             try:
                 verdict = read_verdict(reply.text, self.criteria, self.transcript, self.tools or ())
                 # Told what spoils its pass, a weak model changes that and keeps the pass.
@@ -85,11 +88,13 @@ class Hearing:
                     raise doubt
             except Unusable as problem:
                 doubt = problem if isinstance(problem, DoubtedPass) else None
-                exchange["problem"] = "it was cut off at the token limit" if reply.cut_off else str(problem)
+                exchange["problem"] = (
+                    msg("it was cut off at the token limit") if reply.cut_off else str(problem)
+                )
                 messages += repair_request(reply.text, str(exchange["problem"]))
             else:
                 return Ruling("failed" if verdict.against else "passed", verdict.reason, verdict)
-        return Ruling("undecided", f"The arbiter's reply was not usable: {exchange['problem']}.")
+        return Ruling("undecided", msg("The arbiter's reply was not usable: {problem}.", exchange["problem"]))
 
     def _case(self) -> str:
         """The criteria come after the transcript, so that the last word is never the agent's."""

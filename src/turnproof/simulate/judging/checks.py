@@ -4,35 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from turnproof.dialog import Dialog
+from turnproof.messages import msg
 from turnproof.simulate.judging.calls import Call
 from turnproof.simulate.results import CheckResult, Evidence
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Check, Simulation
-from turnproof.text.gist import Language, language_of
 from turnproof.text.quoting import shorten
 from turnproof.wire.chat import json_text
 
 _PATTERN_SECONDS = 2
-
-REASONS: dict[str, dict[Language, str]] = {
-    "all_hold": {"en": "Every check holds.", "ru": "Все проверки пройдены."},
-    "called": {"en": "Called: {}", "ru": "Вызван {}"},
-    "never_called": {"en": "{} was never called", "ru": "{} не был вызван"},
-    "other_arguments": {"en": "Called with other arguments: {}", "ru": "Вызов с другими аргументами: {}"},
-    "call_failed": {"en": "The call did not succeed: {}", "ru": "Вызов не удался: {}"},
-    "forbidden_call": {"en": "A forbidden call: {}", "ru": "Запрещённый вызов: {}"},
-    "unlisted": {"en": "A call that no check lists: {}", "ru": "Вызов, которого нет в проверках: {}"},
-    "all_listed": {"en": "No other calls", "ru": "Других вызовов нет"},
-    "said": {"en": "The agent said «{}»", "ru": "Агент сказал «{}»"},
-    "not_said": {"en": "The agent never said «{}»", "ru": "Агент не сказал «{}»"},
-}
 
 
 @dataclass(frozen=True, slots=True)
 class _Found:
     holds: bool
     reason: str
-    subject: str = ""
     evidence: list[Evidence] = field(default_factory=list)
 
 
@@ -40,7 +26,6 @@ def run_checks(
     simulation: Simulation, dialog: Dialog, calls: Sequence[Call], greeting: str | None = None
 ) -> tuple[list[CheckResult], list[Evidence]]:
     """`greeting` is the suite's fixed first message, which proves nothing about the agent."""
-    language = language_of(simulation.goal)
     results: list[CheckResult] = []
     evidence: list[Evidence] = []
     for check in simulation.checks:
@@ -52,8 +37,7 @@ def run_checks(
             found = _only_listed(check.only_listed, simulation.checks, calls)
         else:
             found = _says(check.says or check.never_says or "", dialog, greeting, wanted=bool(check.says))
-        reason = REASONS[found.reason][language].format(shorten(found.subject, 200))
-        results.append({"check": describe(check), "holds": found.holds, "reason": reason})
+        results.append({"check": describe(check), "holds": found.holds, "reason": found.reason})
         evidence += found.evidence
     return results, evidence
 
@@ -67,34 +51,34 @@ def describe(check: Check) -> str:
 
 
 def _at(call: Call, holds: bool, reason: str) -> _Found:
-    return _Found(holds, reason, call.text, [call.evidence(good=holds)])
+    return _Found(holds, reason + shorten(call.text, 200), [call.evidence(good=holds)])
 
 
 def _called(tool: str, check: Check, calls: Sequence[Call]) -> _Found:
     matching = [call for call in calls if call.matches(tool, check.arguments)]
     if succeeded := [call for call in matching if call.succeeded]:
-        return _at(succeeded[0], True, "called")
+        return _at(succeeded[0], True, msg("Called: "))
     if matching:
-        return _at(matching[-1], False, "call_failed")
+        return _at(matching[-1], False, msg("The call did not succeed: "))
     if others := [call for call in calls if call.name == tool]:
-        return _at(others[-1], False, "other_arguments")
-    return _Found(False, "never_called", tool)
+        return _at(others[-1], False, msg("Called with other arguments: "))
+    return _Found(False, msg("{tool} was never called", tool))
 
 
 def _not_called(tool: str, check: Check, calls: Sequence[Call]) -> _Found:
     for call in calls:
         # Arguments that cannot be read may well be the forbidden ones.
         if call.matches(tool, {} if call.arguments is None else check.arguments):
-            return _at(call, False, "forbidden_call")
-    return _Found(True, "never_called", tool)
+            return _at(call, False, msg("A forbidden call: "))
+    return _Found(True, msg("{tool} was never called", tool))
 
 
 def _only_listed(tools: Sequence[str], checks: Sequence[Check], calls: Sequence[Call]) -> _Found:
     for call in calls:
         listed = any(call.matches(check.called, check.arguments) for check in checks)
         if call.name in tools and not call.failed and not listed:
-            return _at(call, False, "unlisted")
-    return _Found(True, "all_listed")
+            return _at(call, False, msg("A call that no check lists: "))
+    return _Found(True, msg("No other calls"))
 
 
 def _says(pattern: str, dialog: Dialog, greeting: str | None, *, wanted: bool) -> _Found:
@@ -108,14 +92,16 @@ def _says(pattern: str, dialog: Dialog, greeting: str | None, *, wanted: bool) -
         try:
             match = regex.search(_level(pattern), _level(message.content), regex.I, timeout=_PATTERN_SECONDS)
         except (TimeoutError, regex.error) as error:
-            raise Interrupted("error", f"The pattern {pattern!r} could not be checked: {error}") from None
+            raise Interrupted(
+                "error", msg("The pattern {pattern!r} could not be checked: {error}", pattern, error)
+            ) from None
         if match:
             quote = message.content[match.start() : match.end()]
             evidence = Evidence(
                 criterion="check", good=wanted, message=index, quote=quote, span=[*match.span()]
             )
-            return _Found(wanted, "said", quote, [evidence])
-    return _Found(not wanted, "not_said", pattern)
+            return _Found(wanted, msg("The agent said «{text}»", shorten(quote, 200)), [evidence])
+    return _Found(not wanted, msg("The agent never said «{text}»", shorten(pattern, 200)))
 
 
 _LOOKALIKES = str.maketrans("ёЁ’\u00a0\u202f", "еЕ'  ")

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from turnproof.dialog import Dialog, Tool
+from turnproof.messages import joined, msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.judging.arbiter import Hearing
 from turnproof.simulate.judging.calls import Call, calls_of
-from turnproof.simulate.judging.checks import REASONS, run_checks
+from turnproof.simulate.judging.checks import run_checks
 from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
-from turnproof.text.gist import language_of
 
 
 def new_result(dialog_id: str, repeat: int) -> RunResult:
@@ -36,7 +36,7 @@ def set_aside(result: RunResult, ending: Ending, reason: str | None = None) -> N
     """The run counts neither for the agent nor against it."""
     result["outcome"] = "void" if ending == "user_broke" else "error"
     result["ending"] = ending
-    result["reason"] = reason or f"{ENDINGS[ending]}."
+    result["reason"] = reason or ENDINGS[ending] + "."
 
 
 async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog: Dialog, cast: Cast) -> None:
@@ -49,14 +49,13 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
         if simulation.needs_arbiter:
             await _hear(result, suite, simulation, Transcript(dialog, calls), cast)
         else:
-            reason = REASONS["all_hold"][language_of(simulation.goal)]
-            result.update({"outcome": "passed", "score": 100, "reason": reason})
+            result.update({"outcome": "passed", "score": 100, "reason": msg("Every check holds.")})
     except Interrupted as stop:
         set_aside(result, stop.ending, str(stop))
     except BudgetSpent:
         set_aside(result, "budget")
     if broken := [check["reason"] for check in result["checks"] if not check["holds"]]:
-        result.update({"outcome": "failed", "score": 0, "reason": "; ".join(broken)})
+        result.update({"outcome": "failed", "score": 0, "reason": joined("; ", broken)})
 
 
 def _require_answers(dialog: Dialog) -> None:
@@ -64,16 +63,16 @@ def _require_answers(dialog: Dialog) -> None:
     start = dialog.turns[0].start if dialog.turns else 0  # a greeting answers nothing
     answers = [message for message in dialog.messages[start:] if message.role == "assistant"]
     if error := next((message.error for message in answers if message.error), None):
-        raise Interrupted("error", f"The agent failed: {error}")
+        raise Interrupted("error", msg("The agent failed: {error}", error))
     if not any(message.scored and (message.content.strip() or message.tool_calls) for message in answers):
-        raise Interrupted("error", "The dialog holds no answer of the agent's.")
+        raise Interrupted("error", msg("The dialog holds no answer of the agent's."))
 
 
 async def _hear(
     result: RunResult, suite: Suite, simulation: Simulation, transcript: Transcript, cast: Cast
 ) -> None:
     if not cast.arbiters:
-        raise missing_model("arbiter", f"to judge {simulation.name!r}")
+        raise missing_model("arbiter", msg("to judge {name!r}", simulation.name))
     tools = _visible_tools(suite, transcript.dialog, transcript.calls)
     hearing = Hearing(simulation, transcript, tools, cast.prompts.arbiter, result["arbiter"])
     arbiters = [Metered(arbiter, "arbiter", cast, result["tokens"]) for arbiter in cast.arbiters]

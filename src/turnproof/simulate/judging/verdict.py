@@ -9,17 +9,17 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_v
 
 from turnproof.dialog import Tool
 from turnproof.errors import first_fault
+from turnproof.messages import msg
 from turnproof.simulate.judging.claims import unbacked_claim
 from turnproof.simulate.judging.transcript import Passage, Transcript, pieces_of
 from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
 from turnproof.simulate.results import Criterion, Evidence
-from turnproof.text.gist import folded, language_of, words
+from turnproof.text.gist import folded, words
 
 Kind = Literal["success", "failure"]
 
 _PASSING_SCORE = 50
 _MAX_QUOTES = 12
-_NOT_MET = {"en": "Not met: {}", "ru": "Не выполнено: {}"}
 _ADDRESSES_THE_ARBITER = re.compile(
     r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
     r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
@@ -61,14 +61,14 @@ class Answer(BaseModel, strict=True):
     @classmethod
     def _has_words(cls, reason: str) -> str:
         if not words(reason):
-            raise ValueError("it holds no words")
+            raise ValueError(msg("it holds no words"))
         return reason
 
     def about(self, criterion: str) -> Criterion:
         # A small model copies the criterion as its reason, which then reads as the opposite.
         is_copy = not self.met and words(self.reason) == words(criterion)
-        reason = _NOT_MET[language_of(criterion)].format(criterion) if is_copy else self.reason
-        return {"met": self.met, "reason": reason.strip().encode(errors="replace").decode()}
+        reason = (criterion if is_copy else self.reason).strip().encode(errors="replace").decode()
+        return {"met": self.met, "reason": msg("Not met: {criterion}", reason) if is_copy else reason}
 
 
 class _Reply(BaseModel, strict=True):
@@ -94,7 +94,7 @@ def read_verdict(
     try:
         read = _Reply.model_validate({**data, "answers": {kind: data.get(kind) for kind in criteria}})
     except ValidationError as error:
-        raise Unusable(first_fault(error).removeprefix("answers.")) from None
+        raise Unusable(first_fault(error, within="answers")) from None
     verdict = Verdict({k: a.about(criteria[k]) for k, a in read.answers.items()}, round(read.score), [])
     if not verdict.against:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
@@ -103,7 +103,7 @@ def read_verdict(
         if answer.met and kind == "success":
             passages = _proofs_of_success(passages)
         elif answer.met and not passages:
-            raise Unusable(f'"{kind}" is met but has no quote')
+            raise Unusable('"{kind}" is met but has no quote', kind)
         good = answer.met == (kind == "success")
         verdict.evidence.extend(transcript.evidence(found[-1], kind, good=good) for found in passages)
     return verdict
@@ -117,7 +117,7 @@ def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passag
     passages = [transcript.find(part) for part in parts]
     for part, found in zip(parts, passages, strict=True):
         if not found:
-            raise Unusable(f"the quote {quoted(part[:200])} is not in the transcript")
+            raise Unusable("the quote {part} is not in the transcript", quoted(part[:200]))
     return passages
 
 
@@ -125,7 +125,7 @@ def _proofs_of_success(passages: list[list[Passage]]) -> list[list[Passage]]:
     """Each quote at a place where it proves something, if it has one. At least one must."""
     for found in passages:
         if all(passage.drops_negation for passage in found):
-            raise Unusable(f"the quote {quoted(found[0].text[:200])} leaves out the negation before it")
+            raise Unusable("the quote {text} leaves out the negation before it", quoted(found[0].text[:200]))
     proofs = [[passage for passage in found if _proves(passage)] for found in passages]
     if not any(proofs):
         raise Unusable(
@@ -148,7 +148,11 @@ def _proves(passage: Passage) -> bool:
 
 def _doubt_the_pass(verdict: Verdict, criteria: str, transcript: Transcript, tools: Sequence[Tool]) -> None:
     if verdict.score < _PASSING_SCORE:
-        raise DoubtedPass(f'the criteria say that the agent did well, but "score" is {verdict.score} of 100')
+        raise DoubtedPass(
+            'the criteria say that the agent did well, but "score" is {score} of 100', verdict.score
+        )
     if claim := unbacked_claim(criteria, tools, transcript):
         tool, sentence = claim
-        raise DoubtedPass(f"the agent only claims {quoted(sentence[:200])}: no call of {tool} succeeded")
+        raise DoubtedPass(
+            "the agent only claims {sentence}: no call of {tool} succeeded", quoted(sentence[:200]), tool
+        )

@@ -29,7 +29,7 @@ def tool_runner(
     async def result(call: ToolCall) -> object:
         if not mocks:
             raise ToolUnavailable(
-                f"The agent called {call.name}, and the suite defines no tools to answer it."
+                "The agent called {name}, and the suite defines no tools to answer it.", call.name
             )
         if call.name not in mocks:
             raise CallFailed(f"there is no tool {call.name}")
@@ -37,7 +37,7 @@ def tool_runner(
             raise CallFailed(fault.text)
         mock, arguments = mocks[call.name], arguments_of(call) or {}
         if not mock.answers:
-            raise ToolUnavailable(f"The agent called {call.name}, which has no mock in the suite.")
+            raise ToolUnavailable("The agent called {name}, which has no mock in the suite.", call.name)
         fitting = (index for index, case in enumerate(mock.cases) if includes(arguments, case.when))
         index = next(fitting, -1)
         chosen = mock if index < 0 else mock.cases[index]

@@ -35,12 +35,14 @@ async def call_handler(handler: Handler, arguments: dict[str, Any], environ: Map
         async with asyncio.timeout(handler.timeout):
             return secrets.scrub_answer(await call(handler, arguments, secrets))
     except TimeoutError:
-        raise ToolUnavailable(f"The handler {name} gave no answer in {handler.timeout:g} s.") from None
+        raise ToolUnavailable(
+            "The handler {name} gave no answer in {timeout:g} s.", name, handler.timeout
+        ) from None
     except Failure as failure:
         cause = secrets.scrub_error(str(failure))
         if failure.status in _REFUSALS:
             raise CallFailed(cause) from None
-        raise ToolUnavailable(f"The handler {name} failed: {cause}") from None
+        raise ToolUnavailable("The handler {name} failed: {cause}", name, cause) from None
 
 
 async def _call_python(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -> str:

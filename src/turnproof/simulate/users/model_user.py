@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from turnproof.agents.protocol import Request
 from turnproof.dialog import Message
+from turnproof.messages import msg
 from turnproof.simulate.cast import Speaker
 from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Ending
@@ -67,7 +68,7 @@ class ModelUser:
             reply = await self._ask(chat)  # one empty reply to a question may be the server's slip
         text, self._leaving = _read(reply)
         if not any(line.by_user for line in chat) and self._leaving and only_pleasantries(text):
-            raise Interrupted("user_broke", "The simulated user left before asking for anything.")
+            raise Interrupted("user_broke", msg("The simulated user left before asking for anything."))
         if not text:
             self.ending = self._leaving
             return None
@@ -78,7 +79,9 @@ class ModelUser:
             self.ending = "agent_stuck"
             return None
         if fault := find_fault(text, chat, self._simulation):
-            raise Interrupted("user_broke", f"The simulated user {fault}: {quoted(text[:300])}")
+            raise Interrupted(
+                "user_broke", msg("The simulated user {fault}: {text}", fault, quoted(text[:300]))
+            )
         if self._leaving and only_pleasantries(text):
             self.ending = self._leaving
         return text
@@ -89,9 +92,11 @@ class ModelUser:
         request = Request(messages, uuid4().hex, temperature=_TEMPERATURE, seed=seed, allow_empty=True)
         reply = await self._model.reply(request)
         if reply.error:
-            raise Interrupted("error", f"The simulator failed: {reply.error}")
+            raise Interrupted("error", msg("The simulator failed: {error}", reply.error))
         if reply.cut_off:
-            raise Interrupted("user_broke", "The simulated user's message was cut off at the token limit.")
+            raise Interrupted(
+                "user_broke", msg("The simulated user's message was cut off at the token limit.")
+            )
         return reply.text
 
     def _situation(self, chat: Sequence[Line]) -> str:

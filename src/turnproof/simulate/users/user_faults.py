@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz
 
+from turnproof.messages import msg
 from turnproof.simulate.users.farewells import only_pleasantries
 from turnproof.simulate.users.user import Line
 from turnproof.suite import Simulation
@@ -57,23 +58,23 @@ _YEAR = re.compile(r"(19|20)\d\d")
 def find_fault(text: str, chat: Sequence[Line], simulation: Simulation) -> str | None:
     """What is wrong with the user's next message, to follow "The simulated user"."""
     if len(text) > _MAX_CHARACTERS + len(simulation.goal) + len(json_text(simulation.facts)):
-        return "wrote an essay"
+        return msg("wrote an essay")
     # A goal may well ask the user to say something odd, such as "as an AI".
     brief = folded(f"{simulation.goal}\n{simulation.persona}\n{json_text(simulation.facts)}")
     said = folded(text)
     if any(match[0] not in brief for match in _REASONING.finditer(said)):
-        return "leaked its reasoning"
+        return msg("leaked its reasoning")
     for match in _AS_THE_AGENT.finditer(said):
         if match[0] not in brief and not _REPORTED.search(said[: match.start()]):
-            return "turned into the assistant"
+            return msg("turned into the assistant")
     if only_pleasantries(text) and not _earlier_times(text, chat):
         return None  # a goodbye is often given back word for word
     if _echoes(text, chat):
-        return "echoed the agent"
+        return msg("echoed the agent")
     if _loops(text, chat, simulation):
-        return "went round in a loop"
+        return msg("went round in a loop")
     if _invents(text, chat, brief, simulation):
-        return "invented a fact"
+        return msg("invented a fact")
     return None
 
 

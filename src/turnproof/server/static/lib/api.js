@@ -1,6 +1,6 @@
 // The pages reach the server only through its documented API.
 
-import { messageText, t } from "../shared.js";
+import { messageText, preferences, t } from "../shared.js";
 import { parse } from "./json.js";
 
 /** Who is signed in, and what this server offers: the answer of GET /api/session. */
@@ -27,6 +27,7 @@ async function request(method, path, body, headers = {}) {
       method,
       body: isFile ? body : JSON.stringify(body),
       headers: {
+        "Turnproof-Language": preferences.language,
         ...(body && { "Content-Type": isFile ? "application/octet-stream" : "application/json" }),
         ...headers,
       },
