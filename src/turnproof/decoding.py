@@ -15,7 +15,7 @@ _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
     return InputError(
-        "{name}: holds more than the limit of {max_bytes:g} MB. Split it in parts.", name, max_bytes / 2**20
+        "{name}: holds more than the limit of {limit:g} MB. Split it in parts.", name, max_bytes / 2**20
     )
 
 
@@ -25,7 +25,7 @@ def read_bytes(path: str | Path) -> bytes:
             raise too_large(str(path))
         return Path(path).read_bytes()
     except OSError as error:
-        raise InputError("{path}: cannot be read: {strerror}", path, error.strerror) from None
+        raise InputError("{path}: cannot be read: {error}", path, error.strerror) from None
 
 
 def is_gzip(data: bytes) -> bool:

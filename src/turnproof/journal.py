@@ -57,7 +57,7 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
                 database.execute("DELETE FROM entries")
             elif database.execute("SELECT 1 FROM entries WHERE run != ?", (run,)).fetchone():
                 raise InputError(
-                    "The interrupted run in {parent} had other inputs or settings. "
+                    "The interrupted run in {folder} had other inputs or settings. "
                     "Repeat its command with --resume, or start again without --resume.",
                     path.parent,
                 )
@@ -73,7 +73,7 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
     except sqlite3.Error as error:
         if error.sqlite_errorname == "SQLITE_BUSY":
             raise InputError(
-                "Another run is writing to {parent}. Give this one its own --out.", path.parent
+                "Another run is writing to {folder}. Give this one its own --out.", path.parent
             ) from None
         raise TurnproofError(
             "Cannot write {path}: {error}. If the disk is full, free some space and add --resume.",

@@ -89,7 +89,7 @@ def load_callable(endpoint: str) -> Callable[..., Any]:
         function = pkgutil.resolve_name(f"{module.removesuffix('.py').replace('/', '.')}:{name}")
     except (Exception, SystemExit) as error:
         raise InputError(
-            "Could not import {name} from {module}, looking in {os} and the installed packages: {kind}: "
+            "Could not import {name} from {module}, looking in {folder} and the installed packages: {kind}: "
             "{error}",
             name,
             module,

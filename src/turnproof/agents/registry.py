@@ -52,7 +52,7 @@ def resolve(connection: Connection) -> tuple[str, str]:
     if chosen and endpoint:
         return chosen, endpoint
     raise InputError(
-        "{value!r} is not an endpoint. "
+        "{address!r} is not an endpoint. "
         "Give a URL that starts with http:// or https://, python:module:callable, demo:v1 or demo:v2.",
         public_url("//" + endpoint)[2:],
     )

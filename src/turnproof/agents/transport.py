@@ -39,7 +39,7 @@ def parse_url(address: str, secrets: Secrets) -> URL:
         valid = False
     if not valid:
         raise InputError(
-            "{value!r} is not a valid http:// or https:// URL.", public_url(address.rpartition("@")[2])
+            "{address!r} is not a valid http:// or https:// URL.", public_url(address.rpartition("@")[2])
         )
     in_query = (value for name, value in url.query.items() if SECRET_NAME.search(name))
     for secret in filter(None, [url.password or url.user, *in_query]):
@@ -208,13 +208,13 @@ def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
     through = _through(proxy)
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return Failure(
-            msg("the TLS certificate is not trusted: {certificate_error}", error.certificate_error),
+            msg("the TLS certificate is not trusted: {error}", error.certificate_error),
             Cause.MISDIRECTED,
             advice=msg("For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE."),
         )
     if isinstance(error, aiohttp.ClientSSLError):
         advice = msg("Check whether the URL should start with http://.")
-        return Failure(msg("TLS failed: {os_error}", error.os_error), Cause.UNREACHABLE, advice=advice)
+        return Failure(msg("TLS failed: {error}", error.os_error), Cause.UNREACHABLE, advice=advice)
     if isinstance(error, aiohttp.ClientHttpProxyError):
         advice = msg("Check the proxy's address, user and password, or list the host in NO_PROXY.")
         return Failure(

@@ -54,7 +54,7 @@ def _changed_turns(report: Report, dialog_ids: Sequence[str], replace: bool) -> 
     wanted = {"degraded", "improved", *(["same"] if replace else [])}
     known = {dialog["dialog_id"]: dialog["turns"] for dialog in report["dialogs"]}
     if missing := [dialog_id for dialog_id in dialog_ids if dialog_id not in known]:
-        raise InputError("Dialog {missing} is not in the report.", one_line(missing[0]))
+        raise InputError("Dialog {dialog} is not in the report.", one_line(missing[0]))
     if report["configuration"].get("gate") == "similarity":
         wanted.add("same")  # such turns can still fail a dialog by its mean
     return [(name, turn["turn"]) for name in dialog_ids for turn in known[name] if turn["verdict"] in wanted]

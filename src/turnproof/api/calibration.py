@@ -29,8 +29,8 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
     labels = [each.degraded for each in labelled]
     if not _enough(labels):
         raise InputError(
-            "{path} has {value} pairs labelled same and {count} labelled degraded. "
-            "Fill the `label` column for at least {label} of each; 30 of each is better.",
+            "{path} has {same} pairs labelled same and {degraded} labelled degraded. "
+            "Fill the `label` column for at least {fewest} of each; 30 of each is better.",
             path,
             labels.count(False),
             sum(labels),

@@ -113,7 +113,7 @@ def compare_turns(
         raise InputError("Nothing to compare: the list of expected answers is empty.")
     if len(expected) != len(actual):
         raise InputError(
-            "There are {count} expected answers and {count2} actual ones.", len(expected), len(actual)
+            "There are {expected} expected answers and {actual} actual ones.", len(expected), len(actual)
         )
     results = _assess(expected, actual, options)
     failed = any(result["verdict"] == "error" for result in results)

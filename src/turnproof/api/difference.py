@@ -28,7 +28,7 @@ def describe_changes(turns: Sequence[TurnResult]) -> str:
 def _describe(turn: TurnResult) -> str:
     lines = [
         tr(
-            "Turn {turn}, {verdict}: {turn2}",
+            "Turn {turn}, {verdict}: {why}",
             turn["turn"],
             term(turn["verdict"]),
             one_line(explain(turn), _WIDTH),

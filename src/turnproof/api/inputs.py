@@ -67,5 +67,5 @@ def read_input(source: Dialogs, options: Log) -> Input:
         return Input(log.dialogs, list(log.notes), Path(source))
     for dialog_id, count in Counter(dialog.id for dialog in source).most_common(1):
         if count > 1:
-            raise InputError("{count} dialogs have the id {dialog_id}.", count, dialog_id)
+            raise InputError("{count} dialogs have the id {dialog}.", count, dialog_id)
     return Input(source, [])

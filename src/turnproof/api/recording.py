@@ -84,7 +84,7 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
 
 
 def _exists(output: Path) -> InputError:
-    return InputError("{output} already exists. Add --force to overwrite it.", output)
+    return InputError("{path} already exists. Add --force to overwrite it.", output)
 
 
 def _tools(target: Target) -> Callable[[], AnswerCall]:

@@ -30,7 +30,7 @@ class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Base
         wanted = set(self.only)
         names = [simulation.name for simulation in simulations]
         for name in sorted(wanted.difference(names)):
-            raise InputError("There is no simulation {name!r}{name2}", name, suggestion(name, names) or ".")
+            raise InputError("There is no simulation {name!r}{hint}", name, suggestion(name, names) or ".")
         chosen = [simulation for simulation in simulations if simulation.name in wanted or not wanted]
         return (
             [each.model_copy(update={"repeats": self.repeats}) for each in chosen] if self.repeats else chosen

@@ -61,9 +61,7 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     if save_reference is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
         if Path(save_reference).exists() and not options.force:
-            raise InputError(
-                "{save_reference} already exists. Choose another name, or pass --force.", save_reference
-            )
+            raise InputError("{path} already exists. Choose another name, or pass --force.", save_reference)
         work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
     for warning in () if take_over else goal_warnings(work.suite):
         work.warnings.setdefault(warning.simulation, []).append(warning.text)
@@ -206,7 +204,7 @@ class _Work:
         if batch.out_of_budget:
             self.notes.append(
                 msg(
-                    "The budget of {token_budget:,} tokens ran out. --resume runs the rest.",
+                    "The budget of {budget:,} tokens ran out. --resume runs the rest.",
                     options.token_budget,
                 )
             )
@@ -227,6 +225,6 @@ def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
         return []
     if suite.agent and suite.agent.tools_visible is False:
         raise InputError(
-            "{checking!r} checks tool calls, but the suite says that the agent hides them.", checking
+            "{name!r} checks tool calls, but the suite says that the agent hides them.", checking
         )
     return [msg("No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing.")]

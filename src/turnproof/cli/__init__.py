@@ -79,7 +79,7 @@ def _run(arguments: list[str]) -> None:
         _fail(str(error), TurnproofError.exit_code)
     except Exception:
         # Python's own exit code for a crash is 1, which would read as a regression.
-        _fail(msg("Turnproof has a bug.\n{traceback}", traceback.format_exc()), TurnproofError.exit_code)
+        _fail(msg("Turnproof has a bug.\n{details}", traceback.format_exc()), TurnproofError.exit_code)
 
 
 def _fail(message: str, exit_code: int) -> None:

@@ -30,7 +30,7 @@ def command(
     )
     print(tr("{pairs} labelled pairs, {degraded} of them degraded.", found.pairs, found.degraded) + left_out)
     for option, proposal in found.proposals.items():
-        print(tr("\n{titles}: use --{option} {threshold:g}", _TITLES[option], option, proposal.threshold))
+        print(tr("\n{title}: use --{option} {threshold:g}", _TITLES[option], option, proposal.threshold))
         for title, mistakes in ((tr("with it"), proposal.expected), (tr("by default"), proposal.at_default)):
             print(
                 tr(

@@ -39,7 +39,7 @@ def command(
     proposals = out / "drafts.yaml"
     refuse_to_overwrite(filter(None, [suite, dialogs]), filter(None, [proposals, output]))
     if output and output.exists() and not force:
-        raise InputError("{output} already exists. Choose another name, or pass --force.", output)
+        raise InputError("{path} already exists. Choose another name, or pass --force.", output)
     before = load_suite(suite)
     source = before.model_copy(update={"simulator": None, "arbiter": None}) if no_model else before
     drafted = draft_simulations(source, dialogs=dialogs, **flags)

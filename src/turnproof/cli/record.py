@@ -43,16 +43,16 @@ def command(
     if open_calls := sum(bool(turn.reply[-1].tool_calls) for _, turn in turns):
         print(
             tr(
-                "Note: {open_calls} ended at a tool call. --agent SUITE can mock tools.",
+                "Note: {turns} ended at a tool call. --agent SUITE can mock tools.",
                 turns_counted(open_calls),
             )
         )
     if silent := sum(turn.reply[-1].role == "tool" for _, turn in turns):
-        print(tr("Note: in {silent} the agent said nothing after its tool's result.", turns_counted(silent)))
+        print(tr("Note: in {turns} the agent said nothing after its tool's result.", turns_counted(silent)))
     if failed:
         dialog, turn = failed[0]
         raise TurnproofError(
-            "{count} failed; --resume asks for those again. The first is turn {number} of {id}: {error}",
+            "{turns} failed; --resume asks for those again. The first is turn {number} of {id}: {error}",
             turns_counted(len(failed)),
             turn.number,
             one_line(dialog.id),

@@ -43,14 +43,14 @@ def show_samples(sampled: "Sampled", retry: str) -> None:
 
     if sampled.added:
         samples = tr("{n:,} sample|{n:,} samples", sum(map(len, sampled.added.values())))
-        print(tr("Added {samples} to {count}.", samples, turns_counted(len(sampled.added))))
+        print(tr("Added {samples} to {turns}.", samples, turns_counted(len(sampled.added))))
     if sampled.unusable:
         answers = tr("{n:,} answer|{n:,} answers", sampled.unusable.total())
         print(tr("Note: left out {answers}, cut off or with no text.", answers))
     if sampled.stopped:
         print(
             tr(
-                "Note: in {count} a sample stops at a tool call that has no recorded result. "
+                "Note: in {turns} a sample stops at a tool call that has no recorded result. "
                 "No tool was run.",
                 turns_counted(len(sampled.stopped)),
             )
@@ -58,8 +58,8 @@ def show_samples(sampled: "Sampled", retry: str) -> None:
     if sampled.failed:
         (dialog_id, number), cause = next(iter(sampled.failed.items()))
         raise TurnproofError(
-            "Sampling failed in {count}; {retry} asks for those again. "
-            "The first is turn {number} of {dialog_id}: {cause}",
+            "Sampling failed in {turns}; {retry} asks for those again. "
+            "The first is turn {number} of {dialog}: {cause}",
             turns_counted(len(sampled.failed)),
             retry,
             number,

@@ -73,7 +73,7 @@ def _example(turn: TurnResult) -> list[str]:
     return [
         "",
         msg(
-            "{verdict}: {why} (cosine similarity {sem_sim:.2f})",
+            "{verdict}: {why} (cosine similarity {value:.2f})",
             term(turn["verdict"]),
             one_line(why, 200),
             turn["sem_sim"],

@@ -69,8 +69,8 @@ def _encoder(model: str) -> "Encoder":
     config = read_settings(folder / "config.json") | {"pooling": _pooling(folder)}
     if not Bert.fits(config):
         raise ModelError(
-            "The embedding model {model} is of a kind that Turnproof cannot run. "
-            "Choose a BERT, RoBERTa or XLM-RoBERTa model with mean or first-token pooling, such as {model2}.",
+            "The embedding model {model} is of a kind that Turnproof cannot run. Choose a BERT, RoBERTa or "
+            "XLM-RoBERTa model with mean or first-token pooling, such as {default}.",
             model,
             DEFAULT_EMBEDDING_MODEL,
         )

@@ -71,7 +71,7 @@ def _encoder(model: str, precision: str) -> "Encoder":
     if not Deberta.fits(config) or set(config.get("label2id", ())) != set(LABELS):
         raise ModelError(
             "The entailment model {model} is not a DeBERTa-v3 classifier into {names}. "
-            "Point TURNPROOF_ENTAILMENT_MODEL at a copy of {model2}, or unset it.",
+            "Point TURNPROOF_ENTAILMENT_MODEL at a copy of {default}, or unset it.",
             model,
             ", ".join(LABELS),
             ENTAILMENT_MODEL,

@@ -29,7 +29,7 @@ def model_folder(model: str, files: tuple[str, ...]) -> Path:
         if lacking := [name for name in files if not _is_whole(folder / name)]:
             raise ModelError(
                 "The model folder {folder} lacks {names}, or holds a damaged copy. "
-                "Copy these files from the model's page on the hub: {names2}.",
+                "Copy these files from the model's page on the hub: {files}.",
                 folder,
                 ", ".join(lacking),
                 ", ".join(files),

@@ -60,7 +60,10 @@ def _parse(piece: str, line: int) -> Any:
 
 def _broken(error: json.JSONDecodeError, first_line: int) -> Malformed:
     return Malformed(
-        "not valid JSON at column {colno}: {msg}", error.colno, error.msg, line=first_line + error.lineno - 1
+        "not valid JSON at column {column}: {error}",
+        error.colno,
+        error.msg,
+        line=first_line + error.lineno - 1,
     )
 
 

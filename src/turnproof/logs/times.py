@@ -83,7 +83,7 @@ class Clock:
         if date[2] == "." or int(date[1]) == int(date[3]):
             return True
         raise AmbiguousDate(
-            "the date {string} is ambiguous: the file does not show whether the day or the month comes first",
+            "the date {date} is ambiguous: the file does not show whether the day or the month comes first",
             shown(date.string),
         )
 

@@ -14,9 +14,9 @@ _SEARCHED = {dict, list, tuple, Msg}
 def messages_in(document: Any, place: Place = ()) -> Iterator[tuple[Place, Msg]]:
     if isinstance(document, Msg):
         yield place, document
-    elif isinstance(document, dict | list | tuple):
+    elif type(document) in _SEARCHED:
         for step, value in document.items() if isinstance(document, dict) else enumerate(document):
-            if type(value) in _SEARCHED and value:
+            if value and type(value) in _SEARCHED:
                 yield from messages_in(value, (*place, step))
 
 

@@ -62,7 +62,7 @@ class Group:
             cause = (
                 msg("there is no such option") if first["type"] == "extra_forbidden" else fault_text(first)
             )
-            raise InputError("Option {loc}: {cause}.", first["loc"][0], cause) from None
+            raise InputError("Option {name}: {cause}.", first["loc"][0], cause) from None
 
 
 def as_model(name: str, options: Iterable[Field[Any]], **tighter: dict[str, int]) -> "type[BaseModel]":

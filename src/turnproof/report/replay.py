@@ -79,10 +79,9 @@ def against_baseline(report: Report) -> list[str]:
     tolerance = tr(", within {tolerance:g}", repeated["tolerance"]) if repeated["tolerance"] else ""
     return [
         tr(
-            "Against the baseline: {newly_degraded_turns:,} newly degraded, {still_degraded_turns:,} still "
-            "degraded, {improved_turns:,} improved. Degraded turns changed by {difference:+.1f} points (95% "
-            "interval {low:+.1f} to {high:+.1f}). "
-            "{worse_dialogs_percent:g}% of dialogs got worse and {better_dialogs_percent:g}% better.",
+            "Against the baseline: {newly:,} newly degraded, {still:,} still degraded, {improved:,} "
+            "improved. Degraded turns changed by {difference:+.1f} points (95% interval {low:+.1f} to "
+            "{high:+.1f}). {worse:g}% of dialogs got worse and {better:g}% better.",
             baseline["newly_degraded_turns"],
             baseline["still_degraded_turns"],
             baseline["improved_turns"],
@@ -93,8 +92,8 @@ def against_baseline(report: Report) -> list[str]:
             baseline["better_dialogs_percent"],
         ),
         tr(
-            "Reproducibility: {identical_turns_percent:g}% of answers equal the baseline's, and the metrics' "
-            "means moved by at most {largest_metric_change:g}{tolerance}.",
+            "Reproducibility: {equal:g}% of answers equal the baseline's, and the metrics' means moved by at "
+            "most {change:g}{tolerance}.",
             repeated["identical_turns_percent"],
             repeated["largest_metric_change"],
             tolerance,
@@ -154,7 +153,7 @@ def _problem(dialog: DialogResult) -> tuple[str, str]:
         )
         for turn in turns
     )
-    return tr("Turn {turn}: {worst}", worst["turn"], explain(worst)), details
+    return tr("Turn {turn}: {why}", worst["turn"], explain(worst)), details
 
 
 def _tables(report: Report) -> tuple[Table, Table]:

@@ -79,8 +79,8 @@ def totals(results: Results) -> list[str]:
     if agreement := results.get("agreement"):
         lines.append(
             tr(
-                "Agreement with the labels: {agreed:,} of {labelled:,} (false passes {count}, false failures "
-                "{count2}, no verdict {count3}).",
+                "Agreement with the labels: {agreed:,} of {labelled:,} (false passes {passes}, false "
+                "failures {failures}, no verdict {undecided}).",
                 agreement["agreed"],
                 agreement["labelled"],
                 len(agreement["false_passes"]),

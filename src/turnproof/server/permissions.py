@@ -64,7 +64,7 @@ def key_variable(connection: Connection) -> str:
 
 def _problem(need: Privilege, verdict: str) -> Problem:
     path = [int(index) if index else key for index, key in _STEP.findall(need.where)]
-    remedy = msg("Its operator can allow it with {flags}.", _FLAGS[need.kind])
+    remedy = msg("Its operator can allow it with {flag}.", _FLAGS[need.kind])
     return Problem(path=path, message=msg("{name} {verdict}. {remedy}", need.name, verdict, remedy))
 
 

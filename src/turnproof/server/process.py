@@ -64,7 +64,7 @@ def serve(
         )
         print(
             tr(
-                "Turnproof is running. Sign in with this link:\n{listener}/#/signin?token={link_token}",
+                "Turnproof is running. Sign in with this link:\n{address}/#/signin?token={token}",
                 _address(listener),
                 link_token,
             )
@@ -127,7 +127,7 @@ def _listen(host: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise InputError(
-            "Cannot listen on {host}, port {port}: {strerror}. Try another --port.",
+            "Cannot listen on {host}, port {port}: {error}. Try another --port.",
             host,
             port,
             error.strerror,

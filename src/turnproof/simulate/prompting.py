@@ -37,7 +37,7 @@ def load_prompts(folder: str | Path | None = None) -> Prompts:
     if not any(file.is_file() for file in files):
         names = ", ".join(file.name for file in files)
         raise InputError(
-            "{folder} holds none of {names}. The built-in ones are in {in}.", folder, names, BUILT_IN
+            "{folder} holds none of {names}. The built-in ones are in {built_in}.", folder, names, BUILT_IN
         )
     return Prompts(*(read_text(file if file.is_file() else BUILT_IN / file.name).strip() for file in files))
 

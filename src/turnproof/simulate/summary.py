@@ -183,7 +183,7 @@ def _conclude(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]
         )
     passed = sum(run["outcome"] == "passed" for run in runs)
     return "passed", msg(
-        "{count} {total} passed, with {passed} of {count2} runs.", len(simulations), total, passed, len(runs)
+        "{count} {total} passed, with {passed} of {runs} runs.", len(simulations), total, passed, len(runs)
     )
 
 

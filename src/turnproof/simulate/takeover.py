@@ -18,7 +18,7 @@ def takeovers(report_path: Path, agent: AgentDefinition) -> list[Takeover]:
     report = read_report(report_path)
     configuration = report["configuration"]
     if "reference" not in configuration:
-        raise InputError("{report_path} does not name its reference file.", report_path)
+        raise InputError("{report} does not name its reference file.", report_path)
     answers_file = configuration.get("test") or report_file(report_path).with_name("test_dialogs.jsonl")
     references = {dialog.id: dialog for dialog in read_dialogs(configuration["reference"])}
     answered = {dialog.id: dialog for dialog in read_dialogs(answers_file)}
@@ -30,13 +30,13 @@ def takeovers(report_path: Path, agent: AgentDefinition) -> list[Takeover]:
         old, new = (_turn(log.get(result["dialog_id"]), degraded["turn"]) for log in (references, answered))
         if not old or not new or old.user != degraded["user"]:
             raise InputError(
-                "Dialog {dialog_id} has changed since {report_path}. Replay it again.",
+                "Dialog {dialog} has changed since {report}. Replay it again.",
                 result["dialog_id"],
                 report_path,
             )
         found.append(take_over(references[result["dialog_id"]], old, new, agent))
     if not found:
-        raise InputError("Nothing to take over: {report_path} has no degraded turn.", report_path)
+        raise InputError("Nothing to take over: {report} has no degraded turn.", report_path)
     return found
 
 

@@ -41,4 +41,4 @@ def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
 
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     close = get_close_matches(word, list(known), n=1, cutoff=cutoff)
-    return msg("; did you mean {close!r}?", close[0]) if close else ""
+    return msg("; did you mean {name!r}?", close[0]) if close else ""

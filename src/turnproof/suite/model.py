@@ -163,7 +163,7 @@ def _check_names(simulation: Simulation, agent: AgentDefinition, place: Place) -
     ):
         for name in getattr(simulation, key):
             if name not in known:
-                message = msg("the agent has no {noun} {name!r}{name2}", noun, name, suggestion(name, known))
+                message = msg("the agent has no {noun} {name!r}{hint}", noun, name, suggestion(name, known))
                 raise MistakeAt((*place, key, name), message)
     # A deployed agent may have tools that the suite does not list, so only a near miss is refused.
     for index, check in enumerate(simulation.checks):

@@ -143,7 +143,7 @@ def _read_example(read_log: ReadLog, reference: str) -> list[dict[str, Any]]:
     file, _, dialog_id = reference.partition("#")
     dialogs = [dialog for dialog in read_log(file) if dialog_id in ("", dialog.id)]
     if len(dialogs) != 1:
-        held = msg("no dialog {dialog_id!r}", dialog_id) if dialog_id else msg("{n} dialogs", len(dialogs))
+        held = msg("no dialog {dialog!r}", dialog_id) if dialog_id else msg("{n} dialogs", len(dialogs))
         raise InputError("{file} has {held}; name one as {file}#DIALOG_ID", file, held)
     return [message_to_json(message) for message in dialogs[0].messages]
 
@@ -172,7 +172,7 @@ def _problem(error: Any) -> Problem:
         hint = suggestion(plain_key(place[-1]), keys) or msg("; the keys here are {names}", ", ".join(keys))
         if "mock" in keys:
             hint += msg(" (a fixed result goes under `mock`)")
-        return Problem(place, msg("unknown key {place!r}{hint}", place[-1], hint))
+        return Problem(place, msg("unknown key {key!r}{hint}", place[-1], hint))
     if kind == "value_error":
         cause = error["ctx"]["error"]
         return Problem((*place, *cause.place) if isinstance(cause, MistakeAt) else place, str(cause))

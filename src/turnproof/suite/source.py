@@ -52,7 +52,7 @@ class Source:
                 return json.loads(self.text, object_pairs_hook=_unique)
             except json.JSONDecodeError as error:
                 if self.name.lower().endswith(".json"):
-                    self._refuse(error.lineno, msg("not valid JSON: {msg}", error.msg))
+                    self._refuse(error.lineno, msg("not valid JSON: {error}", error.msg))
             except RecursionError:
                 self._refuse(1, msg("values are nested more than {limit} deep", MAX_DEPTH))
             except ValueError:
@@ -90,7 +90,7 @@ class Source:
             mark = getattr(error, "problem_mark", None)
             line = mark.line if mark else self.text.count("\n", 0, getattr(error, "position", 0))
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-            self._refuse(line + 1, msg("not valid YAML: {problem}{line}", problem, self._syntax_hint(line)))
+            self._refuse(line + 1, msg("not valid YAML: {problem}{hint}", problem, self._syntax_hint(line)))
 
     def _syntax_hint(self, index: int) -> str:
         line = "\n".join(self.text.split("\n")[max(0, index - 1) : index + 1])

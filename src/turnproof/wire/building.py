@@ -13,7 +13,7 @@ from turnproof.wire.values import Malformed, shown
 def check_length(dialog_id: str, count: int) -> None:
     if count > MAX_DIALOG_MESSAGES:
         raise Malformed(
-            "dialog {dialog_id} has more than the limit of {limit:,} messages",
+            "dialog {dialog} has more than the limit of {limit:,} messages",
             shown(dialog_id),
             MAX_DIALOG_MESSAGES,
         )
@@ -28,7 +28,7 @@ def build_dialog(
 ) -> Dialog:
     """`lines` has each message's line, when they do not all stand on the one being read."""
     if not messages:
-        raise Malformed("dialog {dialog_id} has no messages", shown(dialog_id))
+        raise Malformed("dialog {dialog} has no messages", shown(dialog_id))
     check_length(dialog_id, len(messages))
     needs_ids = False
     for index, message in enumerate(messages):
@@ -53,7 +53,7 @@ def _check_turn_numbers(dialog: Dialog, lines: Sequence[int]) -> None:
             cause = msg("duplicate turn {number} in dialog {id}", turn.number, shown(dialog.id))
             if lines:
                 raise Malformed(
-                    "{cause}; it is also on line {lines}", cause, lines[earlier], line=lines[turn.start]
+                    "{cause}; it is also on line {line}", cause, lines[earlier], line=lines[turn.start]
                 )
             raise Malformed(cause)
 

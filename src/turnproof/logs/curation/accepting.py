@@ -36,7 +36,7 @@ def _is_agents(message: Message) -> bool:
 def _edit(turn: Turn, change: Acceptance) -> Edit | None:
     if not change.reply or any(message.role == "assistant" and message.error for message in change.reply):
         raise InputError(
-            "Turn {number} of {dialog_id} has no answer to accept.", turn.number, shown(change.dialog_id)
+            "Turn {number} of {dialog} has no answer to accept.", turn.number, shown(change.dialog_id)
         )
     own = {
         index: message

@@ -153,7 +153,7 @@ class _File:
                 edited(self.dialogs[dialog_id], own).messages
             ):
                 raise _import_first(
-                    path, msg("has the lines of {dialog_id} in an unusual order or form", shown(dialog_id))
+                    path, msg("has the lines of {dialog} in an unusual order or form", shown(dialog_id))
                 )
         return gzip.compress(result, mtime=0) if is_gzip(self.data) else result
 
@@ -180,7 +180,7 @@ def accept_answers(path: str | Path, changes: Sequence[Acceptance]) -> int:
     by_dialog = defaultdict(list)
     for change in changes:
         if change.dialog_id not in file.dialogs:
-            raise InputError("{path} has no dialog {dialog_id}.", path, shown(change.dialog_id))
+            raise InputError("{path} has no dialog {dialog}.", path, shown(change.dialog_id))
         by_dialog[change.dialog_id].append(change)
     edits = {name: list(edits_for(file.dialogs[name], group)) for name, group in by_dialog.items()}
     file.write(edits)

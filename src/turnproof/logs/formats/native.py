@@ -45,7 +45,7 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
         is_whole = "messages" in record and "role" not in record
         if draft and (is_whole or draft.whole):
             raise Malformed(
-                "duplicate dialog {dialog_id}; it is also on line {line}", shown(dialog_id), draft.line
+                "duplicate dialog {dialog}; it is also on line {line}", shown(dialog_id), draft.line
             )
         if draft is None:
             draft = drafts[dialog_id] = Draft(source.line or 0)
@@ -64,7 +64,7 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
         draft.rows = rows
     if reordered:
         source.remarks.append(
-            msg("Dialogs whose rows were put in order by turn_id or time: {reordered}", reordered)
+            msg("Dialogs whose rows were put in order by turn_id or time: {count}", reordered)
         )
     return drafts
 
@@ -89,7 +89,7 @@ def finish(dialog_id: str, draft: Draft) -> Dialog:
     for before, row in pairwise(draft.rows):
         if _looks_doubled(before.message, row.message) and not (row.repeated or before.repeated):
             raise Malformed(
-                "duplicate of line {line}, in turn {turn_id} of {dialog_id}. "
+                "duplicate of line {line}, in turn {turn_id} of {dialog}. "
                 'Remove it, or mark it "repeated": true if it was really sent twice',
                 before.line,
                 row.message.turn_id,

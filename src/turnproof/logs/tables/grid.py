@@ -102,7 +102,9 @@ def _sheet_rows(source: Source, expected: Collection[str]) -> list[Line]:
         return []
     best = max(found, key=lambda name: _find_header(found[name], expected)[0][0])
     if others := [shown(name) for name, rows in found.items() if rows and name != best]:
-        source.remarks.append(msg("Read the sheet {best}; left out {names}.", shown(best), ", ".join(others)))
+        source.remarks.append(
+            msg("Read the sheet {sheet}; left out {names}.", shown(best), ", ".join(others))
+        )
     return found[best]
 
 
@@ -129,7 +131,7 @@ def read_grid(source: Source, expected: Collection[str]) -> Grid:
     for line, cells in rows[index + 1 :]:
         if _width(cells[len(header) :]):
             cause = msg(
-                "{count} cells under {count2} headers. Put text with a separator in quotes",
+                "{cells} cells under {headers} headers. Put text with a separator in quotes",
                 len(cells),
                 len(header),
             )
@@ -148,7 +150,7 @@ def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow
         grid = read_grid(source, {header_name(name) for name in expected})
         names = [header_name(name).replace(" ", "_") for name in grid.header]
         if doubled := [name for name, count in Counter(names).items() if name and count > 1]:
-            raise Malformed("two columns are called {doubled}", shown(doubled[0]), line=grid.header_line)
+            raise Malformed("two columns are called {name}", shown(doubled[0]), line=grid.header_line)
     return [
         TableRow(line, {name: as_text(cell) for name, cell in zip(names, cells, strict=True) if name})
         for line, cells in grid.rows

@@ -28,7 +28,7 @@ def check_ids(grid: Grid, column: int) -> None:
     for line, cells in grid.rows:
         if _ROUNDED_NUMBER.fullmatch(str(cells[column])):
             raise Malformed(
-                "the dialog's id {cells} was rounded by a spreadsheet. "
+                "the dialog's id {id} was rounded by a spreadsheet. "
                 "Export the table again, with that column as text",
                 shown(cells[column]),
                 line=line,

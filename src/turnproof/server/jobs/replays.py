@@ -79,7 +79,7 @@ class BatchPlayer:
         setup, settings = batch.setup, batch.setup.settings
         if settings.token_budget and batch.replay.tokens >= settings.token_budget:
             raise ServiceError(
-                "The budget of {token_budget:,} tokens ran out. It is set in Settings.", settings.token_budget
+                "The budget of {budget:,} tokens ran out. It is set in Settings.", settings.token_budget
             )
         async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
             clients = nullcontext(cast(Client, _OneAtATime(shared.agent))), nullcontext(shared.judge)

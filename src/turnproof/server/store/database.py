@@ -53,7 +53,7 @@ class Database:
                 command.upgrade(config, "head")
         except sa.exc.DatabaseError as error:
             raise ServiceError(
-                "Cannot open the database {url}: {orig}", self.engine.url, error.orig
+                "Cannot open the database {url}: {error}", self.engine.url, error.orig
             ) from error
         except CommandError as error:
             raise InputError("A newer Turnproof has upgraded this database ({error}).", error) from error

@@ -77,7 +77,7 @@ def _add(simulation: Simulation, suite: Suite, result: Draft) -> None:
     others = [*suite.simulations, *result.simulations]
     if twin := next((other for other in others if fingerprint(other) == fingerprint(simulation)), None):
         result.notes.append(
-            msg("{name} is left out: it would play the same chat as {name2}.", simulation.name, twin.name)
+            msg("{name} is left out: it would play the same chat as {twin}.", simulation.name, twin.name)
         )
         return
     names = {other.name for other in others}
