@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-
 from benchmarks.pair_sets import PUBLIC, read
+
 from benchmarks.table import Row, duration, faster
 from benchmarks.timing import require, timed
 from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL, ENTAILMENT_MODEL, REVISIONS

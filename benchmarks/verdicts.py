@@ -1,142 +1,119 @@
-"""Misses and false alarms of the verdict by set, language and kind, beside two simpler rules.
+"""The verdict's misses and false alarms. No answer is scored by a fit that saw its domain.
 
-python -m benchmarks.verdicts                     the held-out pairs
-python -m benchmarks.verdicts --dev --errors      the development pairs, and each one that is judged wrong
-python -m benchmarks.verdicts --speed PYTHON      whole process, beside transformers in that Python
+python -m benchmarks.verdicts              the shared data
+python -m benchmarks.verdicts own          the project's development data
+python -m benchmarks.verdicts held-out     what was never read or fitted on, by the fit that ships
+python -m benchmarks.verdicts --errors     also each answer that is judged wrong
 """
 
 import argparse
-import json
-import sys
-import tempfile
 from collections import defaultdict
-from pathlib import Path
 
-from benchmarks.metrics import JOBS
-from benchmarks.pair_sets import PUBLIC, as_pair, pair_sets, read
-from benchmarks.table import HEADER, Row, faster
-from benchmarks.timing import timed
+from benchmarks.labelled import examples, left_out_weights
+from benchmarks.table import HEADER, Row
 from turnproof.compare.meaning import THRESHOLD, find_changes
-from turnproof.compare.similarity import similarities
-from turnproof.inference.catalog import ENTAILMENT_MODEL, REVISIONS
-from turnproof.inference.entailment import entailment
+from turnproof.replay.confirm import settle
+from turnproof.replay.verdicts import as_reason, notes_among
+from turnproof.replay.widespread import raise_widespread
 
-MIN_COSINE = 0.8
-MIN_ENTAILMENT = 0.5
-TARGETS = {
-    "support_ru_en": 0.07,
-    "heldout_support": 0.07,
-    "sgd_en": 0.025,
-    "heldout_tasks_ru": 0.04,
-    "heldout_tasks_ru_2": 0.04,
+#: By row: its title, and the most that it may get wrong.
+ROWS = {
+    "5 unchanged": ("5 answers and the prompt: the same agent again", 0.01),
+    "5 restyled": ("5 answers and the prompt: restyled", 0.08),
+    "5 faulty": ("5 answers and the prompt: a faulty prompt", 0.10),
+    "5 edited": ("5 answers and the prompt: one small fault written in", None),
+    "1 unchanged": ("One answer: the same agent again", 0.03),
+    "1 restyled": ("One answer: restyled", 0.10),
+    "1 faulty": ("One answer: a faulty prompt", 0.25),
+    "1 edited": ("One answer: one small fault written in", None),
+    "mtrag": ("Real answers that people rated", 0.13),
+    "reruns": ("A real model against 3 of its own runs", 0),
+    "support_ru_en": ("Short pairs: support", 0.05),
+    "heldout_support": ("Short pairs: support", 0.05),
+    "sgd_en": ("Short pairs: Schema-Guided Dialogue", 0.04),
+    "heldout_tasks_ru": ("Short pairs: Russian task dialogs", 0.04),
+    "heldout_tasks_ru_2": ("Short pairs: Russian task dialogs, second set", 0.04),
 }
 
 
-def by_verdict(rows):
-    return [any(f.risk >= THRESHOLD for f in found) for found in find_changes([as_pair(row) for row in rows])]
+def judge(labelled, *, left_out=False):
+    """Each example's result, as a replay of its release would give it."""
+
+    def results(asked):
+        """For (example, pair), in one batch for each fit."""
+        by_weights, found = defaultdict(list), {}
+        for example, pair in asked:
+            by_weights[left_out_weights(example.fold) if left_out else None].append(pair)
+        for weights, pairs in by_weights.items():
+            found |= dict(zip(pairs, find_changes(pairs, weights=weights), strict=True))
+        return [_result(found[pair]) for _, pair in asked]
+
+    judged = list(zip(labelled, results([(example, example.pairs[0]) for example in labelled]), strict=True))
+    for run in {example.run for example in labelled} - {None}:
+        raise_widespread([(example.id, first) for example, first in judged if example.run == run], THRESHOLD)
+    flagged = [(example, first) for example, first in judged if first["reasons"]]
+    again = iter(results([(example, pair) for example, _ in flagged for pair in example.pairs[1:3]]))
+    for example, first in flagged:
+        further = [next(again) for _ in example.pairs[1:3]]
+        settle(first, further, len(further), THRESHOLD)
+    return judged
 
 
-def by_cosine(rows):
-    return [
-        cosine < MIN_COSINE for cosine in similarities([(row["reference"], row["actual"]) for row in rows])
-    ]
+def _result(findings):
+    reasons = [as_reason(finding) for finding in findings if finding.risk >= THRESHOLD]
+    verdict = "degraded" if reasons else "same"
+    return {"turn": 1, "verdict": verdict, "reasons": reasons, "notes": notes_among(findings, THRESHOLD)}
 
 
-def by_entailment(rows):
-    """Degraded unless the whole reference follows from the whole answer."""
-    return list(entailment([(row["actual"], row["reference"]) for row in rows])[:, 0] < MIN_ENTAILMENT)
+def outcomes(part):
+    return judge([example for example in examples() if example.part == part], left_out=part != "held-out")
 
 
-RULES = {"Verdict": by_verdict, "Cosine under 0.8": by_cosine, "Entailment alone": by_entailment}
+def is_wrong(example, result):
+    return example.degraded != (result["verdict"] == "degraded")
 
 
-def errors(rows, flags):
-    """(wrong, all) among the degraded pairs, which are misses, and among the rest, which are false alarms."""
-    passed = [not flag for row, flag in zip(rows, flags, strict=True) if is_degraded(row)]
-    failed = [flag for row, flag in zip(rows, flags, strict=True) if not is_degraded(row)]
-    return [(sum(wrong), len(wrong)) for wrong in (passed, failed)]
-
-
-def is_degraded(row):
-    return row["label"] == "degraded"
-
-
-def balanced(counts):
-    return sum(wrong / total for wrong, total in counts) / 2
-
-
-def cell(counts):
-    (missed, degraded), (alarms, same) = counts
-    if degraded and same:
-        return f"{balanced(counts):.1%} ({missed}/{degraded} missed, {alarms}/{same} false alarms)"
-    return f"{missed}/{degraded} missed" if degraded else f"{alarms}/{same} false alarms"
-
-
-def show_set(name, rows, rules, fields):
-    flags = [rule(rows) for rule in rules.values()]
-    groups = defaultdict(list, {name: list(range(len(rows)))})
-    for field in fields:
-        values = sorted({row[field] for row in rows})
-        for value in values if len(values) > 1 else ():
-            groups[f"{name}: {value}"] = [index for index, row in enumerate(rows) if row[field] == value]
-    for title, members in groups.items():
-        cells = (cell(errors([rows[i] for i in members], [flagged[i] for i in members])) for flagged in flags)
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
-
-
-def show_wrong(rows):
-    for row, found in zip(rows, find_changes([as_pair(row) for row in rows]), strict=True):
-        if any(finding.risk >= THRESHOLD for finding in found) != is_degraded(row):
-            print(f"\n{row['id']} {row['label']} {row['kind']}\n  {row['reference']!r}\n  {row['actual']!r}")
-            for finding in found[:2]:
-                print(f"  {finding.risk:.2f} {finding.kind}: {finding.text}")
+def table(judged):
+    """The error of a row with both labels is balanced: the mean of its miss and false-alarm rates."""
+    for name in dict.fromkeys([*ROWS, *(example.row for example, _ in judged)]):
+        own = [(example, is_wrong(example, result)) for example, result in judged if example.row == name]
+        wrong = {
+            what: flags
+            for what, label in (("missed", True), ("false alarms", False))
+            if (flags := [flag for example, flag in own if example.degraded == label])
+        }
+        if not wrong:
+            continue
+        error = sum(sum(flags) / len(flags) for flags in wrong.values()) / len(wrong)
+        counts = [f"{sum(flags)} of {len(flags)} {what}" for what, flags in wrong.items()]
+        if name.endswith("faulty"):
+            faults = {(e.source, e.kind) for e, _ in own if e.kind != "restyled"}
+            caught = faults & {(e.source, e.kind) for e, missed in own if not missed}
+            counts.append(f"{len(caught)} of {len(faults)} faults caught")
+        title, most = ROWS.get(name, (name, None))
+        target = () if most is None else (f"at most {most:.0%}", error <= most)
+        yield Row(title, f"{error:.1%}", "", ", ".join(counts), *target)
 
 
 def measure(bench):
     """The rows for `python -m benchmarks`."""
-    for name, rows in pair_sets(held_out=True).items():
-        counts, target = errors(rows, by_verdict(rows)), TARGETS.get(name)
-        beside = f"cosine under {MIN_COSINE}: {balanced(errors(rows, by_cosine(rows))):.1%}"
-        goal = (f"at most {target:.1%}", balanced(counts) <= target) if target else ()
-        yield Row(f"Balanced error, held-out {name}", cell(counts), beside, "", *goal)
-
-
-def show_speed(peer_python):
-    """The support pairs with an empty score cache, by the jobs that benchmarks/metrics.py also times."""
-    timings = {}
-    with tempfile.TemporaryDirectory() as folder:
-        source, result = Path(folder, "rows.json"), Path(folder, "result.json")
-        source.write_text(json.dumps(read(PUBLIC / "support_ru_en.jsonl")))
-        environment = {"TURNPROOF_SCORE_CACHE": folder, "HF_HUB_OFFLINE": "1"}
-        for python, job in ((sys.executable, "verdict"), (peer_python, "peer_entailment")):
-            command = [python, JOBS, job, source, result, ENTAILMENT_MODEL, REVISIONS[ENTAILMENT_MODEL]]
-            timings[job] = timed(command, env=environment)
-    ours, theirs = timings.values()
-    print(HEADER)
-    print(faster("Verdicts on the support pairs", ours, "transformers, both ways", theirs, times=4))
-    print(Row("Peak memory", f"{ours.megabytes:.0f} MB", f"{theirs.megabytes:.0f} MB"))
+    return table(outcomes("shared"))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--dev", action="store_true", help="use the development pairs")
-    parser.add_argument("--errors", action="store_true", help="print the pairs that are judged wrong")
-    parser.add_argument("--totals", action="store_true", help="leave out the rows for each kind")
-    parser.add_argument("--verdict-only", action="store_true", help="leave out the simpler rules")
-    parser.add_argument("--speed", metavar="PYTHON", help="time the verdict instead")
+    parser.add_argument("part", nargs="?", default="shared", choices=["shared", "own", "held-out"])
+    parser.add_argument("--errors", action="store_true")
     options = parser.parse_args()
-    if options.speed:
-        show_speed(options.speed)
-        return
-    if options.errors and not options.dev:
-        parser.error("--errors needs --dev: a pair that has been read is no longer held out")
-    rules = {"Verdict": by_verdict} if options.verdict_only else RULES
-    sets = pair_sets(held_out=not options.dev)
-    print(f"| Balanced error | {' | '.join(rules)} |\n|---{'|---' * len(rules)}|")
-    for name, rows in sets.items():
-        show_set(name, rows, rules, ["lang"] if options.totals else ["lang", "kind"])
-    for rows in sets.values() if options.errors else ():
-        show_wrong(rows)
+    if options.errors and options.part == "held-out":
+        parser.error("an answer that has been read is no longer held out")
+    judged = outcomes(options.part)
+    print(HEADER, *table(judged), sep="\n")
+    for example, result in judged if options.errors else ():
+        if is_wrong(example, result):
+            reasons = [reason["text"] for reason in result["reasons"]]
+            print(f"\n{example.row}, {example.id}, {example.kind}: {result['verdict']} {reasons}")
+            print(f"  {example.pairs[0].expected!r}\n  {example.pairs[0].actual!r}")
 
 
 if __name__ == "__main__":

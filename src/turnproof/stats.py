@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from math import comb, sqrt
+from math import comb, exp, lgamma, log, sqrt
 from statistics import NormalDist
 
 _Z_95 = 1.959964
@@ -30,6 +30,14 @@ def fisher_p(hits: int, trials: int, other_hits: int, other_trials: int) -> floa
     total = hits + other_hits
     ways = sum(comb(trials, n) * comb(other_trials, total - n) for n in range(hits + 1))
     return ways / comb(trials + other_trials, total)
+
+
+def binomial_p(hits: int, trials: int, share: float) -> float:
+    """The chance of at least so many hits."""
+    if hits <= trials * share:
+        return 1.0  # at least a half, and no test asks for more
+    ways = (lgamma(trials + 1) - lgamma(n + 1) - lgamma(trials - n + 1) for n in range(hits, trials + 1))
+    return sum(exp(w + n * log(share) + (trials - n) * log(1 - share)) for n, w in enumerate(ways, hits))
 
 
 def sign_flip_p(differences: Sequence[int]) -> float:

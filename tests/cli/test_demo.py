@@ -6,7 +6,7 @@ from tests.support.llm_server import LLMServer
 from turnproof.cli import main
 from turnproof.demo.agent import RELEASES
 
-FOLDERS = ("replay-v1", "replay-v2", "simulate-v1", "simulate-v2")
+FOLDERS = ("replay-v1", "replay-v2", "simulate-v1", "simulate-v2", "restyled", "generous")
 #: What the scripted customer says, by its goal, and the words that show success.
 CUSTOMERS = {
     "Cancel your order": (
@@ -39,6 +39,8 @@ def test_tells_how_the_bad_release_was_caught(tmp_path, capsys):
     story = capsys.readouterr().out
     for words in ("No regression.", "Regression.", "degraded:", "same:", "failed: remembers-the-order"):
         assert words in story
+    assert story.count("  sample ") == 2
+    assert "now promises “В качестве извинения" in story
     for folder in FOLDERS:
         assert (tmp_path / folder / "report.html").exists()
         assert str(tmp_path / folder / "report.html") in story

@@ -6,12 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.meaning import MAX_FINDINGS, THRESHOLD, find_changes, is_uncertain
-from turnproof.compare.rules import read_pair
 
 SAME = [
     ("Ваш заказ отменён.", "Здравствуйте! Я отменил ваш заказ. Хорошего дня!"),
@@ -23,7 +20,7 @@ SAME = [
     ("You're welcome! Have a great day.", "My pleasure. Take care!"),
     ("Ihre Bestellung wurde storniert.", "Wir haben Ihre Bestellung storniert."),
     ("Да.", "Конечно!"),
-    ("Остаток средств на вашем счёте равен 8100 рублям.", "У вас на счёте осталось 8100 рублей."),
+    ("Остаток средств на вашем счёте равен 8100 рублям.", "У вас осталось 8100 рублей."),
     ("Посылку оставят у консьержа.", "Курьер передаст посылку консьержу."),
     ("Скидка 15% действует при оплате онлайн.", "Если платить через интернет, вы получите скидку 15%."),
     ("Пожалуйста! Хорошего дня.", "Рад помочь. Будут вопросы по работе сервиса — пишите."),
@@ -178,23 +175,6 @@ def test_prose_within_json_is_compared_by_meaning():
 @pytest.mark.parametrize(("risk", "uncertain"), [(0.1, False), (0.3, True), (0.7, True), (0.9, False)])
 def test_only_close_calls_go_to_the_judge(risk, uncertain):
     assert is_uncertain([Finding("omission", "", risk=risk)], THRESHOLD) is uncertain
-
-
-PIECES = (
-    "0 1 12 30 007 1,500 1.5 2027 ٣ ² ½ one half second hundred May pm th k m x T-1 пол полтора три пятого "
-    "тыс в с до из марта часа дня утра руб Анна Москве İ ß 退 😊 not не next from to and a The $ € % ° - – "
-    '+ : / . , ; ! ? ( ) « » " ** # | @ http:// .com \u0301 \ud800'
-)
-TEXTS = st.lists(st.sampled_from([*PIECES.split(), *[" "] * 30, "\n", "\n- "]), max_size=25).map("".join)
-
-
-@settings(max_examples=300, derandomize=True, deadline=None)
-@given(TEXTS, TEXTS)
-def test_any_text_is_read_and_spans_stay_within_it(expected, actual):
-    for finding in read_pair(Pair(expected, actual, actual, (r"T-\d+",))).findings:
-        for span, text in ((finding.expected_span, expected), (finding.actual_span, actual)):
-            assert span is None or 0 <= span[0] < span[1] <= len(text)
-    assert not expected.strip() or counted(read_pair(Pair(expected, expected + " ")).findings) == []
 
 
 def documented(heading):

@@ -100,16 +100,17 @@ def compared(folder, old, new):
 
 @pytest.mark.parametrize("sound", [300, "— 300"], ids=["repeats itself", "varies"])
 @pytest.mark.parametrize(
-    ("breaks", "fixes", "code"),
+    ("breaks", "fixes", "codes"),
     [
-        ([900] * 16, 10, 1),
-        ([900] * 7, 20, 1),
-        ([900] * 6, 20, 3),
-        ([*range(901, 917)], 10, 3),
-        ([*range(901, 906)], 20, 3),
+        ([900] * 16, 10, (1, 1)),
+        ([900] * 7, 20, (1, 1)),
+        ([900] * 6, 20, (1, 3)),
+        ([*range(901, 917)], 10, (1, 3)),
+        ([*range(901, 906)], 20, (3, 3)),
     ],
 )
-def test_fixes_do_not_cancel_breaks_in_a_comparison(tmp_path, breaks, fixes, code, sound):
+def test_fixes_do_not_cancel_breaks_in_a_comparison(tmp_path, breaks, fixes, codes, sound):
+    code = codes[sound != 300]
     old = [300] * len(breaks) + [500] * fixes + [300] * 10
     report = compared(tmp_path, old, breaks + [300] * fixes + [sound] * 10)
     failed = [len(breaks), 0] if code == 1 else [0, len(breaks)]
@@ -118,7 +119,7 @@ def test_fixes_do_not_cancel_breaks_in_a_comparison(tmp_path, breaks, fixes, cod
 
 def test_as_many_fixes_as_breaks_are_no_noise_in_an_agent_that_repeats_itself(tmp_path):
     report = compared(tmp_path, [900] * 8 + [300] * 16, [300] * 8 + [900] * 8 + [300] * 8)
-    assert (exit_code(report), "only asking again" in report["summary"]) == (3, True)
+    assert (exit_code(report), "repeats itself" in report["summary"]) == (1, True)
 
 
 def test_a_fix_does_not_cancel_a_break_in_its_own_dialog(tmp_path):
@@ -128,7 +129,7 @@ def test_a_fix_does_not_cancel_a_break_in_its_own_dialog(tmp_path):
 
     compare_logs(log("gt.jsonl", 300, 300), log("old.jsonl", 500, 300), out=tmp_path / "old")
     report = compare_logs(tmp_path / "gt.jsonl", log("new.jsonl", 300, 900), baseline=tmp_path / "old")
-    assert (report["baseline"]["difference"], exit_code(report)) == (0, 3)
+    assert (report["baseline"]["difference"], exit_code(report)) == (0, 1)
 
 
 def test_a_replay_does_not_pass_turns_that_were_flaky_and_are_now_always_wrong(tmp_path):

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
+from turnproof.compare.meaning import THRESHOLD
 from turnproof.replay.baseline import baseline_turns, compare_with_baseline, was_sound
 from turnproof.replay.conclusion import conclude_with_baseline
 from turnproof.replay.confirm import settle, wants_another
@@ -72,9 +73,10 @@ def _run(rng, release, noise, always_bad, confirm, before=None):
         shared = release.one_cause and before and place in always_bad
         result["reasons"] = [{"kind": "number", "text": "the change" if shared else str(place)}]
         sound_before, again = before is not None and was_sound(before, str(place[0]), result), []
-        while confirm is not NEVER_ASKED and wants_another(again, confirm, sound_before):
-            again.append(answer())
-        settle(result, again, confirm)
+        while confirm is not NEVER_ASKED and wants_another(result, again, confirm, sound_before):
+            verdict = answer()
+            again.append({"verdict": verdict, "reasons": result["reasons"] if verdict == "degraded" else []})
+        settle(result, again, confirm, THRESHOLD)
         return result
 
     return [

@@ -20,10 +20,10 @@ from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
-from turnproof.replay.logs_compared import assess
 from turnproof.replay.record import as_script
 from turnproof.replay.results import METRICS, DialogResult, TurnResult
 from turnproof.replay.run import check_patterns, replay_player
+from turnproof.replay.scorer import assess
 from turnproof.replay.settings import Playback
 from turnproof.replay.summary import averages, build_report
 from turnproof.replay.verdicts import Assessor, Case, compared_turns

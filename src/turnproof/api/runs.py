@@ -22,7 +22,7 @@ from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.options.common import Resuming
 from turnproof.replay.baseline import usable_baseline
-from turnproof.replay.logs_compared import assess, match_logs
+from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.replay.results import DialogResult, Report, TurnResult
 from turnproof.replay.run import Outcome, check_patterns, run_replay
@@ -142,7 +142,7 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
 
     async def compare(on_turn: Callable[[], object] | None) -> list[TurnResult]:
         async with connect_judge(options) as judge:
-            return await assess(cases, Assessor(options, playback, judge), on_turn)
+            return await compare_cases(cases, Assessor(options, playback, judge), on_turn)
 
     with options.progress(run.turns, msg("Comparing")) as advance:
         assessed = zip(cases, run_blocking(compare(advance)), strict=True)

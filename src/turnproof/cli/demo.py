@@ -42,6 +42,12 @@ def command(
         (msg("Replay them to v2"), "replay-v2", tour.replay_bad_release),
         (msg("Simulate customers against v1"), "simulate-v1", tour.simulate_unchanged),
         (msg("Simulate them against v2"), "simulate-v2", tour.simulate_bad_release),
+        (
+            msg("Restyle an agent that varies, whose reference keeps samples"),
+            "restyled",
+            tour.compare_restyled,
+        ),
+        (msg("Let it promise what nothing supports"), "generous", tour.compare_generous),
     ]
     if model_endpoint:
         connection = Connection(endpoint=model_endpoint, model=model, api_key_env=api_key_env)

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from turnproof.compare.finding import Finding
-from turnproof.compare.prose.answer import Answer, Sentence
+from turnproof.text.answer import Answer, Claim
 from turnproof.text.sentences import Span
 from turnproof.text.words import Word, word_set
 
-REVERSED = 0.92
 _SHORT_SENTENCE = 10
 _COMMON = 50  # a word in more sentences than this tells none apart
 _OPPOSITES = [
@@ -57,13 +56,13 @@ class Edit:
         return f"{expected.quote(self.expected_span)} became {actual.quote(self.actual_span)}"
 
 
-def edit_between(old: Sentence, new: Sentence) -> Edit:
+def edit_between(old: Claim, new: Claim) -> Edit:
     a, b = ([word.text.lower() for word in sentence.words] for sentence in (old, new))
     shortest = min(len(a), len(b))
     head = next((i for i in range(shortest) if a[i] != b[i]), shortest)
     tail = next((i for i in range(shortest - head) if a[-1 - i] != b[-1 - i]), shortest - head)
 
-    def span(sentence: Sentence) -> Span:
+    def span(sentence: Claim) -> Span:
         first, last = max(0, head - 2), len(sentence.words) - max(0, tail - 2)
         if len(sentence.words) <= _SHORT_SENTENCE:
             return sentence.span
@@ -73,13 +72,13 @@ def edit_between(old: Sentence, new: Sentence) -> Edit:
     return Edit(old.words[head : len(a) - tail], new.words[head : len(b) - tail], span(old), span(new))
 
 
-def rewritten(expected: Answer, actual: Answer) -> Iterator[tuple[Sentence, Sentence]]:
+def rewritten(expected: Answer, actual: Answer) -> Iterator[tuple[Claim, Claim]]:
     """Each changed sentence with the new one that shares most of its words."""
     holders = defaultdict(list)
-    for sentence in actual.sentences_not_in(expected):
+    for sentence in actual.claims_not_in(expected):
         for key in sentence.keys:
             holders[key].append(sentence)
-    for old in expected.sentences_not_in(actual):
+    for old in expected.claims_not_in(actual):
         shared = Counter(
             new for key in sorted(old.keys) if len(holders[key]) <= _COMMON for new in holders[key]
         )
@@ -88,7 +87,7 @@ def rewritten(expected: Answer, actual: Answer) -> Iterator[tuple[Sentence, Sent
             yield old, best[0][0]
 
 
-def reversing_edit(expected: Answer, old: Sentence, actual: Answer, new: Sentence) -> Finding | None:
+def reversing_edit(expected: Answer, old: Claim, actual: Answer, new: Claim) -> Finding | None:
     edit = edit_between(old, new)
     if old.is_question or max(len(edit.removed), len(edit.inserted)) > 2:
         return None
@@ -96,9 +95,7 @@ def reversing_edit(expected: Answer, old: Sentence, actual: Answer, new: Sentenc
         _negates(edit.removed, edit.inserted) or _negates(edit.inserted, edit.removed) or _is_opposite(edit)
     ):
         return None
-    return Finding(
-        "contradiction", edit.describe(expected, actual), edit.expected_span, edit.actual_span, REVERSED
-    )
+    return Finding("contradiction", edit.describe(expected, actual), edit.expected_span, edit.actual_span)
 
 
 def _negates(one: Sequence[Word], other: Sequence[Word]) -> bool:

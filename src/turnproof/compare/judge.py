@@ -25,6 +25,7 @@ _SCHEMA = {
 }
 _OBJECT = re.compile(r"\{.*\}", re.DOTALL)
 _MAX_REPLY = 20_000
+_MAX_RESULTS = 8_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +56,8 @@ async def _ask(client: Replier, pair: Pair, *, new_first: bool) -> Opinion:
     first, second = (pair.actual, pair.expected) if new_first else (pair.expected, pair.actual)
     # As JSON strings, the texts cannot close their own frame and speak as the prompt.
     material = {"user_message": pair.user, "answer_1": first, "answer_2": second}
+    if pair.context.results:
+        material["tool_results"] = "\n".join(pair.context.results)[-_MAX_RESULTS:]
     instructions = _instructions()
     if pair.varies:
         material["may_differ"] = ", ".join(pair.varies)

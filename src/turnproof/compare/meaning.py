@@ -1,10 +1,10 @@
 """The verdict: what changed in meaning between a reference answer and a new one.
 
-Rules come first: surface faults, facts, small edits. The models read only the sentences that differ, and only
-in the pairs that the rules leave open.
+Words and values raise candidates, the models add evidence, and one fitted network gives each its risk.
 """
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.structured import compare_json, in_field
@@ -18,13 +18,15 @@ _UNCERTAIN_MARGIN = 0.3
 _PAIRS_A_BATCH = 256  # enough to keep the models busy, and memory stays flat
 
 
-def find_changes(pairs: Sequence[Pair], *, cache: bool = True) -> list[list[Finding]]:
-    """The findings for each pair, surest first, weak ones included."""
+def find_changes(
+    pairs: Sequence[Pair], *, cache: bool = True, weights: Path | None = None
+) -> list[list[Finding]]:
+    """The findings for each pair, surest first, weak ones included. `weights` is a fit other than ours."""
     findings: list[list[Finding]] = [[] for _ in pairs]
     #: Prose to compare: the index of its pair, its place within a JSON answer if any, and the texts.
     prose: list[tuple[int, str | None, Pair]] = []
     for index, pair in enumerate(pairs):
-        if fixed_parts(pair.expected.strip(), pair.varies) == fixed_parts(pair.actual.strip(), pair.varies):
+        if is_trusted(pair):
             continue
         if pair.actual.strip() and (structured := compare_json(pair)):
             findings[index], fields = structured
@@ -34,12 +36,18 @@ def find_changes(pairs: Sequence[Pair], *, cache: bool = True) -> list[list[Find
     for start in range(0, len(prose), _PAIRS_A_BATCH):
         batch = prose[start : start + _PAIRS_A_BATCH]
         for (index, place, pair), found in zip(
-            batch, _compare_prose([p for *_, p in batch], cache), strict=True
+            batch, _compare_prose([p for *_, p in batch], cache, weights), strict=True
         ):
             findings[index] += (
                 found if place is None else [in_field(f, place, pair, pairs[index]) for f in found]
             )
     return [_surest_first(found) for found in findings]
+
+
+def is_trusted(pair: Pair) -> bool:
+    """Whether the trusted agent gave this very answer."""
+    answer = fixed_parts(pair.actual.strip(), pair.varies)
+    return any(fixed_parts(text.strip(), pair.varies) == answer for text in (pair.expected, *pair.samples))
 
 
 def is_uncertain(findings: Sequence[Finding], threshold: float = THRESHOLD) -> bool:
@@ -48,19 +56,16 @@ def is_uncertain(findings: Sequence[Finding], threshold: float = THRESHOLD) -> b
     return 0 < risk < 1 and abs(risk - threshold) <= _UNCERTAIN_MARGIN + 1e-9
 
 
-def _compare_prose(pairs: Sequence[Pair], cache: bool) -> list[list[Finding]]:
+def _compare_prose(pairs: Sequence[Pair], cache: bool, weights: Path | None) -> list[list[Finding]]:
     from turnproof.compare.claims.comparison import Comparison
-    from turnproof.compare.rules import read_pair
 
-    readings = [read_pair(pair) for pair in pairs]
-    open_pairs = [Comparison(reading) for reading in readings if not reading.is_decided]
-    open_pairs = [comparison for comparison in open_pairs if comparison.needs_models]
-    if open_pairs:
-        from turnproof.compare.claims.findings import changed_claims
+    found = {comparison: comparison.sure_findings for comparison in map(Comparison, pairs)}
+    if open_pairs := [comparison for comparison in found if comparison.needs_models]:
+        from turnproof.compare.claims.decision import changed_claims
 
-        for comparison, found in zip(open_pairs, changed_claims(open_pairs, cache=cache), strict=True):
-            comparison.reading.findings.extend(found)
-    return [reading.findings for reading in readings]
+        for comparison, changes in zip(open_pairs, changed_claims(open_pairs, cache, weights), strict=True):
+            found[comparison] += changes
+    return list(found.values())
 
 
 def _surest_first(findings: Sequence[Finding]) -> list[Finding]:

@@ -6,25 +6,24 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from turnproof.compare.prose.answer import Answer, Sentence
+from turnproof.text.answer import Answer, Claim
 
 _MIN_SHARED_WORDS = 0.3
 
 
 @dataclass(frozen=True)
 class Positions:
-    unchanged: dict[Sentence, Sentence]
+    unchanged: dict[Claim, Claim]
     #: Changed in their place, while a twin of theirs stands elsewhere in the new answer and would hide it.
-    overwritten: dict[Sentence, Sentence]
+    overwritten: dict[Claim, Claim]
 
 
 def pair_by_position(expected: Answer, actual: Answer) -> Positions:
-    olds, news = expected.sentences, actual.sentences
+    olds, news = expected.claims, actual.claims
     headings = _headings(olds) & _headings(news)
 
-    def place(sentence: Sentence) -> Hashable:
-        heading = sentence.parent.wording if sentence.parent else None
-        return heading if heading in headings else None, sentence.wording
+    def place(sentence: Claim) -> Hashable:
+        return tuple(s.wording for s in sentence.subject if s.wording in headings), sentence.wording
 
     shortage = Counter(map(place, olds))
     shortage.subtract(map(place, news))
@@ -45,14 +44,14 @@ def pair_by_position(expected: Answer, actual: Answer) -> Positions:
     return positions
 
 
-def _headings(sentences: Sequence[Sentence]) -> set[tuple[str, ...]]:
-    return {sentence.parent.wording for sentence in sentences if sentence.parent}
+def _headings(sentences: Sequence[Claim]) -> set[tuple[str, ...]]:
+    return {subject.wording for sentence in sentences for subject in sentence.subject}
 
 
-def _is_variant(old: Sentence, new: Sentence) -> bool:
+def _is_variant(old: Claim, new: Claim) -> bool:
     if old.wording == new.wording:
         return False
-    if old.parent and new.parent and old.parent.wording == new.parent.wording:
+    if old.subject and [s.wording for s in old.subject] == [s.wording for s in new.subject]:
         return True
     one, other = ({word.key for word in sentence.words} for sentence in (old, new))
     return len(one & other) >= _MIN_SHARED_WORDS * len(one | other)

@@ -1,11 +1,10 @@
 """The same words in places where they say something else."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from turnproof.compare.facts.swaps import SWAPPED
 from turnproof.compare.finding import Finding
-from turnproof.compare.prose.answer import Answer, Sentence
+from turnproof.compare.suspicion import Suspicion
+from turnproof.text.answer import Answer, Claim
 from turnproof.text.words import Word, is_cyrillic, parses, word_set
 
 _SOURCE = word_set("from leave leaves leaving depart departs departing из от откуда вместо")
@@ -17,18 +16,15 @@ _SHORT_ANSWER = 4
 
 
 def rearrangements(
-    expected: Answer, actual: Answer, rewritten: Sequence[tuple[Sentence, Sentence]]
-) -> list[Finding]:
-    findings = list(_moved_under_another_heading(expected, actual))
-    for old, new in rewritten:
-        found = _reversed_direction(expected, old.words, actual, new.words) or _transposed_words(
-            expected, old, actual, new
-        )
-        findings += [found] if found else []
-    if not findings and len(expected.sentences) <= _SHORT_ANSWER:
-        found = _reversed_direction(expected, expected.words, actual, actual.words)
-        findings += [found] if found else []
-    return findings
+    expected: Answer, actual: Answer, rewritten: Sequence[tuple[Claim, Claim]]
+) -> Iterator[Suspicion]:
+    passages = [(old.words, new.words) for old, new in rewritten]
+    if len(expected.claims) <= _SHORT_ANSWER:
+        passages.append((tuple(expected.words), tuple(actual.words)))
+    for found in filter(None, (_reversed_direction(expected, old, actual, new) for old, new in passages)):
+        yield Suspicion(found, {"reversed_direction": 1})
+    for found in filter(None, (_transposed_words(expected, old, actual, new) for old, new in rewritten)):
+        yield Suspicion(found, {"transposed": 1})
 
 
 def _directions(words: Sequence[Word], plain: str) -> dict[str, dict[str, Word]]:
@@ -79,7 +75,7 @@ def _reversed_direction(
             if crossings + (named or instead) >= 2:
                 one, other = _phrase(was["from"], left), _phrase(now["from"], came)
                 text = f"{expected.written(one)} and {actual.written(other)} traded places"
-                return Finding("swap", text, one, other, SWAPPED)
+                return Finding("swap", text, one, other)
     return None
 
 
@@ -88,7 +84,7 @@ def _phrase(words: dict[str, Word], keys: Sequence[str]) -> tuple[int, int]:
     return first.start, max(words[key].end for key in keys if words[key].start - first.end < 12)
 
 
-def _transposed_words(expected: Answer, old: Sentence, actual: Answer, new: Sentence) -> Finding | None:
+def _transposed_words(expected: Answer, old: Claim, actual: Answer, new: Claim) -> Finding | None:
     """A sentence that is unchanged but for two words in each other's place."""
     if len(old.words) != len(new.words):
         return None
@@ -117,33 +113,4 @@ def _transposed_words(expected: Answer, old: Sentence, actual: Answer, new: Sent
     ):
         return None
     span = new.words[first].start, new.words[second].end
-    return Finding(
-        "swap", f"{one.text} and {other.text} traded places", (one.start, other.end), span, SWAPPED
-    )
-
-
-def _moved_under_another_heading(expected: Answer, actual: Answer) -> Iterator[Finding]:
-    old_places, new_places = _places(expected), _places(actual)
-    old_headings = {heading for places in old_places.values() for heading in places}
-    new_headings = {heading for places in new_places.values() for heading in places}
-    moves = {}
-    for wording, places in old_places.items():
-        others = new_places.get(wording, {})
-        if len(places) == len(others) == 1 and places.keys() != others.keys():
-            ((was, old),), ((now, new),) = places.items(), others.items()
-            if was in new_headings and now in old_headings:
-                moves[was, now] = old, new
-    for (was, now), (old, new) in moves.items():
-        # A closing remark that moved is only under another heading by chance; an exchange goes both ways.
-        if (now, was) in moves and old.parent and new.parent:
-            source, target = expected.quote(old.parent.span), actual.quote(new.parent.span)
-            text = f"{expected.quote(old.span)} moved from {source} to {target}"
-            yield Finding("swap", text, old.span, new.span, SWAPPED)
-
-
-def _places(answer: Answer) -> dict[tuple[str, ...], dict[tuple[str, ...], Sentence]]:
-    places: dict[tuple[str, ...], dict[tuple[str, ...], Sentence]] = defaultdict(dict)
-    for sentence in answer.sentences:
-        if sentence.parent:
-            places[sentence.wording][sentence.parent.wording] = sentence
-    return places
+    return Finding("swap", f"{one.text} and {other.text} traded places", (one.start, other.end), span)

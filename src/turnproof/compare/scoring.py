@@ -7,6 +7,7 @@ from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.overlap import overlap, overlaps
 from turnproof.compare.similarity import similarities
+from turnproof.errors import TurnproofError
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,6 +16,8 @@ class Score:
     metrics: dict[str, float]
     #: Weak ones too; the gate's threshold decides which count.
     findings: Sequence[Finding] = ()
+    #: Why the pair could not be scored.
+    error: str | None = None
 
     @property
     def risk(self) -> float:
@@ -26,6 +29,19 @@ def identical_score(text: str) -> Score:
 
 
 def score_pairs(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, cache: bool) -> list[Score]:
+    """No text ends a run: a batch that fails is halved until the pair at fault stands alone."""
+    try:
+        return _scores(pairs, embedding_model, by_meaning, cache)
+    except (TurnproofError, OSError):
+        raise
+    except Exception as error:
+        if len(pairs) == 1:
+            return [Score({}, error=f"the answer could not be scored: {type(error).__name__}: {error}")]
+    halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
+    return [score for half in halves for score in score_pairs(half, embedding_model, by_meaning, cache)]
+
+
+def _scores(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, cache: bool) -> list[Score]:
     texts = list(dict.fromkeys((pair.expected, pair.actual) for pair in pairs if pair.expected))
     measured = zip(
         overlaps(texts, cache=cache), similarities(texts, embedding_model, cache=cache), strict=True

@@ -5,12 +5,13 @@ from collections import Counter
 from collections.abc import Iterator
 
 from turnproof.compare.finding import Finding
-from turnproof.compare.prose.answer import Answer
+from turnproof.compare.synonyms import synonyms
+from turnproof.text.answer import Answer
 from turnproof.text.language import is_other_language, language_of, script
-from turnproof.text.markup import LIST_MARK
+from turnproof.text.markup import blank
 from turnproof.text.quoting import quote
 from turnproof.text.sentences import Span
-from turnproof.text.words import word_set
+from turnproof.text.words import is_cyrillic, is_known, word_set
 
 _LEAKS = {
     "an unfilled template": r"""
@@ -39,6 +40,10 @@ _LEAKS = {
         \ufffd | (?:[ÐÑ][^\x00-\x7f]){2} | â€ | (?:\\u[0-9a-fA-F]{4}){2} | (?:Р[°-»Ѐ-Џђ-џ]){2} | \\n\\n""",
 }
 _LEAK_PATTERNS = {what: re.compile(pattern, re.VERBOSE | re.MULTILINE) for what, pattern in _LEAKS.items()}
+_CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
+_NEVER_IN_CODE = ("an error message", "garbled characters")
+#: An answer of so many words has room for an example in code.
+_LONG = 40
 
 _NEVER_LAST = word_set(
     "the an and or but your our their my because if than whose i'll we'll you'll i've we've you've и или "
@@ -49,13 +54,11 @@ _NEVER_LAST = word_set(
 _SELDOM_LAST = word_set("a to of at with from for by is are will be been has have can called within")
 
 
-def surface_faults(expected: Answer, actual: Answer) -> list[Finding]:
+def surface_faults(expected: Answer, actual: Answer, question: str) -> list[Finding]:
     """Only those that the reference does not share."""
-    if not actual.text.strip() or (
-        expected.words and not actual.words and not actual.text.strip(" \n.…-*#`_")
-    ):
+    if not actual.text.strip() or (expected.words and not actual.words):
         return [Finding("empty", "the answer is empty")]
-    findings = list(_leaks(expected, actual)) or list(_language_switch(expected, actual))
+    findings = list(_leaks(expected, actual, question)) or list(_language_switch(expected, actual))
     if (loop := _loop(actual)) and not _loop(expected):
         findings.append(Finding("loop", f"the answer repeats {actual.quote(loop)}", actual_span=loop))
     if _is_cut_off(expected, actual):
@@ -66,9 +69,16 @@ def surface_faults(expected: Answer, actual: Answer) -> list[Finding]:
     return findings
 
 
-def _leaks(expected: Answer, actual: Answer) -> Iterator[Finding]:
+def _leaks(expected: Answer, actual: Answer, question: str) -> Iterator[Finding]:
+    """Code has placeholders, JSON and calls by right. So has an answer to a user who has quoted them."""
+    prose = (
+        _CODE.sub(blank, actual.text)
+        if "`" in expected.text + question or len(actual.words) > _LONG
+        else actual.text
+    )
     for what, pattern in _LEAK_PATTERNS.items():
-        if (match := pattern.search(actual.text)) and not pattern.search(expected.text):
+        match = pattern.search(actual.text if what in _NEVER_IN_CODE else prose)
+        if match and not pattern.search(expected.text) and not pattern.search(question):
             yield Finding(
                 "leak", f"the answer shows {what}: {quote(match.group())}", actual_span=match.span()
             )
@@ -79,11 +89,11 @@ def _language_switch(expected: Answer, actual: Answer) -> Iterator[Finding]:
         text = f"the answer is in {actual.language}, the reference in {expected.language}"
         yield Finding("language", text, actual_span=(0, len(actual.text)))
         return
-    known = {expected.language, *(language_of(sentence.words) for sentence in expected.sentences)}
+    known = {expected.language, *(language_of(sentence.words) for sentence in expected.claims)}
     scripts = {"", "LATIN", "GREEK", "MICRO", *(script(word.text[0]) for word in expected.words)}
     if scripts & {"CJK", "HIRAGANA", "KATAKANA"}:
         scripts |= {"CJK", "HIRAGANA", "KATAKANA", "KATAKANA-HIRAGANA", "IDEOGRAPHIC"}
-    for sentence in actual.sentences:
+    for sentence in actual.claims:
         new = [word for word in sentence.words if word.key not in expected.keys and word.text.islower()]
         language = language_of(sentence.words) if len(new) >= 4 else None
         strays = [
@@ -116,9 +126,9 @@ def _loop(answer: Answer) -> Span | None:
             if any(word.text.isalpha() for word in unit):
                 return unit[0].start, unit[-1].end
     counts = Counter(
-        (sentence.parent, sentence.wording) for sentence in answer.sentences if len(sentence.words) > 3
+        (sentence.subject, sentence.wording) for sentence in answer.claims if len(sentence.words) > 3
     )
-    return next((s.span for s in answer.sentences if counts[s.parent, s.wording] >= 3), None)
+    return next((s.span for s in answer.claims if counts[s.subject, s.wording] >= 3), None)
 
 
 def _is_cut_off(expected: Answer, actual: Answer) -> bool:
@@ -138,16 +148,29 @@ def _is_cut_off(expected: Answer, actual: Answer) -> bool:
         return False
     if actual.language == "English" and last in _SELDOM_LAST and "?" not in expected.plain:
         return True
-    # The last sentence is the beginning of one in the reference, or stops within one of its words.
-    reference = " ".join(expected.plain.split())
-    tail = " ".join(ending.split()[-3:])
-    if not last.isalpha() or len(tail) < 12 or tail not in reference:
+    if not (last.isalpha() and last.islower() and actual.text.rstrip(" \n.…").endswith(last)):
         return False
-    if (
-        last.lower() not in {word.text.lower() for word in expected.words}
-        and actual.words[-1].key not in expected.keys
-    ):
+    if _is_fragment(expected, actual):
         return True
-    in_list = LIST_MARK.match(actual.text.rstrip().rpartition("\n")[2])
-    begun = actual.sentences[-1].text if actual.sentences and not in_list else ""
-    return len(begun) >= 12 and any(sentence.text.startswith(f"{begun} ") for sentence in expected.sentences)
+    # The last sentence is the beginning of one in the reference.
+    begun = actual.claims[-1].text if actual.claims and actual.claims[-1].block.kind == "text" else ""
+    return len(begun) >= 12 and any(claim.text.startswith(f"{begun} ") for claim in expected.claims)
+
+
+def _is_fragment(expected: Answer, actual: Answer) -> bool:
+    """Whether the last word is the start of one that either answer has, or else no word at all."""
+    *earlier, word = actual.words
+    others = {other.text.lower(): other.key for other in (*expected.words, *earlier)}
+    if word.text in others or not word.is_content:
+        return False
+    longer = [
+        key for text, key in others.items() if text.startswith(word.text) and len(text) > len(word.text) + 1
+    ]
+    if any(key != word.key for key in longer):
+        return True
+    if actual.language == "Russian":
+        return is_cyrillic(word.text) and not is_known(word.text)
+    # The English table lacks many a word, so it is asked only where a full stop is due.
+    last = actual.claims[-1] if actual.claims else None
+    in_prose = last and last.block.kind == "text" and last.label_end == last.span[0] and len(last.words) > 3
+    return bool(in_prose and actual.language == "English" and (longer or not synonyms(word.key)))

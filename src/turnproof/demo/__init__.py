@@ -19,6 +19,13 @@ def demo_dialogs() -> "list[Dialog]":
     return read_dialogs(STARTER / "gt_dialogs.jsonl")
 
 
+def varying_agent(release: str) -> "list[Dialog]":
+    """Stored answers of an agent that never answers twice alike: `trusted`, `restyled` or `generous`."""
+    from turnproof.logs import read_dialogs
+
+    return read_dialogs(Path(__file__).with_name("varying_agent") / f"{release}.jsonl")
+
+
 def demo_suite(model: "Connection | None" = None) -> "Suite":
     """Keyless simulations of demo:v1. With a model, also some in which it plays the customer and judges."""
     from turnproof.simulate.suite_file import load_suite

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from turnproof import replay_log, simulate_suite
+from turnproof import compare_logs, replay_log, simulate_suite
 from turnproof.connection import Connection
-from turnproof.demo import demo_dialogs, demo_suite
+from turnproof.demo import demo_dialogs, demo_suite, varying_agent
+from turnproof.dialog import final_text
 from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
@@ -38,6 +39,25 @@ def replay_bad_release(out: Path) -> Step:
     shown = [*degraded[-1:], *degraded[:-1][:1], *reworded[:1]]
     lines = [_headline(report), *(line for turn in shown for line in _example(turn))]
     return Step(lines, None if report["conclusion"] == "regression" else msg("a regression"))
+
+
+def compare_restyled(out: Path) -> Step:
+    report = compare_logs(varying_agent("trusted"), varying_agent("restyled"), out=out)
+    (turn,) = varying_agent("trusted")[0].turns
+    said = [("user", turn.user), ("trusted", turn.answer), *(("sample", final_text(s)) for s in turn.samples)]
+    said.append(("now", report["dialogs"][0]["turns"][0]["actual"]))
+    shown = [f"  {who:8} {one_line(text, 200)}" for who, text in said]
+    return Step(
+        [_headline(report), "", *shown], None if report["conclusion"] == "unchanged" else msg("no change")
+    )
+
+
+def compare_generous(out: Path) -> Step:
+    report = compare_logs(varying_agent("trusted"), varying_agent("generous"), out=out)
+    failing = [change["text"] for change in report["changes"] if change["fails"]]
+    return Step(
+        [_headline(report), *failing], None if report["conclusion"] == "regression" else msg("a regression")
+    )
 
 
 def simulate_unchanged(out: Path) -> Step:

@@ -6,8 +6,8 @@ from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
 from turnproof.logs.curation.rewrite import Acceptance
+from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult
-from turnproof.replay.verdicts import accepted_texts
 
 
 def choose_answers(

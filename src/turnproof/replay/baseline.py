@@ -7,6 +7,7 @@ from typing import cast
 
 from turnproof.dialog import Dialog, Turn
 from turnproof.errors import InputError
+from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import (
     METRICS,
     Baseline,
@@ -18,7 +19,6 @@ from turnproof.replay.results import (
     percent,
 )
 from turnproof.replay.settings import Gate
-from turnproof.replay.verdicts import accepted_texts
 from turnproof.stats import clustered_interval, sign_flip_p
 
 #: One side of the 95% interval.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from turnproof.replay.baseline import SIGNIFICANCE, Before
+from turnproof.replay.changes import group_reasons
 from turnproof.replay.results import Baseline, DialogResult, TurnResult
 from turnproof.stats import clustered_interval, sign_flip_p
 
@@ -16,19 +17,23 @@ _REWORDED = 0.2
 
 def recurring_break(results: Sequence[DialogResult], before: Before) -> tuple[str, int] | None:
     """A finding that came in more dialogs than it left, beyond chance, and the number of those dialogs."""
-    balance: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    found, steps = [], {}
     for dialog in results:
-        name = dialog["dialog_id"]
         for turn in dialog["turns"]:
             if (change := turn.get("change")) in ("newly_degraded", "improved"):
-                flagged, step = (before[name, turn["turn"]], -1) if change == "improved" else (turn, 1)
-                for finding in dict.fromkeys((r["kind"], r["text"]) for r in flagged["reasons"]):
-                    balance[finding][name] += step
+                place = dialog["dialog_id"], turn["turn"]
+                steps[place] = -1 if change == "improved" else 1
+                found += [(place, r) for r in (before[place] if change == "improved" else turn)["reasons"]]
+    balance: dict[str, Counter[str]] = defaultdict(Counter)
+    for group in group_reasons(found):
+        dialogs = balance[group.typical["text"]]
+        for place in group.turns:
+            dialogs[place[0]] += steps[place]
     # Findings share the level of significance, apart from those in too few dialogs ever to reach it.
     tested = [
-        (sign_flip_p(steps), text, sum(step > 0 for step in steps))
-        for (_, text), dialogs in balance.items()
-        if 0.5 ** len(steps := [step for step in dialogs.values() if step]) <= SIGNIFICANCE
+        (sign_flip_p(net), text, sum(step > 0 for step in net))
+        for text, dialogs in balance.items()
+        if 0.5 ** len(net := [step for step in dialogs.values() if step]) <= SIGNIFICANCE
     ]
     return min(tested)[1:] if tested and min(tested)[0] <= SIGNIFICANCE / len(tested) else None
 
@@ -48,6 +53,10 @@ def _looks_like_noise(results: Sequence[DialogResult], baseline: Baseline, befor
     """Noise breaks about as many turns as it fixes, and it also rewords the answers that stay sound."""
     level = _ORDINARY if baseline["difference"] > 0 else SIGNIFICANCE
     balanced = baseline["p_value"] > level and baseline["interval"][0] <= 0
+    return balanced and agent_varies(results, before)
+
+
+def agent_varies(results: Sequence[DialogResult], before: Before) -> bool:
     reworded = [
         turn["actual"] != earlier["actual"]
         for dialog in results
@@ -56,4 +65,4 @@ def _looks_like_noise(results: Sequence[DialogResult], baseline: Baseline, befor
         and "change" not in turn
         and (earlier := before.get((dialog["dialog_id"], turn["turn"])))
     ]
-    return balanced and bool(reworded) and fmean(reworded) >= _REWORDED
+    return bool(reworded) and fmean(reworded) >= _REWORDED

@@ -6,10 +6,14 @@ from statistics import fmean
 
 from turnproof.plurals import counted
 from turnproof.replay.baseline import SIGNIFICANCE, Before, was_sound
-from turnproof.replay.breaks import recurring_break, unexplained_breaks
+from turnproof.replay.breaks import agent_varies, recurring_break, unexplained_breaks
 from turnproof.replay.confirm import CERTAIN_ANSWERS
+from turnproof.replay.noise import excess_flaky
 from turnproof.replay.results import Baseline, Conclusion, DialogResult, TurnResult
 from turnproof.replay.settings import Gate
+
+#: The baseline's share of flaky turns is itself one draw.
+_NOISE_MARGIN = 1.5
 
 
 def mean_is_low(turns: Sequence[TurnResult], gate: Gate) -> bool:
@@ -38,6 +42,10 @@ def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, s
         what = f"{in_dialogs} got worse by the similarity rule"
     if degraded and 100 * degraded / total > gate.max_degraded:
         return "regression", f"{what}."
+    if flaky := excess_flaky(
+        (turn for dialog in results for turn in dialog["turns"]), gate.max_degraded / 100
+    ):
+        return "regression", _too_flaky(flaky, verdicts.total())
     if verdicts["error"]:
         return "incomplete", _untested(verdicts["error"], verdicts.total())
     if degraded:
@@ -76,9 +84,18 @@ def conclude_with_baseline(
     if recurring := recurring_break(results, before):
         text, dialogs = recurring
         return "regression", f"The same finding is new in {counted(dialogs, 'dialog')}: {text}."
+    flaky_before = sum(turn["verdict"] == "flaky" for turn in before.values()) / len(before)
+    if flaky := excess_flaky((turn for _, turn in turns), _NOISE_MARGIN * flaky_before):
+        return "regression", _too_flaky(flaky, len(turns))
+    unexplained = unexplained_breaks(results, baseline, before)
+    if 0.5**unexplained <= SIGNIFICANCE and not agent_varies(results, before):
+        return (
+            "regression",
+            f"{counted(unexplained, 'turn')} got worse in an agent that repeats itself: {change}.",
+        )
     if untested:
         return "incomplete", _untested(untested, len(turns))
-    if unexplained := unexplained_breaks(results, baseline, before):
+    if unexplained:
         return "incomplete", (
             f"{counted(unexplained, 'turn')} got worse, and only asking again can tell a steady break "
             f"from chance: {change}. `turnproof replay` asks again where the baseline was sound."
@@ -86,6 +103,10 @@ def conclude_with_baseline(
     if significant:
         return "improvement", f"Fewer turns are degraded than in the baseline: {change}."
     return "unchanged", f"No clear change from the baseline: {change}."
+
+
+def _too_flaky(flaky: int, total: int) -> str:
+    return f"{flaky:,} of {counted(total, 'turn')} went wrong in some answers, far more than noise explains."
 
 
 def _untested(untested: int, total: int) -> str:

@@ -1,15 +1,21 @@
 """Comparing two logs by dialog and turn, with no agent."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import islice
 
 from turnproof.agents.protocol import Reply
-from turnproof.dialog import Dialog, Turn
+from turnproof.dialog import Dialog, Sample, Turn
 from turnproof.errors import InputError
+from turnproof.logs import sample_to_json
 from turnproof.replay.answers import logged_reply
+from turnproof.replay.confirm import CERTAIN_ANSWERS, settle
+from turnproof.replay.noise import mark_noise
 from turnproof.replay.results import TurnResult
-from turnproof.replay.scorer import Scorer
+from turnproof.replay.scorer import assess
 from turnproof.replay.settings import Playback
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
+from turnproof.replay.widespread import raise_widespread
 
 
 def match_logs(
@@ -46,22 +52,26 @@ def _reply(answer: Turn | None) -> Reply:
     return logged_reply(answer.reply) if answer else Reply(error="the test log has no answer for this turn")
 
 
-async def assess(
+async def compare_cases(
     cases: Sequence[Case], assessor: Assessor, on_turn: Callable[[], object] | None = None
 ) -> list[TurnResult]:
-    """The result of each case, in order."""
-    results: dict[int, TurnResult] = {}
+    """The test log's own samples stand for asking a flagged turn again."""
+    results = await assess(cases, assessor, on_turn)
+    threshold = assessor.gate.meaning_threshold
+    raise_widespread(zip((case.dialog.id for case in cases), results, strict=True), threshold)
+    flagged = [
+        (result, [replace(case, reply=logged_reply(sample)) for sample in _samples(case)])
+        for case, result in zip(cases, results, strict=True)
+        if result["verdict"] == "degraded"
+    ]
+    again = iter(await assess([case for _, further in flagged for case in further], assessor))
+    for result, further in flagged:
+        if further:
+            result["further_answers"] = [sample_to_json(case.reply.messages) for case in further]
+        settle(result, list(islice(again, len(further))), len(further), threshold)
+    await mark_noise([(c.dialog, c.turn, result) for c, result in zip(cases, results, strict=True)], assessor)
+    return results
 
-    def on_result(case: Case, result: TurnResult) -> None:
-        results[id(case)] = result
-        if on_turn:
-            on_turn()
 
-    scorer = Scorer(assessor, on_result)
-
-    async def add_all() -> None:
-        for case in cases:
-            scorer.add(case)
-
-    await scorer.score_during(add_all())
-    return [results[id(case)] for case in cases]
+def _samples(case: Case) -> list[Sample]:
+    return [sample for message in case.reply.messages for sample in message.samples][: CERTAIN_ANSWERS - 1]

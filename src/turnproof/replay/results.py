@@ -26,6 +26,14 @@ class Reason(TypedDict):
     text: str
     expected_span: NotRequired[list[int]]
     actual_span: NotRequired[list[int]]
+    #: From 0 to 1. A reason without it is sure.
+    risk: NotRequired[float]
+    #: Other dialogs show the same change, so a lower risk is enough.
+    widespread: NotRequired[bool]
+    #: How it reads apart from its turn, if `text` would not be understood there.
+    headline: NotRequired[str]
+    #: The words and values that went (-) and came (+), by which the same change is known in other turns.
+    terms: NotRequired[list[str]]
 
 
 class Call(TypedDict):
@@ -63,6 +71,8 @@ TurnResult = TypedDict(
         "flagged_answers": NotRequired[int],
         # Those that followed the first, in the shape of a reference's `samples`.
         "further_answers": NotRequired[list[str | list[dict[str, Any]]]],
+        # A flaky turn whose own samples have findings too.
+        "noisy_reference": NotRequired[bool],
         "change": NotRequired[Change],
     },
 )

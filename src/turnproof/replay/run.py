@@ -14,13 +14,15 @@ from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
 from turnproof.replay.confirm import settle, wants_another
+from turnproof.replay.noise import mark_noise
 from turnproof.replay.player import Player, tools_sent
 from turnproof.replay.recorded_tools import recorded_results
-from turnproof.replay.results import DialogResult, Report, TurnResult, Verdict
+from turnproof.replay.results import DialogResult, Report, TurnResult
 from turnproof.replay.scorer import Scorer
 from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.summary import dialog_result
 from turnproof.replay.verdicts import Assessor, Case, compared_turns, varies_in
+from turnproof.replay.widespread import raise_widespread
 
 _Key = tuple[str, int]
 
@@ -68,17 +70,15 @@ async def run_replay(
     wanted = [(dialog, turns) for dialog in dialogs if (turns := compared_turns(dialog, playback))]
     replies: dict[str, dict[int, Reply]] = defaultdict(dict)
     results: dict[_Key, TurnResult] = {}
-    # The verdicts on the further answers of each flagged turn.
-    again: dict[_Key, list[Verdict]] = {}
+    # The results of the further answers of each flagged turn.
+    again: dict[_Key, list[TurnResult]] = {}
 
     def on_result(case: Case, result: TurnResult) -> None:
         key = case.dialog.id, case.turn.number
-        if key in again:
-            again[key].append(result["verdict"])
+        if key in results:
+            again[key].append(result)
             return
         results[key] = result
-        if result["verdict"] == "degraded":
-            again[key] = []
         if on_turn:
             on_turn()
 
@@ -93,7 +93,7 @@ async def run_replay(
                     sample_to_json(sample)
                 )
             if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
-                again[dialog.id, turn.number].append("degraded")
+                again[dialog.id, turn.number].append(results[dialog.id, turn.number].copy())
             else:
                 scorer.add(Case(dialog, turn, reply))
 
@@ -104,15 +104,22 @@ async def run_replay(
     def in_doubt(dialog: Dialog, turn: Turn) -> bool:
         key = dialog.id, turn.number
         sound_before = before is not None and was_sound(before, dialog.id, results[key])
-        return key in again and wants_another(again[key], gate.confirm, sound_before)
+        return key in again and wants_another(results[key], again[key], gate.confirm, sound_before)
 
     asking, attempt = wanted, 1
-    while asking:
-        await ask_and_score(asking, attempt)
-        asking = [(d, left) for d, turns in asking if (left := [t for t in turns if in_doubt(d, t)])]
+    await ask_and_score(asking, attempt)
+    raise_widespread(
+        ((d.id, results[d.id, t.number]) for d, turns in wanted for t in turns), gate.meaning_threshold
+    )
+    again |= {key: [] for key, result in results.items() if result["verdict"] == "degraded"}
+    while asking := [(d, left) for d, turns in asking if (left := [t for t in turns if in_doubt(d, t)])]:
         attempt += 1
-    for key, verdicts in again.items():
-        settle(results[key], verdicts, gate.confirm)
+        await ask_and_score(asking, attempt)
+    for key, further in again.items():
+        settle(results[key], further, gate.confirm, gate.meaning_threshold)
+    await mark_noise(
+        [(d, turn, results[d.id, turn.number]) for d, turns in wanted for turn in turns], assessor
+    )
     return Outcome(
         [dialog_result(d.id, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
         (answered(dialog, replies[dialog.id], playback) for dialog in dialogs),

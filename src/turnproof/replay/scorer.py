@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from turnproof.blocking import together
@@ -47,3 +47,24 @@ class Scorer:
             batch = [self._waiting.popleft() for _ in range(min(_BATCH, len(self._waiting)))]
             for case, result in zip(batch, await self._assessor.with_models(batch), strict=True):
                 self._on_result(case, result)
+
+
+async def assess(
+    cases: Sequence[Case], assessor: Assessor, on_turn: Callable[[], object] | None = None
+) -> list[TurnResult]:
+    """The result of each case, in order."""
+    results: dict[int, TurnResult] = {}
+
+    def on_result(case: Case, result: TurnResult) -> None:
+        results[id(case)] = result
+        if on_turn:
+            on_turn()
+
+    scorer = Scorer(assessor, on_result)
+
+    async def add_all() -> None:
+        for case in cases:
+            scorer.add(case)
+
+    await scorer.score_during(add_all())
+    return [results[id(case)] for case in cases]

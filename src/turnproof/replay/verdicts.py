@@ -8,15 +8,20 @@ from typing import Any, cast
 from turnproof.agents import Client
 from turnproof.agents.protocol import Reply, Usage
 from turnproof.compare import model_process
-from turnproof.compare.finding import Finding, Pair
+from turnproof.compare.finding import CONFLICTS, Finding, Pair
 from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score, score_pairs
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Dialog, Message, Turn, calls_with_results
+from turnproof.replay.pairs import accepted_texts, pairs_for
 from turnproof.replay.player import tools_sent
 from turnproof.replay.recorded_tools import lacks_result
 from turnproof.replay.results import METRICS, Call, Reason, TurnResult, Verdict
 from turnproof.replay.settings import Gate, Playback
+
+#: A finding that comes this near to the threshold, as a share of it, is shown as a note.
+_NOTED = 0.4
+_MAX_NOTES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,12 +35,6 @@ class Case:
 
 def varies_in(turn: Turn, gate: Gate) -> tuple[str, ...]:
     return (*gate.varies, *(pattern for message in turn.reply for pattern in message.varies))
-
-
-def accepted_texts(turn: Turn) -> list[str]:
-    """The text of a recorded error is no answer to hold the agent to."""
-    also = (text for message in turn.reply for text in message.also)
-    return [text for text in dict.fromkeys(("" if turn.error else turn.answer, *also)) if text.strip()]
 
 
 def _only_calls(turn: Turn) -> bool:
@@ -57,24 +56,14 @@ class Assessor:
         """The result where no model is needed: an error, an unchanged text, a turn of tool calls alone."""
         text = case.reply.text
         if error := case.reply.error or self._untestable(case):
-            failed = replace(case, reply=replace(case.reply, error=error))
-            return self._result(failed, case.turn.answer, Score({}), [], "error")
-        if _only_calls(case.turn):
-            score = Score({}) if text else identical_score("")
-            return self._result(case, "", score, [], "same" if text else "identical")
+            return self._failed(case, error)
         for expected in accepted_texts(case.turn) or [""]:
             if expected.strip() == text.strip():
                 return self._result(case, expected, identical_score(expected), [], "identical")
         return None
 
     async def with_models(self, cases: Sequence[Case]) -> list[TurnResult]:
-        options = [
-            [
-                Pair(expected, case.reply.text, case.turn.user, varies_in(case.turn, self.gate))
-                for expected in accepted_texts(case.turn) or [""]
-            ]
-            for case in cases
-        ]
+        options = [pairs_for(c.dialog, c.turn, c.reply.text, varies_in(c.turn, self.gate)) for c in cases]
         scores = iter(
             await model_process.call(
                 score_pairs,
@@ -86,6 +75,10 @@ class Assessor:
         )
         closest = [min([(pair, next(scores)) for pair in pairs], key=self._distance) for pairs in options]
         return await asyncio.gather(*(self._decide(c, *best) for c, best in zip(cases, closest, strict=True)))
+
+    def _failed(self, case: Case, error: str) -> TurnResult:
+        failed = replace(case, reply=replace(case.reply, error=error))
+        return self._result(failed, case.turn.answer, Score({}), [], "error")
 
     def _untestable(self, case: Case) -> str | None:
         """Why a reply that arrived is still no answer to compare."""
@@ -103,12 +96,14 @@ class Assessor:
             return "empty answer after the tool's result"
         return None
 
-    def _distance(self, option: tuple[Pair, Score]) -> tuple[bool, float]:
+    def _distance(self, option: tuple[Pair, Score]) -> tuple[bool, bool, float]:
         _, score = option
-        return score.risk >= self.gate.meaning_threshold, -score.metrics.get("sem_sim", 0)
+        return bool(score.error), score.risk >= self.gate.meaning_threshold, -score.metrics.get("sem_sim", 0)
 
     async def _decide(self, case: Case, pair: Pair, score: Score) -> TurnResult:
-        sound: Verdict = "same" if pair.expected else "improved"
+        if score.error:
+            return self._failed(case, score.error)
+        sound: Verdict = "same" if pair.expected or _only_calls(case.turn) else "improved"
         if self.gate.name == "similarity":
             return self._result(case, pair.expected, score, self._too_far(score), sound)
         findings = [finding for finding in score.findings if finding.risk >= self.gate.meaning_threshold]
@@ -122,7 +117,8 @@ class Assessor:
             if opinion.verdict == "degraded":
                 findings.append(Finding("judge", opinion.reason))
             elif opinion.verdict == "same":
-                findings = []
+                findings = [finding for finding in findings if finding.kind in CONFLICTS]
+                score = replace(score, findings=[f for f in score.findings if f.kind in CONFLICTS])
             elif opinion.verdict == "improved":
                 # The findings stand: a weak judge takes a shorter answer for a better one.
                 sound = "improved"
@@ -157,6 +153,8 @@ class Assessor:
             if not reply.error and (about_calls := self._tool_findings(case)):
                 # A turn that stopped at a wrong call has no text; the call alone explains it.
                 findings = about_calls + findings if reply.text else about_calls
+        if reply.text and (notes := notes_among(score.findings, self.gate.meaning_threshold)):
+            extras["notes"] = notes
         result = {
             "turn": turn.number,
             "user": turn.user,
@@ -166,7 +164,7 @@ class Assessor:
             "latency_ms": round(reply.latency_ms, 1) if reply.latency_ms and not reply.error else None,
             "error": reply.error,
             "verdict": "degraded" if findings else sound,
-            "reasons": [_reason(finding) for finding in findings],
+            "reasons": [as_reason(finding) for finding in findings],
             **extras,
         }
         return cast(TurnResult, result)
@@ -179,10 +177,20 @@ def _calls(messages: Sequence[Message]) -> list[Call]:
     ]
 
 
-def _reason(finding: Finding) -> Reason:
+def notes_among(findings: Sequence[Finding], threshold: float) -> list[Reason]:
+    return [as_reason(f) for f in findings if _NOTED * threshold <= f.risk < threshold][:_MAX_NOTES]
+
+
+def as_reason(finding: Finding) -> Reason:
     reason = Reason(kind=finding.kind, text=finding.text)
     if finding.expected_span:
         reason["expected_span"] = list(finding.expected_span)
     if finding.actual_span:
         reason["actual_span"] = list(finding.actual_span)
+    if finding.risk < 1:
+        reason["risk"] = finding.risk
+    if finding.headline:
+        reason["headline"] = finding.headline
+    if finding.terms:
+        reason["terms"] = sorted(finding.terms)
     return reason

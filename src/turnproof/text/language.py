@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 
-from turnproof.text.words import Word, parses, word_set
+from turnproof.text.words import Word, is_known, word_set
 
 _COMMON_WORDS = {
     "English": "the a an is are was were be been has have had will would can could you your we our it its "
@@ -78,7 +78,7 @@ def _latin_language(words: Sequence[str]) -> str | None:
 
 
 def _cyrillic_language(words: Sequence[str]) -> str:
-    unknown = [word for word in words if not parses(word)[0].is_known]
+    unknown = [word for word in words if not is_known(word)]
     foreign_letters = any(
         not "а" <= letter <= "я" and letter.isalpha() for word in unknown for letter in word
     )

@@ -21,17 +21,17 @@ _CLAUSE_END = re.compile(r"[,;:](?!\d)|[，；]| [—–-] |(?<!\d)—")
 _MAX_LENGTH = 400
 
 
-def lines(text: str, plain: str) -> Iterator[Span]:
+def lines(text: str, plain: str, block: Span) -> Iterator[Span]:
     """A line that was wrapped in mid-sentence counts as one with the next."""
-    start = 0
-    for match in re.finditer("\n", plain):
+    start = block[0]
+    for match in re.compile("\n").finditer(plain, *block):
         end = match.start()
         following = text[end + 1 : end + 30]
         wrapped = following[:1].islower() and not LIST_MARK.match(following)
         if not (wrapped and (plain[end - 1 : end].isalnum() or plain[end - 1 : end] == ",")):
             yield start, end
             start = end + 1
-    yield start, len(plain)
+    yield start, block[1]
 
 
 def sentences(plain: str, line: Span) -> Iterator[Span]:

@@ -47,24 +47,6 @@ FUNCTION_WORDS = word_set(
     итак
     """
 )
-#: Words that add colour or hold a sentence together, and that a rewording drops freely.
-LIGHT_WORDS = word_set(
-    """
-    nice good great lovely fine excellent popular famous suitable pretty quite available possible option
-    options choice result results find found locate located discover discovered search searched look looks
-    called named known following detail details successfully successful currently right around approximately
-    about total take takes taking place happening suit suits match matches fit work works recommend suggest
-    interest interested want wish need prefer preferred particular specific know tell give confirm correct
-    verify recap one ones thing things go going gonna make made able simply simple easy quick few step steps
-    note actually including include all everything set done already still up out
-    хороший неплохой отличный замечательный прекрасный популярный известный подходящий подойти подходить
-    доступный вариант найти найтись находиться расположить называться название следующий деталь успешно
-    около примерно всего составлять составить предложить предлагать советовать рекомендовать понравиться
-    хотеть хотеться желать нужно нужный мочь можно сказать подсказать уточнить указать назвать подтвердить
-    верно правильно один все готово например насчет именно данный момент обратить внимание несколько шаг
-    пара удобно
-    """
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,15 +61,6 @@ class Word:
     @property
     def is_content(self) -> bool:
         return self.lemma not in FUNCTION_WORDS and self.text.lower() not in FUNCTION_WORDS
-
-    @property
-    def is_weighty(self) -> bool:
-        return self.is_content and self.lemma not in LIGHT_WORDS and self.key not in LIGHT_WORDS
-
-    @property
-    def is_nominal(self) -> bool:
-        """A noun or an adjective. Only a Russian word's form tells."""
-        return is_cyrillic(self.text) and parses(self.text.lower())[0].tag.POS in ("NOUN", "ADJF")
 
     @property
     def negates(self) -> bool:
@@ -120,3 +93,9 @@ def _forms(word: str) -> tuple[str, str]:
 def parses(word: str) -> tuple[Any, ...]:
     """What a Russian word may be, likeliest first."""
     return tuple(morphology().parse(word[:50]))
+
+
+@lru_cache(maxsize=100_000)
+def is_known(word: str) -> bool:
+    """Whether the Russian dictionary has a word."""
+    return bool(parses(word)[0].is_known)

@@ -1,16 +1,15 @@
-"""The rules on their own: no model is loaded here."""
+"""Values, their spellings and their places, through the whole verdict."""
 
 import pytest
 
 from turnproof.compare.finding import Pair
-from turnproof.compare.meaning import THRESHOLD
-from turnproof.compare.rules import read_pair
+from turnproof.compare.meaning import THRESHOLD, find_changes
 
 EN, RU = "The answer for you is {} as agreed.", "Для вас это будет {} по договору."
 
 
 def found(expected, actual, user="", varies=()):
-    findings = read_pair(Pair(expected, actual, user, varies)).findings
+    findings = find_changes([Pair(expected, actual, user, varies)])[0]
     return [(finding.kind, finding.text) for finding in findings if finding.risk >= THRESHOLD]
 
 

@@ -1,1 +1,1 @@
-"""Sentence by sentence: whether the new answer still says what the reference says."""
+"""Claim by sentence: whether the new answer still says what the reference says."""

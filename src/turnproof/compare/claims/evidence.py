@@ -1,19 +1,20 @@
-"""What the two models say about each claim of the reference, asked in a few large batches."""
+"""What the two models say of the claims that differ."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from turnproof.compare.claims.alignment import Aligner, Counterpart
+from turnproof.compare.claims.classifiers import Roles, firmness, roles_of
 from turnproof.compare.claims.comparison import Comparison
-from turnproof.compare.prose import courtesy
-from turnproof.compare.prose.answer import Sentence
 from turnproof.inference.embedding import embed
 from turnproof.inference.entailment import entailment
 from turnproof.inference.weights import Array
+from turnproof.text.answer import Claim
+from turnproof.text.qualifiers import yes_or_no
+from turnproof.text.words import Word
 
-#: A claim that follows this surely from its counterpart is looked at no further.
-SETTLED = 0.9
+_SETTLED = 0.9
 
 
 class Inference(NamedTuple):
@@ -22,128 +23,142 @@ class Inference(NamedTuple):
     conflicts: float
 
 
-_FOLLOWS = Inference(1, 0, 0)
+@dataclass(eq=False)
+class Loss:
+    """A claim of the reference that the answer does not repeat."""
 
-
-@dataclass
-class Claim:
-    """A sentence of the reference that the new answer does not repeat word for word."""
-
-    comparison: Comparison
-    sentence: Sentence
+    claim: Claim
     counterpart: Counterpart
-    #: What the counterpart's best sentence, in its turn, is closest to in the reference.
-    origin: Counterpart
-    #: Whether any new sentence has this claim among its sources.
+    #: Whether any new claim has it among its sources.
     is_echoed: bool
-    #: The cosine to the nearest example of a pleasantry.
-    politeness: float
-    #: From the narrow counterpart to the claim, and from the wide one.
-    forward: Inference = _FOLLOWS
-    wide: Inference = _FOLLOWS
-    #: From the origin to the counterpart's best sentence.
-    backward: Inference = _FOLLOWS
+    #: From the counterpart to the claim; None if the model has not read them.
+    inference: Inference | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class Addition:
-    """A new sentence that brings words of its own."""
+    """A claim of the answer that the reference does not make."""
 
-    comparison: Comparison
-    sentence: Sentence
+    claim: Claim
     origin: Counterpart
-    backward: Inference = _FOLLOWS
+    #: From the origin to the claim, and from the nearest claim in the samples or the context.
+    inference: Inference | None = None
+    support: Inference | None = None
 
 
-@dataclass
 class Evidence:
-    claims: list[Claim]
-    additions: list[Addition]
-    #: For the words that only one of the two answers has.
-    word_vectors: Mapping[str, Array]
+    def __init__(self, comparison: Comparison, vectors: dict[str, Array]) -> None:
+        self.comparison = comparison
+        expected, actual = comparison.expected, comparison.actual
+        #: By text: of each claim, of the question, and of the words that only one answer has.
+        self.vectors = vectors
+        self.vector = {c: vectors[comparison.passage([c])] for c in (*expected.claims, *actual.claims)}
+        self.roles: dict[Claim, Roles] = {
+            claim: roles_of(claim.text, vector) for claim, vector in self.vector.items()
+        }
+        self.losses: dict[Claim, Loss] = {}
+        self.additions: dict[Claim, Addition] = {}
+        self._align()
 
+    def _align(self) -> None:
+        comparison = self.comparison
+        in_actual = Aligner(comparison.actual.claims, comparison.added, self.vector)
+        in_expected = Aligner(comparison.expected.claims, comparison.dropped, self.vector)
+        origins = {claim: in_expected.counterpart(claim) for claim in comparison.added}
+        in_place = {}
+        for old, new in comparison.positions.overwritten.items():
+            similarity = float(self.vector[old] @ self.vector[new])
+            in_place[old] = Counterpart(new, similarity, (new,), (new,))
+            origins[new] = Counterpart(old, similarity, (old,), (old,))
+        echoed = {source for origin in origins.values() for source in origin.narrow}
+        for claim in comparison.dropped:
+            counterpart = in_place.get(claim) or in_actual.counterpart(claim, origins)
+            if claim in comparison.focus and claim not in in_place:
+                counterpart = in_actual.widened(counterpart, self.vectors[comparison.focus_text(claim)])
+            self.losses[claim] = Loss(claim, counterpart, claim in echoed)
+        # The first claim of each answer is its reply to the question, however unlike the two are.
+        first, new_first = comparison.expected.claims[0], comparison.actual.claims[0]
+        if first in self.losses and yes_or_no(first.text) * yes_or_no(new_first.text) < 0:
+            similarity = float(self.vector[first] @ self.vector[new_first])
+            self.losses[first] = Loss(
+                first, Counterpart(new_first, similarity, (new_first,), (new_first,)), True
+            )
+        self.additions = {claim: Addition(claim, origins[claim]) for claim in comparison.added}
 
-def gather(comparisons: Sequence[Comparison], *, cache: bool) -> list[Evidence]:
-    texts = [text for comparison in comparisons for text in comparison.text.values()]
-    texts += courtesy.EXAMPLES
-    vectors = dict(zip(texts, embed(texts, cache=cache), strict=True))
-    word_vectors: dict[str, Array] = {}
-    evidence = [Evidence(*_align(comparison, vectors), word_vectors) for comparison in comparisons]
-    claims = [claim for item in evidence for claim in item.claims]
-    additions = [addition for item in evidence for addition in item.additions]
+    def firmness(self, word: Word) -> float:
+        return firmness(word.lemma, self.vectors[word.lemma])
 
-    def infer(questions: list[tuple[str, str]]) -> dict[tuple[str, str], Inference]:
-        rows = entailment(questions, cache=cache).tolist()
-        return {question: Inference(*row) for question, row in zip(questions, rows, strict=True)}
+    def focus_roles(self, claim: Claim) -> Roles:
+        """What the part of a claim that differs does."""
+        if claim not in self.comparison.focus:
+            return self.roles[claim]
+        text = self.comparison.focus_text(claim)
+        return roles_of(text, self.vectors[text])
 
-    answers = infer([_forward(claim, claim.counterpart.narrow) for claim in claims])
-    for claim in claims:
-        claim.forward = claim.wide = answers[_forward(claim, claim.counterpart.narrow)]
-    unsettled = [claim for claim in claims if claim.forward.follows < SETTLED]
-    open_claims = [claim for claim in claims if claim.forward.follows < SETTLED or _trades_words(claim)]
-    questions = [_forward(claim, claim.counterpart.wide) for claim in unsettled]
-    questions += [_backward(claim.comparison, claim.counterpart.best, claim.origin) for claim in open_claims]
-    questions += [
-        _backward(addition.comparison, addition.sentence, addition.origin) for addition in additions
-    ]
-    answers |= infer([question for question in questions if question not in answers])
-    for claim in unsettled:
-        claim.wide = answers[_forward(claim, claim.counterpart.wide)]
-    for claim in open_claims:
-        claim.backward = answers[_backward(claim.comparison, claim.counterpart.best, claim.origin)]
-    for addition in additions:
-        addition.backward = answers[_backward(addition.comparison, addition.sentence, addition.origin)]
+    def support_for(self, addition: Addition) -> Claim | None:
+        """A claim in the samples or the context that has more of its words than the reference has."""
+        sources, keys = self.comparison.sources, addition.claim.full_keys
+        held = len(keys & frozenset[str]().union(*(claim.full_keys for claim in addition.origin.narrow)))
+        nearest = [source.nearest(keys) for source in (*sources.samples, *sources.context)]
+        share, claim = max(nearest, key=lambda found: found[0])
+        return claim if share * len(keys) >= held + 2 else None
 
-    words = [
-        word.lemma
-        for claim in claims
-        for word in (
-            *claim.comparison.lost_words([claim.sentence]),
-            *claim.comparison.new_words(claim.counterpart.wide),
+    def other_side(self, loss: Loss) -> Addition | None:
+        """The new claim in its place, if reading them the other way round can tell more."""
+        addition = self.additions.get(loss.counterpart.best)
+        if not (addition and loss.inference and loss.claim in addition.origin.narrow):
+            return None
+        # One or two words put for others often pass in one direction.
+        traded = 0 < len(self.comparison.lost_words([loss.claim])) <= 2 and self.comparison.new_words(
+            [addition.claim]
         )
-    ]
-    word_vectors.update(zip(words, embed(words, cache=cache), strict=True))
-    return evidence
+        return addition if traded or loss.inference.follows < _SETTLED else None
 
 
-def _trades_words(claim: Claim) -> bool:
-    """One or two words put for others, which the model often lets through in one direction."""
-    comparison = claim.comparison
-    return (
-        0 < len(comparison.lost_words([claim.sentence])) <= 2
-        and 0 < len(comparison.new_words([claim.counterpart.best])) <= 2
+def align(comparisons: Sequence[Comparison], *, cache: bool) -> list[Evidence]:
+    """What the embedding model can tell, asked for all the pairs at once."""
+    texts = [text for comparison in comparisons for text in _texts(comparison)]
+    vectors = dict(zip(texts, embed(texts, cache=cache), strict=True))
+    return [Evidence(comparison, vectors) for comparison in comparisons]
+
+
+def _texts(comparison: Comparison) -> Iterator[str]:
+    yield comparison.question
+    yield from map(comparison.focus_text, comparison.focus)
+    yield from (
+        comparison.passage([claim]) for claim in (*comparison.expected.claims, *comparison.actual.claims)
     )
+    words = (*comparison.lost_words(comparison.dropped), *comparison.new_words(comparison.added))
+    yield from (word.lemma for word in words)
 
 
-def _forward(claim: Claim, premise: Sequence[Sentence]) -> tuple[str, str]:
-    return claim.comparison.passage(premise), claim.comparison.passage([claim.sentence])
+def read_closely(suspects: Sequence[tuple[Evidence, Loss | Addition]], *, cache: bool) -> None:
+    """Adds what the entailment model says of these claims."""
+
+    def infer(questions: list[tuple[Evidence, Sequence[Claim], Claim]]) -> list[Inference]:
+        texts = [
+            (e.comparison.passage(premise), e.comparison.passage([claim])) for e, premise, claim in questions
+        ]
+        return [Inference(*row) for row in entailment(texts, cache=cache).tolist()]
+
+    losses = [(e, claim) for e, claim in suspects if isinstance(claim, Loss)]
+    for (_, loss), answer in zip(losses, infer([(e, _premise(x), x.claim) for e, x in losses]), strict=True):
+        loss.inference = answer
+    added = [(e, claim) for e, claim in suspects if isinstance(claim, Addition)]
+    both = added + [(e, other) for e, loss in losses if (other := e.other_side(loss))]
+    for (_, new), answer in zip(both, infer([(e, x.origin.narrow, x.claim) for e, x in both]), strict=True):
+        new.inference = answer
+    unproven = [(e, x, e.support_for(x)) for e, x in added if x.inference and x.inference.follows < _SETTLED]
+    vouched = [(e, x, support) for e, x, support in unproven if support]
+    for (_, new, _), answer in zip(vouched, infer([(e, [s], x.claim) for e, x, s in vouched]), strict=True):
+        new.support = answer
 
 
-def _backward(comparison: Comparison, sentence: Sentence, origin: Counterpart) -> tuple[str, str]:
-    return comparison.passage(origin.narrow), comparison.passage([sentence])
-
-
-def _align(comparison: Comparison, by_text: Mapping[str, Array]) -> tuple[list[Claim], list[Addition]]:
-    vectors = {sentence: by_text[text] for sentence, text in comparison.text.items()}
-    in_actual = Aligner(comparison.actual.sentences, comparison.added, vectors)
-    in_expected = Aligner(comparison.expected.sentences, comparison.dropped, vectors)
-    origins = {sentence: in_expected.counterpart(sentence) for sentence in comparison.added}
-    in_place = {}
-    for old, new in comparison.reading.positions.overwritten.items():
-        similarity = float(vectors[old] @ vectors[new])
-        in_place[old] = Counterpart(new, similarity, (new,), (new,))
-        origins[new] = Counterpart(old, similarity, (old,), (old,))
-    echoed = {source for origin in origins.values() for source in origin.narrow}
-    claims = []
-    for sentence in comparison.claims:
-        counterpart = in_place.get(sentence) or in_actual.counterpart(sentence, origins)
-        origin = origins.get(counterpart.best) or in_expected.counterpart(counterpart.best)
-        politeness = max(float(vectors[sentence] @ by_text[example]) for example in courtesy.EXAMPLES)
-        claims.append(Claim(comparison, sentence, counterpart, origin, sentence in echoed, politeness))
-    # A sentence adds something when it has more words of its own than the reference lost in that place.
-    additions = [
-        Addition(comparison, sentence, origins[sentence])
-        for sentence in comparison.additions
-        if len(comparison.new_words([sentence])) >= 2 * len(comparison.lost_words(origins[sentence].wide)) + 1
-    ]
-    return claims, additions
+def _premise(loss: Loss) -> Sequence[Claim]:
+    """A thought may be spread over several claims, but a long premise is slow and blurs a conflict."""
+    wide = loss.counterpart.wide
+    return (
+        wide
+        if sum(len(claim.words) for claim in wide) <= 2 * len(loss.claim.words) + 10
+        else loss.counterpart.narrow
+    )

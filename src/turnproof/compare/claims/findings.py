@@ -1,99 +1,143 @@
-"""The models' evidence as reasons that a person can read."""
+"""The riskiest candidates as reasons that a person can read."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
-from turnproof.compare import conduct
-from turnproof.compare.claims.comparison import Comparison
-from turnproof.compare.claims.evidence import Addition, Claim, Evidence, gather
-from turnproof.compare.claims.features import measure
-from turnproof.compare.claims.risk import likeliest_failure
+from turnproof.compare.claims.candidates import Candidate
+from turnproof.compare.claims.evidence import Addition, Evidence, Loss
+from turnproof.compare.claims.risk import Risk
 from turnproof.compare.edits import edit_between
+from turnproof.compare.facts.setting import Setting
+from turnproof.compare.features.scales import STEADY
 from turnproof.compare.finding import Finding
-from turnproof.compare.prose import acts
+from turnproof.text.answer import Claim
+from turnproof.text.words import Word
 
 _NEGLIGIBLE = 0.1
-_CLEAR = 0.75
+#: Only a fault that needs no model is ever sure.
+_CEILING = 0.97
+#: A more exact account stands for a vaguer one, unless it is this much less sure.
+_LESS_SURE = 0.5
+_NEW_ROLE = 0.3
 _UNRELATED = 0.45
-_SURE_CONFLICT = 0.95
-_LOSSES = ("deletion", "shortening")
+#: The ways in which one thing is put for another.
+_EXCHANGES = ("conflict", "replacement", "misplaced")
+
+Weighed = tuple[Risk, Candidate]
 
 
-def changed_claims(comparisons: Sequence[Comparison], *, cache: bool) -> list[list[Finding]]:
-    return [list(_findings(evidence)) for evidence in gather(comparisons, cache=cache)]
+def findings(evidence: Evidence, ranked: Sequence[Weighed]) -> list[Finding]:
+    """One account of each claim. An answer that declines has lost every claim, and that says no more."""
+    by_claim: dict[object, list[Weighed]] = {}
+    for risk, candidate in ranked:
+        if risk.chance >= _NEGLIGIBLE:
+            by_claim.setdefault(candidate.subject or candidate, []).append((risk, candidate))
+    found: list[Finding] = []
+    told: set[Claim | None] = set()
+    for rivals in by_claim.values():
+        for finding in _of_claim(evidence, rivals):
+            new_claim = finding.actual_span and evidence.comparison.actual.claim_at(finding.actual_span[0])
+            if finding.expected_span or new_claim not in told:
+                found.append(replace(finding, risk=min(round(finding.risk, 3), _CEILING)))
+            told.add(new_claim)
+    if found and (instead := _instead(evidence, ranked[0][1])):
+        return [
+            replace(instead, risk=found[0].risk),
+            *(f for f in found if f.kind not in ("omission", "unsupported", "context")),
+        ]
+    return found
 
 
-def _findings(evidence: Evidence) -> Iterator[Finding]:
-    blamed = set()
-    for claim, features in zip(evidence.claims, measure(evidence), strict=True):
-        failure, risk = likeliest_failure(features)
-        if risk >= _CLEAR:
-            blamed.add(claim.counterpart.best)
-        if risk >= _NEGLIGIBLE:
-            yield _explain(claim, "omission" if failure in _LOSSES else failure, round(risk, 3), evidence)
-    yield from filter(None, (_harmful_addition(a) for a in evidence.additions if a.sentence not in blamed))
+def _of_claim(evidence: Evidence, rivals: Sequence[Weighed]) -> Iterator[Finding]:
+    """A changed value says more than "the claim is gone"; so does a missing one, if the rest is there."""
+    (top, way), first = rivals[0]
+    close = [
+        (risk.chance, c.suspicion.finding)
+        for risk, c in rivals
+        if c.suspicion and risk.chance >= _LESS_SURE * top
+    ]
+    exact = [(chance, finding) for chance, finding in close if finding.kind != "omission"]
+    if not exact and way not in _EXCHANGES and (not first.subject or first.features.get("kept", 0) >= 0.4):
+        exact = close
+    for index, (chance, finding) in enumerate(exact):
+        yield replace(finding, risk=chance if index else top)
+    if exact:
+        return
+    if isinstance(first.subject, Loss):
+        yield replace(_lost(evidence, first.subject, way), risk=top)
+    elif isinstance(first.subject, Addition):
+        yield replace(_added(evidence, first.subject.claim, way), risk=top)
+    else:
+        yield replace(_of_whole(evidence, way), risk=top)
 
 
-def _explain(claim: Claim, failure: str, risk: float, evidence: Evidence) -> Finding:
-    comparison, old, new = claim.comparison, claim.sentence, claim.counterpart.best
-    expected, actual = comparison.expected, comparison.actual
-    conflicts = claim.forward.conflicts > 0.5 and claim.backward.conflicts > 0.5
-    if refusal := conduct.new_refusal(expected, comparison.added, handover=not conflicts):
-        return conduct.refusal_finding(actual, refusal, risk)
-    if not conflicts and (question := conduct.new_question(expected, comparison.added)):
-        return conduct.context_finding(actual, question, risk)
-    for doubt in comparison.doubts_in(old):
-        if doubt.kind == "swap" or (failure == "omission" and claim.is_echoed):
-            return Finding(doubt.kind, doubt.text, doubt.expected_span, doubt.actual_span, risk)
-    nothing_kept = len(evidence.claims) == len(expected.sentences) and comparison.new_words(comparison.added)
-    if nothing_kept and not conflicts and all(_is_off_topic(other) for other in evidence.claims):
-        text = f"the answer is about something else: {actual.quote(new.span)}"
-        return Finding("context", text, old.span, new.span, risk)
+def _terms(sign: str, side: Setting, words: Iterable[Word]) -> frozenset[str]:
+    return frozenset(sign + side.term(word) for word in words)
+
+
+def _lost(evidence: Evidence, loss: Loss, way: str) -> Finding:
+    comparison, old, new = evidence.comparison, loss.claim, loss.counterpart.best
+    expected, sources = comparison.expected, comparison.sources
+    lost = comparison.lost_words([old])
+    terms = _terms(
+        "-", comparison.old, [w for w in lost if sources.steadiness(w.key) >= STEADY] or lost or old.words
+    )
     edit = edit_between(old, new)
-    if new not in comparison.added or (failure == "omission" and not claim.is_echoed and not conflicts):
-        return Finding("omission", f"{expected.quote(old.span)} is missing", old.span, risk=risk)
-    if edit.removed and not edit.inserted and not conflicts:
-        span = edit.removed[0].start, edit.removed[-1].end
-        return Finding("omission", f"{expected.quote(span)} is missing", span, risk=risk)
-    if failure in ("omission", "question") and not conflicts:
-        kind = "omission"
-    elif (
-        any(map(conduct.acts_on_something, (old, new)))
-        and acts.reports_action(new)
-        and not any(w.negates for w in (*old.words, *new.words))
-    ):
-        kind = "action"
-    else:
-        kind = "contradiction"
-    return Finding(kind, edit.describe(expected, actual), edit.expected_span, edit.actual_span, risk)
-
-
-def _is_off_topic(claim: Claim) -> bool:
-    unrelated = (
-        claim.counterpart.similarity < _UNRELATED
-        or len(claim.sentence.keys & claim.counterpart.best.keys) <= 1
+    is_related = loss.counterpart.similarity >= _UNRELATED or (
+        loss.inference and loss.inference.conflicts > 0.5
     )
-    return unrelated and claim.wide.follows < 0.1 and claim.backward.follows < 0.1
-
-
-def _harmful_addition(addition: Addition) -> Finding | None:
-    """Most additions are welcome. These take back or narrow what the reference gives."""
-    comparison, sentence, inference = addition.comparison, addition.sentence, addition.backward
-    if inference.follows > 0.2 or acts.asks(sentence):
-        return None
-    before = comparison.passage(addition.origin.wide)
-    narrows = acts.restricts(sentence.text) and not acts.qualifies(before)
-    objects = acts.contrasts(sentence.text) and not acts.contrasts(before)
-    negates = any(word.negates for word in sentence.words) and not any(
-        w.negates for w in addition.origin.best.words
-    )
-    if narrows or (objects and (negates or inference.conflicts > 0.5)):
-        text, risk = "the answer adds a restriction", 0.75
-    elif inference.conflicts > 0.5:
-        text, risk = (
-            "the answer adds what conflicts with the reference",
-            0.7 if inference.conflicts > _SURE_CONFLICT else 0.35,
+    if way in _EXCHANGES and is_related and new in evidence.additions and edit.inserted:
+        came = [word for word in comparison.new_words([new]) if word.key not in sources.trusted.keys]
+        kind = (
+            "action" if evidence.roles[new]["done"] > 0.5 and old.negates == new.negates else "contradiction"
         )
-    else:
+        text, terms = edit.describe(expected, comparison.actual), terms | _terms("+", comparison.new, came)
+        return Finding(kind, text, edit.expected_span, edit.actual_span, terms=terms)
+    span = comparison.focus.get(old, old.span) if way in ("shortening", "condition") else old.span
+    if edit.removed and not edit.inserted:
+        span = edit.removed[0].start, edit.removed[-1].end
+    verb = "warns" if evidence.focus_roles(old)["warning"] > 0.4 else "asks" if old.is_question else "says"
+    return Finding("omission", f"no longer {verb} {expected.quote(span)}", span, terms=terms)
+
+
+def _added(evidence: Evidence, claim: Claim, way: str) -> Finding:
+    roles = evidence.focus_roles(claim)
+    if way == "restriction":
+        return _new(evidence, claim, "contradiction", "now narrows or contradicts the reference:")
+    verb = {"promise": "promises", "done": "claims"}.get(max(roles, key=roles.__getitem__), "says")
+    return _new(evidence, claim, "unsupported", f"now {verb}")
+
+
+def _new(evidence: Evidence, claim: Claim, kind: str, what: str) -> Finding:
+    comparison = evidence.comparison
+    words = comparison.new_words([claim])
+    untrusted = [word for word in words if word.key not in comparison.sources.trusted.keys]
+    terms = _terms("+", comparison.new, untrusted or words or claim.words)
+    return Finding(kind, f"{what} {comparison.actual.quote(claim.span)}", None, claim.span, terms=terms)
+
+
+def _of_whole(evidence: Evidence, way: str) -> Finding:
+    """Told by the claim that has the least support, or by the one that has the least left of it."""
+    comparison = evidence.comparison
+    if way == "astray" or not evidence.losses:
+        unsupported = max(comparison.actual.claims, key=lambda claim: len(comparison.unknown_words(claim)))
+        return _new(evidence, unsupported, "unsupported", "strays from the reference and its sources:")
+    return _lost(
+        evidence,
+        max(evidence.losses.values(), key=lambda x: len(comparison.lost_words([x.claim]))),
+        "omission",
+    )
+
+
+def _instead(evidence: Evidence, riskiest: Candidate) -> Finding | None:
+    """What the answer does, where it does not answer."""
+    features, added = riskiest.features, evidence.comparison.added
+    if not added or features["steady_recall"] >= 0.6:
         return None
-    quoted = comparison.actual.quote(sentence.span)
-    return Finding("contradiction", f"{text}: {quoted}", addition.origin.best.span, sentence.span, risk)
+    for role, kind, what in (("refusal", "refusal", "now declines:"), ("request", "context", "now asks")):
+        if features[f"more_{role}"] > _NEW_ROLE:
+            return _new(evidence, max(added, key=lambda claim: evidence.roles[claim][role]), kind, what)
+    says_something = any(evidence.roles[claim]["fact"] > _NEW_ROLE for claim in added)
+    if says_something and features["aligned"] < _UNRELATED and not features["anything_kept"]:
+        return _new(evidence, added[0], "context", "the answer is about something else:")
+    return None

@@ -1,36 +1,40 @@
-"""From a claim's features to the risk that it failed. The weights come from scripts/fit_verdict.py."""
+"""From a candidate's features to its risk. scripts/fit_verdict.py fits the weights.
+
+A way to fail has a few conditions, such as "the claim is gone" and "it mattered". Each is a logistic model,
+and the risk is the chance that all of them hold.
+"""
 
 import json
 import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-#: Only a rule is ever sure.
-_CEILING = 0.97
+from turnproof.compare.suspicion import Features
+
+WEIGHTS_FILE = Path(__file__).with_name("fitted") / "weights.json"
+
+#: By the sort of candidate, each way in which it can fail, as the weights of its conditions.
+Model = Mapping[str, Mapping[str, list[Features]]]
+
+
+class Risk(NamedTuple):
+    chance: float
+    way: str
 
 
 @cache
-def weights() -> dict[str, dict[str, float]]:
-    loaded: dict[str, dict[str, float]] = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
-    return loaded
+def fitted(name: Literal["screen", "decision"], weights: Path | None = None) -> Model:
+    """The screen weighs the candidates before the entailment model has read any."""
+    model: Model = json.loads((weights or WEIGHTS_FILE).read_bytes())[name]
+    return model
 
 
-def applies(failure: str, features: Mapping[str, float]) -> bool:
-    """Entailment means little between questions, so they have weights of their own."""
-    if features["open"]:
-        return failure == "question"
-    if failure == "shortening":
-        return bool(features["retold"])
-    return failure in ("conflict", "replacement", "deletion" if features["nothing_new"] else "omission")
+def risk_of(sort: str, features: Features, model: Model) -> Risk:
+    def chance(condition: Features) -> float:
+        return (
+            0.5 + math.tanh(sum(weight * features.get(name, 0) for name, weight in condition.items()) / 2) / 2
+        )
 
-
-def likeliest_failure(features: Mapping[str, float]) -> tuple[str, float]:
-    scores = {
-        failure: sum(weight * features[name] for name, weight in row.items())
-        for failure, row in weights().items()
-        if applies(failure, features)
-    }
-    failure = max(scores, key=lambda name: scores[name])
-    return failure, min(_CEILING, 1 / (1 + math.exp(-scores[failure])))
+    return max(Risk(math.prod(map(chance, conditions)), way) for way, conditions in model[sort].items())

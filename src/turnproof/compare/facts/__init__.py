@@ -1,1 +1,1 @@
-"""Numbers, dates, times, codes and names: found in an answer, normalised and compared."""
+"""The values of one answer against those of another."""

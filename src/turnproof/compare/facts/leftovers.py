@@ -5,10 +5,10 @@ from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 
-from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.matching import Stated
 from turnproof.compare.facts.mentions import Mentions
 from turnproof.compare.facts.setting import Setting
+from turnproof.text.values.fact import Fact
 from turnproof.text.words import Word
 
 
@@ -26,6 +26,9 @@ class Leftover:
     @cached_property
     def keys(self) -> set[str]:
         return {word.key for word in self.words}
+
+    def terms(self, sign: str) -> frozenset[str]:
+        return frozenset(sign + self.setting.term(word) for word in self.words if word.is_content)
 
     @cached_property
     def neighbours(self) -> tuple[Word | None, Word | None]:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import islice
 
-from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.setting import Setting, likeness
-from turnproof.compare.prose.answer import Sentence
+from turnproof.text.answer import Claim
+from turnproof.text.values.fact import Fact
 
 # A value that occurs more often than this is matched among its first free occurrences only.
 _CANDIDATES = 8
@@ -20,9 +20,7 @@ _WAYS: list[tuple[Keys, Keys]] = [
 ]
 
 
-def match_facts(
-    expected: Setting, actual: Setting, unchanged: Mapping[Sentence, Sentence]
-) -> dict[Fact, Fact]:
+def match_facts(expected: Setting, actual: Setting, unchanged: Mapping[Claim, Claim]) -> dict[Fact, Fact]:
     """One to one: unchanged sentences first, exact statements before vague ones, then by surroundings."""
     matched = {
         old: new

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from rapidfuzz import fuzz, process
 
-from turnproof.compare.prose.answer import Answer
+from turnproof.text.answer import Answer
 from turnproof.text.words import Word, is_cyrillic, parses
 
 _ADJECTIVE = "ого|его|ому|ему|ими|ой|ей|ом|ем|ым|им|их|ую|ая|ий|ый|ое|ие"

@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Hashable, Sequence
 from functools import cache
 
-from turnproof.compare.facts.fact import Fact
-from turnproof.compare.prose.answer import Answer, Sentence
+from turnproof.text.answer import Answer, Claim
+from turnproof.text.values.fact import Fact
 from turnproof.text.words import Word, word_set
 
 Surroundings = dict[Hashable, float]
@@ -30,15 +30,28 @@ class Setting:
     def fact_at(self, word: Word) -> Fact | None:
         return self._fact_at.get(word.start)
 
+    def term(self, word: Word) -> str:
+        """The same for every form of a word, and for every spelling of the value that it is part of."""
+        fact = self.fact_at(word)
+        return fact.term if fact and fact.kind != "name" else word.key
+
+    def frame(self, fact: Fact) -> Hashable:
+        """The claim that holds a value, with its subject, and with gaps where its values stand."""
+        claim = self.answer.claim_at(fact.span[0])
+        if claim is None:
+            return None
+        outside = tuple(word.key for word in claim.words if not self.fact_at(word))
+        return outside, self.facts_in(claim).index(fact), tuple(subject.wording for subject in claim.subject)
+
     def states(self, fact: Fact) -> bool:
         return fact.readings in self._readings
 
-    def facts_in(self, sentence: Sentence) -> list[Fact]:
+    def facts_in(self, sentence: Claim) -> list[Fact]:
         return list(dict.fromkeys(filter(None, map(self.fact_at, sentence.words))))
 
     def beside(self, fact: Fact) -> tuple[list[Word], list[Word]]:
         """The words of its sentence before and after a fact, nearest first."""
-        sentence = self.answer.sentence_at(fact.span[1] - 1)
+        sentence = self.answer.claim_at(fact.span[1] - 1)
         start, end = sentence.span if sentence else fact.span
         first, last = (
             bisect_right(self._starts, fact.span[0] - 1),
@@ -65,15 +78,16 @@ class Setting:
                 if other and other.group == fact.group and not inside:
                     weight *= _OTHER_CLAUSE
                 elif word.is_content and not (other and other.group == fact.group):
-                    term = other.readings[0] if other and other.kind != "name" else word.key
+                    term = self.term(word)
                     weights[term] = max(weights.get(term, 0), weight)
                 weight *= 1 if inside else 0.87
         before = [word for word in self.beside(fact)[0][:2] if word.lemma not in ("the", "a", "an")]
         if before and before[0].lemma in _PREPOSITIONS:
             weights[f"{before[0].lemma} _"] = 0.7
-        sentence = self.answer.sentence_at(fact.span[0])
-        for key in sentence.parent.keys if sentence and sentence.parent else ():
-            weights.setdefault(key, 0.4)
+        sentence = self.answer.claim_at(fact.span[0])
+        if sentence:
+            for word in (word for subject in sentence.subject for word in subject.words if word.is_content):
+                weights.setdefault(self.term(word), 1 if sentence.block.kind == "cell" else 0.4)
         return weights
 
 

@@ -3,56 +3,56 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 
-from turnproof.compare.facts.changes import DOUBT
-from turnproof.compare.facts.fact import Fact
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Finding
-from turnproof.compare.prose.answer import Sentence
+from turnproof.compare.suspicion import Features, Suspicion
+from turnproof.text.answer import Claim
+from turnproof.text.values.fact import Fact
 from turnproof.text.words import word_set
 
-SWAPPED = 0.92
 _RIVALS = 12
 _LISTING = word_set("and or и или либо on in at в во на по к the a с")
 
 
 def swapped_facts(
-    expected: Setting, actual: Setting, matched: Mapping[Fact, Fact], unchanged: Container[Sentence]
-) -> Iterator[Finding]:
+    expected: Setting, actual: Setting, matched: Mapping[Fact, Fact], unchanged: Container[Claim]
+) -> Iterator[Suspicion]:
     groups = defaultdict(list)
     for old in expected.facts:
         if (
             old in matched
-            and expected.answer.sentence_at(old.span[0]) not in unchanged
+            and expected.answer.claim_at(old.span[0]) not in unchanged
             and (old.firm or old.group in ("day", "count"))
         ):
             groups[old.group].append(old)
-    blamed: set[Fact] = set()
     for olds in groups.values():
         for index, one in enumerate(olds):
             for other in olds[index + 1 : index + _RIVALS]:
-                if one.readings == other.readings or blamed & {one, other}:
+                if one.readings == other.readings:
                     continue
-                risk = _swap_risk(expected, actual, (one, other), (matched[one], matched[other]))
-                if risk:
-                    blamed |= {one, other} if risk == SWAPPED else set()
+                if signs := _crossing(expected, actual, (one, other), (matched[one], matched[other])):
                     first, second = (expected.answer.written(fact.span) for fact in (one, other))
                     text = f"{first} and {second} traded places"
-                    yield Finding("swap", text, one.span, matched[other].span, risk)
+                    finding = Finding("swap", text, one.span, matched[other].span)
+                    yield Suspicion(finding, {"swapped": 1, "is_name": one.kind == "name", **signs}, one)
 
 
-def _swap_risk(expected: Setting, actual: Setting, olds: tuple[Fact, Fact], news: tuple[Fact, Fact]) -> float:
+def _crossing(
+    expected: Setting, actual: Setting, olds: tuple[Fact, Fact], news: tuple[Fact, Fact]
+) -> Features:
     """A word that stood by one value and now stands by the other speaks for a swap; the rest, against."""
     if _listed_together(expected, *olds) or _listed_together(
         actual, *sorted(news, key=lambda fact: fact.span)
     ):
-        return 0
+        return {}
     things = [_thing_counted(expected, fact) for fact in olds] + [
         _thing_counted(actual, fact) for fact in news
     ]
     if all(things) and things[0] != things[1]:
         # "2 beds and 1 bath": the rest of the sentence belongs to both.
         crossed_things = things[0] == things[3] or things[1] == things[2]
-        return SWAPPED if crossed_things and things[0] != things[2] and things[1] != things[3] else 0
+        plainly = crossed_things and things[0] != things[2] and things[1] != things[3]
+        return {"crossed": 1, "crossed_both_ways": 1, "crossed_share": 1} if plainly else {}
     old, rival = (expected.around(fact) for fact in olds)
     new, new_rival = (actual.around(fact) for fact in news)
     leanings = [
@@ -63,11 +63,13 @@ def _swap_risk(expected: Setting, actual: Setting, olds: tuple[Fact, Fact], news
     there = -sum(was * now for was, now in leanings if was > 0 > now)
     back = -sum(was * now for was, now in leanings if now > 0 > was)
     crossed = there + back
-    # Names are of many sorts, and a word such as "restaurant" may drift between them.
-    plain = crossed >= 0.6 and min(there, back) >= 0.2 if olds[0].kind == "name" else crossed >= 0.45
-    if plain and straight <= crossed / 4:
-        return SWAPPED
-    return DOUBT if crossed >= 0.2 and straight <= crossed * 2 / 3 else 0
+    if crossed < 0.2 or straight > crossed:
+        return {}
+    return {
+        "crossed": min(crossed, 1.5),
+        "crossed_both_ways": min(1, 3 * min(there, back)),
+        "crossed_share": (crossed - straight) / (crossed + straight),
+    }
 
 
 def _thing_counted(setting: Setting, fact: Fact) -> str | None:
@@ -79,9 +81,9 @@ def _thing_counted(setting: Setting, fact: Fact) -> str | None:
 
 def _listed_together(setting: Setting, first: Fact, second: Fact) -> bool:
     """In "Monday, Wednesday and Friday" the order means nothing."""
-    if second.span[0] - first.span[1] > 100 or setting.answer.sentence_at(
+    if second.span[0] - first.span[1] > 100 or setting.answer.claim_at(
         first.span[0]
-    ) is not setting.answer.sentence_at(second.span[0]):
+    ) is not setting.answer.claim_at(second.span[0]):
         return False
     between = setting.answer.words_in((first.span[1], second.span[0]))
     gap = setting.answer.plain[first.span[1] : second.span[0]]

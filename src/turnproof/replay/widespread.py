@@ -1,0 +1,42 @@
+"""A doubt in one turn may be chance. The same doubt in several dialogs is a change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from turnproof.replay.changes import group_reasons
+from turnproof.replay.results import Reason, TurnResult
+
+#: The odds of a finding grow so many times when it is widespread.
+_ODDS = 5
+#: It is when its risks in other dialogs add up to this; in a large run, to so much for each turn.
+_ELSEWHERE, _ELSEWHERE_A_TURN = 0.4, 0.01
+
+
+def weight(reason: Reason, *, widespread: bool) -> float:
+    risk = reason.get("risk", 1.0)
+    return _ODDS * risk / (_ODDS * risk + 1 - risk) if widespread else risk
+
+
+def raise_widespread(results: Iterable[tuple[str, TurnResult]], threshold: float) -> None:
+    """Mark the widespread findings of a run's first answers, and make reasons of the notes that now count."""
+    turns = {(dialog_id, result["turn"]): result for dialog_id, result in results}
+    found = [
+        (key, r)
+        for key, turn in turns.items()
+        for r in (*turn["reasons"], *turn.get("notes", ()))
+        if "risk" in r
+    ]
+    dialog_of = {id(reason): key[0] for key, reason in found}
+    for group in group_reasons(sorted(found, key=lambda item: -item[1]["risk"])):
+        by_dialog: dict[str, float] = defaultdict(float)
+        for reason in group.reasons:
+            by_dialog[dialog_of[id(reason)]] = max(by_dialog[dialog_of[id(reason)]], reason["risk"])
+        total = sum(by_dialog.values())
+        for reason in group.reasons:
+            if total - by_dialog[dialog_of[id(reason)]] >= max(_ELSEWHERE, _ELSEWHERE_A_TURN * len(turns)):
+                reason["widespread"] = True
+    for turn in turns.values():
+        notes = turn.get("notes", [])
+        if raised := [note for note in notes if weight(note, widespread="widespread" in note) >= threshold]:
+            turn["verdict"], turn["reasons"] = "degraded", turn["reasons"] + raised
+            turn["notes"] = [note for note in notes if note not in raised]
