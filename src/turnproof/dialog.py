@@ -7,6 +7,8 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 Role = Literal["system", "user", "assistant", "tool"]
+#: What a call does to the world: changes it, looks at it, or neither, as thinking and arithmetic.
+Effect = Literal["read", "write", "none"]
 
 # Shared by every message without metadata; a large log would otherwise hold an empty dict for each.
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
@@ -19,6 +21,8 @@ class Tool:
     name: str
     description: str = ""
     parameters: Mapping[str, Any] = field(default_factory=dict)
+    #: None where nobody has said. It is left out of `repr`, by which a journal knows its run.
+    effect: Effect | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, slots=True)
