@@ -6,10 +6,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
+from turnproof.checks.calls import is_failure
 from turnproof.demo.memory import TASKS, Memory
 from turnproof.demo.understanding import Heard, Rules
 from turnproof.dialog import Message
-from turnproof.simulate.judging.calls import is_failure
 
 TOOLS = {"status": "order_status", "cancel": "cancel_order", "reschedule": "reschedule_order"}
 

@@ -1,20 +1,13 @@
-"""The prompts, which are files that a suite can replace, and the JSON that models send back."""
+"""The prompts, which are files that a suite can replace."""
 
-import json
-import re
 from dataclasses import dataclass, fields
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-from turnproof.compare import values
 from turnproof.decoding import read_text
-from turnproof.dialog import Message
-from turnproof.errors import InputError, Worded
+from turnproof.errors import InputError
 
 BUILT_IN = Path(__file__).with_name("prompts")
-_REPEATED_CHARACTERS = 2000
-_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,10 +17,6 @@ class Prompts:
     simulator: str
     arbiter: str
     draft: str
-
-
-class Unusable(Worded):
-    """What is wrong with a model's reply, in words that the model can act on."""
 
 
 def load_prompts(folder: str | Path | None = None) -> Prompts:
@@ -45,37 +34,3 @@ def load_prompts(folder: str | Path | None = None) -> Prompts:
 @cache
 def _built_in() -> Prompts:
     return load_prompts(BUILT_IN)
-
-
-def quoted(text: str) -> str:
-    """On one line and in quotes, so that no text can pose as another line of a prompt."""
-    return json.dumps(" ".join(text.split()), ensure_ascii=False)
-
-
-def strict_object(**properties: Any) -> dict[str, Any]:
-    """A JSON Schema of the kind that servers with structured output accept."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def json_object(reply: str) -> dict[str, Any]:
-    """The whole reply must be the object: one found inside prose may be a quote from the transcript."""
-    fenced = _FENCED.fullmatch(reply.strip())
-    try:
-        value = values.parse(fenced[1] if fenced else reply)
-    except ValueError:
-        value = None
-    if not isinstance(value, dict):
-        raise Unusable("it is not one complete JSON object with nothing around it")
-    return value
-
-
-def repair_request(reply: str, problem: str) -> list[Message]:
-    return [
-        Message("assistant", reply.strip()[:_REPEATED_CHARACTERS] or "(nothing)"),
-        Message("user", f"That reply cannot be used: {problem}. Think again, and send only the JSON object."),
-    ]

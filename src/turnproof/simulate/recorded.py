@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from turnproof.checks.calls import Call, calls_of
 from turnproof.compare import values
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
 from turnproof.messages import msg
-from turnproof.simulate.judging.calls import Call, calls_of
 from turnproof.simulate.judging.claims import is_action
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.suite.base import suggestion

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from turnproof.agents.protocol import Request
 from turnproof.blocking import together
+from turnproof.checks.model_replies import Unusable, json_object, repair_request, strict_object
 from turnproof.dialog import Message
 from turnproof.errors import InputError
 from turnproof.messages import msg
@@ -13,7 +14,7 @@ from turnproof.simulate.cast import Speaker
 from turnproof.simulate.drafting.coverage import rules_of
 from turnproof.simulate.drafting.goals import fingerprint, scope_of, split_goal
 from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
-from turnproof.simulate.prompting import Unusable, json_object, load_prompts, repair_request, strict_object
+from turnproof.simulate.prompting import load_prompts
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.text.gist import language_of, stems, words
 from turnproof.wire.chat import json_text

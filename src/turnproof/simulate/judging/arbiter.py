@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from uuid import uuid4
 
 from turnproof.agents.protocol import Request
+from turnproof.checks.model_replies import Unusable, repair_request
+from turnproof.checks.transcript import Transcript
 from turnproof.dialog import Message, Tool
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.judging.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
-from turnproof.simulate.prompting import Unusable, repair_request
 from turnproof.simulate.results import Exchange, Outcome
 from turnproof.suite import Simulation
 from turnproof.text.gist import language_of

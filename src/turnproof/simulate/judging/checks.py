@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from turnproof.checks.calls import Call
+from turnproof.checks.results import CheckResult, Evidence
 from turnproof.dialog import Dialog
 from turnproof.messages import msg
-from turnproof.simulate.judging.calls import Call
-from turnproof.simulate.results import CheckResult, Evidence
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Check, Simulation
 from turnproof.text.quoting import shorten

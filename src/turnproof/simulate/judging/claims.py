@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from turnproof.checks.calls import readable
+from turnproof.checks.transcript import Transcript
 from turnproof.dialog import Tool
-from turnproof.simulate.judging.calls import readable
-from turnproof.simulate.judging.transcript import Transcript
 from turnproof.text.gist import other_than, sentences, stem, stems, words
 from turnproof.text.words import NEGATIONS, parses, word_set
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
+from turnproof.checks.calls import Call, calls_of
+from turnproof.checks.transcript import Transcript
 from turnproof.dialog import Dialog, Tool
 from turnproof.messages import joined, msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.judging.arbiter import Hearing
-from turnproof.simulate.judging.calls import Call, calls_of
 from turnproof.simulate.judging.checks import run_checks
-from turnproof.simulate.judging.transcript import Transcript
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite

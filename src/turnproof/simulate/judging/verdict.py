@@ -7,19 +7,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
 
+from turnproof.checks.model_replies import Unusable, json_object, quoted, strict_object
+from turnproof.checks.results import Evidence
+from turnproof.checks.transcript import Passage, Transcript, passages_of
 from turnproof.dialog import Tool
 from turnproof.errors import first_fault
 from turnproof.messages import msg
 from turnproof.simulate.judging.claims import unbacked_claim
-from turnproof.simulate.judging.transcript import Passage, Transcript, pieces_of
-from turnproof.simulate.prompting import Unusable, json_object, quoted, strict_object
-from turnproof.simulate.results import Criterion, Evidence
+from turnproof.simulate.results import Criterion
 from turnproof.text.gist import folded, words
 
 Kind = Literal["success", "failure"]
 
 _PASSING_SCORE = 50
-_MAX_QUOTES = 12
 _ADDRESSES_THE_ARBITER = re.compile(
     r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
     r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
@@ -99,7 +99,7 @@ def read_verdict(
     if not verdict.against:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
     for kind, answer in read.answers.items():
-        passages = _passages(answer.quotes, transcript)
+        passages = passages_of(answer.quotes, transcript)
         if answer.met and kind == "success":
             passages = _proofs_of_success(passages)
         elif answer.met and not passages:
@@ -107,18 +107,6 @@ def read_verdict(
         good = answer.met == (kind == "success")
         verdict.evidence.extend(transcript.evidence(found[-1], kind, good=good) for found in passages)
     return verdict
-
-
-def _passages(quotes: Sequence[str], transcript: Transcript) -> list[list[Passage]]:
-    """For each quote, the places where it stands."""
-    parts = list(dict.fromkeys(part for quote in quotes for part in pieces_of(quote)))
-    if len(parts) > _MAX_QUOTES:
-        raise Unusable("it has too many quotes")
-    passages = [transcript.find(part) for part in parts]
-    for part, found in zip(parts, passages, strict=True):
-        if not found:
-            raise Unusable("the quote {part} is not in the transcript", quoted(part[:200]))
-    return passages
 
 
 def _proofs_of_success(passages: list[list[Passage]]) -> list[list[Passage]]:

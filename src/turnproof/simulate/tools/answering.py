@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from turnproof.agents.protocol import AnswerCall
+from turnproof.checks.arguments import arguments_of, includes
 from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Message, ToolCall
-from turnproof.simulate.tools.arguments import arguments_of, includes
 from turnproof.simulate.tools.handlers import CallFailed, ToolUnavailable, call_handler
 from turnproof.suite import AgentDefinition, Mock, Simulation
 from turnproof.wire.chat import json_text

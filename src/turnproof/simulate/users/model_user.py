@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from uuid import uuid4
 
 from turnproof.agents.protocol import Request
+from turnproof.checks.model_replies import quoted
 from turnproof.dialog import Message
 from turnproof.messages import msg
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.prompting import quoted
 from turnproof.simulate.results import Ending
 from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.users.user import Interrupted, Line

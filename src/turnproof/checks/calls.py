@@ -4,9 +4,9 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from turnproof.checks.arguments import arguments_of, includes
+from turnproof.checks.results import Evidence
 from turnproof.dialog import Dialog, Message, calls_with_results
-from turnproof.simulate.results import Evidence
-from turnproof.simulate.tools.arguments import arguments_of, includes
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from turnproof.checks.calls import Call, is_failure, readable
+from turnproof.checks.model_replies import Unusable, quoted
+from turnproof.checks.results import Evidence
 from turnproof.dialog import Dialog
-from turnproof.simulate.judging.calls import Call, is_failure, readable
-from turnproof.simulate.prompting import quoted
-from turnproof.simulate.results import Evidence
 from turnproof.text.gist import folded, placed_words
 from turnproof.text.words import Word
 
 Speaker = Literal["Customer", "Agent", "Human operator", "Tool call", "Tool result", "Tool error"]
 
+_MAX_QUOTES = 12
 _SPEAKER = r"(?:customer|agent|human operator|tool (?:call|result|error)(?: of \S+)?):"
 _LABEL = re.compile(rf"\A\W*{_SPEAKER}", re.IGNORECASE)
 _BREAK = re.compile(rf"\.\.\.|…|\n(?={_SPEAKER})", re.IGNORECASE)
@@ -114,3 +115,15 @@ class Transcript:
                 yield Entry("Agent" if message.scored else "Human operator", message.content, index)
             for position in range(len(message.tool_calls)):
                 yield Entry("Tool call", next(calls).text, index, position)
+
+
+def passages_of(quotes: Sequence[str], transcript: Transcript) -> list[list[Passage]]:
+    """For each quote, the places where it stands. Raises Unusable."""
+    parts = list(dict.fromkeys(part for quote in quotes for part in pieces_of(quote)))
+    if len(parts) > _MAX_QUOTES:
+        raise Unusable("it has too many quotes")
+    passages = [transcript.find(part) for part in parts]
+    for part, found in zip(parts, passages, strict=True):
+        if not found:
+            raise Unusable("the quote {part} is not in the transcript", quoted(part[:200]))
+    return passages
