@@ -87,14 +87,14 @@ def _exists(output: Path) -> InputError:
     return InputError("{path} already exists. Add --force to overwrite it.", output)
 
 
-def _tools(target: Target) -> Callable[[], AnswerCall]:
+def _tools(target: Target) -> Callable[[str], AnswerCall]:
     """The suite's mocks. With only an endpoint there are none, so a turn ends at its calls."""
     if (definition := target.definition) and definition.tools:
         from turnproof.simulate.tools.answering import tool_runner
 
-        return lambda: tool_runner(definition)
+        return lambda conversation_id: tool_runner(definition, conversation_id=conversation_id)
 
     async def no_result(_call: ToolCall) -> None:
         return None
 
-    return lambda: no_result
+    return lambda _conversation_id: no_result

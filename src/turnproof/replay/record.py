@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import groupby
 
 from turnproof.agents import Client
@@ -37,11 +38,11 @@ async def record_dialogs(
     scripts: Sequence[Dialog],
     client: Client,
     playback: Playback,
-    new_tool_runner: Callable[[], AnswerCall],
+    new_tool_runner: Callable[[str], AnswerCall],
     journal: Journal | None = None,
     on_turn: Callable[[], object] | None = None,
 ) -> list[Dialog]:
-    runners: dict[str, AnswerCall] = defaultdict(new_tool_runner)
+    runner_of = cache(new_tool_runner)
     replies: dict[str, dict[int, Reply]] = defaultdict(dict)
 
     def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
@@ -50,7 +51,7 @@ async def record_dialogs(
             on_turn()
 
     player = Player(
-        client, replace(playback, history="live"), lambda _d, _t, conversation: runners[conversation]
+        client, replace(playback, history="live"), lambda _d, _t, conversation: runner_of(conversation)
     )
     await ask_all(player, ((script, script.turns) for script in scripts), replies, on_reply, journal)
     return [answered(script, replies[script.id], playback) for script in scripts]

@@ -1,8 +1,7 @@
 """One conversation between a user and the agent."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field, replace
-from uuid import uuid4
+from dataclasses import dataclass, replace
 
 from turnproof.agents import take_turn
 from turnproof.agents.protocol import AnswerCall, Request
@@ -27,8 +26,8 @@ class Conversation:
     #: Holds all that was said, also after an interruption.
     messages: list[Message]
     on_change: Callable[[], Awaitable[None]]
+    id: str
     seed: int | None = None
-    id: str = field(default_factory=lambda: uuid4().hex)
 
     async def play(self, user: User, max_turns: int, *, agent_first: bool = False) -> Ending:
         """Raises Interrupted when there is nothing fair to judge."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
+from uuid import uuid4
 
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
@@ -12,6 +14,7 @@ from turnproof.simulate.conversation import AgentFailed, Conversation
 from turnproof.simulate.judging.run_result import judge, new_result, set_aside
 from turnproof.simulate.results import RunResult
 from turnproof.simulate.tools.answering import tool_runner
+from turnproof.simulate.tools.state import fresh_state, snapshot
 from turnproof.simulate.users.example_user import ExampleUser
 from turnproof.simulate.users.model_user import ModelUser
 from turnproof.simulate.users.user import Interrupted, ScriptUser, User
@@ -70,7 +73,7 @@ async def run_repeat(
         # A log holds a message a line, so a dialog with none would vanish from it.
         attempt.conversation.messages.append(Message("assistant", error=result["reason"]))
     dialog = attempt.dialog()
-    dialog = replace(dialog, metadata={**dialog.metadata, "ending": result["ending"]})
+    dialog = replace(dialog, metadata={**dialog.metadata, "ending": result["ending"], **attempt.states()})
     if result["ending"] not in _UNFINISHED:
         await judge(result, suite, simulation, dialog, cast)
     result["turns"] = len(dialog.turns)
@@ -92,7 +95,7 @@ async def judge_dialog(
 
 
 class _Attempt:
-    """Has its own conversation id, and its own state of the mocks."""
+    """Has its own conversation id, state and place in the mocks' sequences."""
 
     def __init__(
         self,
@@ -108,8 +111,12 @@ class _Attempt:
         greeting = [Message("assistant", definition.greeting)] if definition.greeting else []
         messages = [*([Message("system", prompt)] if prompt else []), *(history or greeting)]
         tools = definition.tool_definitions() if definition.shows_calls else ()
-        answer_call = tool_runner(definition, simulation, environ=agent.cast.environ)
-        self.conversation = Conversation(agent, tools, answer_call, messages, self._report)
+        self._initial_state = fresh_state(definition, simulation)
+        self._state, id_ = snapshot(self._initial_state), uuid4().hex
+        answer_call = tool_runner(
+            definition, simulation, environ=agent.cast.environ, conversation_id=id_, state=self._state
+        )
+        self.conversation = Conversation(agent, tools, answer_call, messages, self._report, id_)
         self._dialog_id = dialog_id
         self._on_messages = on_messages
         self._metadata = {
@@ -123,6 +130,11 @@ class _Attempt:
         return Dialog(
             self._dialog_id, tuple(conversation.messages), tuple(conversation.tools), self._metadata
         )
+
+    def states(self) -> dict[str, Any]:
+        if not self._initial_state and not self._state:
+            return {}
+        return {"initial_state": self._initial_state, "final_state": snapshot(self._state)}
 
     async def _report(self) -> None:
         if self._on_messages:

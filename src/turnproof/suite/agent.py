@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 from pydantic import Field, field_validator, model_validator
 
 from turnproof.connection import Connection
-from turnproof.dialog import Tool
+from turnproof.dialog import Effect, Tool
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.suite.base import MistakeAt, Name, OptionalText, Part, refuse_repeated_names, suggestion
@@ -92,6 +92,7 @@ class ToolDefinition(Mock):
     name: Name
     description: str = ""
     parameters: dict[str, Any] = Field(default_factory=dict)
+    effect: Effect | None = None
 
 
 class AgentDefinition(Connection):
@@ -101,6 +102,8 @@ class AgentDefinition(Connection):
     instructions: str = ""
     arguments: dict[str, Any] = Field(default_factory=dict)
     tools: list[ToolDefinition] = Field(default_factory=list)
+    #: What Python handlers act on. Each conversation gets its own copy.
+    state: dict[str, Any] = Field(default_factory=dict)
     #: Whether the agent's replies show its tool calls. By default they do if it defines tools.
     tools_visible: bool | None = None
     #: A fixed first message, as a chat window shows.
@@ -117,7 +120,7 @@ class AgentDefinition(Connection):
         return _PLACEHOLDER.sub(lambda match: json_text(arguments[match[1].strip()]), self.instructions)
 
     def tool_definitions(self) -> tuple[Tool, ...]:
-        return tuple(Tool(tool.name, tool.description, tool.parameters) for tool in self.tools)
+        return tuple(Tool(tool.name, tool.description, tool.parameters, tool.effect) for tool in self.tools)
 
     def connection(self) -> Connection:
         if not self.endpoint:

@@ -85,6 +85,8 @@ class Simulation(Part):
     #: These two replace the agent's own, by name.
     arguments: dict[str, Any] = Field(default_factory=dict)
     mocks: dict[str, Mock] = Field(default_factory=dict)
+    #: Merged over the agent's.
+    state: dict[str, Any] = Field(default_factory=dict)
 
     @property
     def needs_simulator(self) -> bool:

@@ -74,12 +74,14 @@ async def _begin(site: Site, setup: Setup) -> AsyncIterator[Chat]:
     site.permissions.check(setup.suite)
     openings: dict[dialog.Role, str | None] = {"system": agent.system_prompt(), "assistant": agent.greeting}
     async with site.connect(agent.connection(), setup.keys.get("agent"), setup.settings.limits()) as client:
+        id_ = os.urandom(16).hex()
         conversation = Conversation(
             client,
             agent.tool_definitions() if agent.shows_calls else (),
-            tool_runner(agent, environ=site.permissions.environ()),
+            tool_runner(agent, environ=site.permissions.environ(), conversation_id=id_),
             [dialog.Message(role, text) for role, text in openings.items() if text],
             on_change=lambda: asyncio.sleep(0),
+            id=id_,
         )
         yield Chat(setup, conversation)
 

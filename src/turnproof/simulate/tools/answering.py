@@ -3,20 +3,27 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from uuid import uuid4
 
 from turnproof.agents.protocol import AnswerCall
 from turnproof.checks.arguments import arguments_of, includes
 from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Message, ToolCall
-from turnproof.simulate.tools.handlers import CallFailed, ToolUnavailable, call_handler
+from turnproof.simulate.tools.handlers import Caller, CallFailed, ToolUnavailable, call_handler
+from turnproof.simulate.tools.state import State, fresh_state
 from turnproof.suite import AgentDefinition, Mock, Simulation
 from turnproof.wire.chat import json_text
 
 
 def tool_runner(
-    agent: AgentDefinition, simulation: Simulation | None = None, *, environ: Mapping[str, str] = os.environ
+    agent: AgentDefinition,
+    simulation: Simulation | None = None,
+    *,
+    environ: Mapping[str, str] = os.environ,
+    conversation_id: str | None = None,
+    state: State | None = None,
 ) -> AnswerCall:
-    """For one conversation: sequences start afresh with each runner.
+    """For one conversation: sequences start afresh with each runner, as does the state unless it is given.
 
     A call that the agent got wrong is answered with an error, as a real tool would answer it.
     Raises ToolUnavailable when the fault is the suite's: no mock, or a handler that is down.
@@ -24,6 +31,8 @@ def tool_runner(
     mocks: dict[str, Mock] = {tool.name: tool for tool in agent.tools}
     mocks |= simulation.mocks if simulation else {}
     tools = agent.tool_definitions()
+    state = fresh_state(agent, simulation) if state is None else state
+    caller = Caller(conversation_id or uuid4().hex, state, environ)
     calls: Counter[tuple[str, int]] = Counter()
 
     async def result(call: ToolCall) -> object:
@@ -48,7 +57,8 @@ def tool_runner(
             return chosen.mock
         if chosen.error or not mock.handler:
             raise CallFailed(chosen.error or "nothing found for these arguments")
-        return await call_handler(mock.handler, arguments, environ)
+        schema = next(tool.parameters for tool in tools if tool.name == call.name)
+        return await call_handler(mock.handler, arguments, schema.get("properties", arguments), caller)
 
     async def answer(call: ToolCall) -> Message:
         try:

@@ -2,8 +2,9 @@
 
 import asyncio
 import inspect
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack
+from dataclasses import dataclass
 from typing import Any
 
 from turnproof.agents.protocol import Context, Failure, Limits
@@ -11,9 +12,11 @@ from turnproof.agents.secrets import Secrets
 from turnproof.blocking import in_background
 from turnproof.connection import Connection, public_url
 from turnproof.errors import TurnproofError
+from turnproof.simulate.tools.state import State
 from turnproof.suite import Handler
 from turnproof.wire.chat import json_text
 
+CONVERSATION_HEADER = "X-Turnproof-Conversation"
 # The tool has understood the call and says no. Any other failure is not about the call.
 _REFUSALS = (400, 404, 409, 410, 412, 422)
 
@@ -26,14 +29,35 @@ class ToolUnavailable(TurnproofError):
     """The tool could not be asked, which is no fault of the agent's."""
 
 
-async def call_handler(handler: Handler, arguments: dict[str, Any], environ: Mapping[str, str]) -> str:
-    """Never retried: a real tool may have acted before its answer was lost."""
-    secrets = Secrets(environ)
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """The conversation that a call belongs to."""
+
+    conversation_id: str
+    state: State
+    #: Where handlers find their keys.
+    environ: Mapping[str, str]
+
+
+async def call_handler(
+    handler: Handler, arguments: dict[str, Any], declared: Collection[str], caller: Caller
+) -> str:
+    """Never retried: a real tool may have acted before its answer was lost.
+
+    `declared` are the names of the tool's own arguments.
+    """
+    secrets = Secrets(caller.environ)
     name = public_url(handler.endpoint)
-    call = _call_python if handler.endpoint.startswith("python:") else _post
+    if handler.endpoint.startswith("python:"):
+        # A tool may have an argument of such a name, as the `state` of an address.
+        offered = {"state": caller.state, "conversation_id": caller.conversation_id}
+        extras = {key: value for key, value in offered.items() if key not in declared}
+        answer = _call_python(handler, arguments, extras, secrets)
+    else:
+        answer = _post(handler, arguments, caller.conversation_id, secrets)
     try:
         async with asyncio.timeout(handler.timeout):
-            return secrets.scrub_answer(await call(handler, arguments, secrets))
+            return secrets.scrub_answer(await answer)
     except TimeoutError:
         raise ToolUnavailable(
             "The handler {name} gave no answer in {timeout:g} s.", name, handler.timeout
@@ -45,10 +69,14 @@ async def call_handler(handler: Handler, arguments: dict[str, Any], environ: Map
         raise ToolUnavailable("The handler {name} failed: {cause}", name, cause) from None
 
 
-async def _call_python(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -> str:
+async def _call_python(
+    handler: Handler, arguments: dict[str, Any], extras: dict[str, Any], secrets: Secrets
+) -> str:
     from turnproof.agents.python import load_callable
 
     function = load_callable(handler.endpoint)
+    wanted = inspect.signature(function).parameters
+    arguments = arguments | {name: value for name, value in extras.items() if name in wanted}
     try:
         result = await asyncio.wrap_future(in_background(lambda: function(**arguments)))
         return json_text(await result if inspect.isawaitable(result) else result)
@@ -56,7 +84,7 @@ async def _call_python(handler: Handler, arguments: dict[str, Any], secrets: Sec
         raise CallFailed(secrets.scrub_error(f"{type(error).__name__}: {error}")) from None
 
 
-async def _post(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -> str:
+async def _post(handler: Handler, arguments: dict[str, Any], conversation_id: str, secrets: Secrets) -> str:
     from turnproof.agents.http_body import read_body
     from turnproof.agents.transport import Transport
 
@@ -67,5 +95,6 @@ async def _post(handler: Handler, arguments: dict[str, Any], secrets: Secrets) -
         context = Context(handler.endpoint, Limits(timeout=handler.timeout), secrets, resources)
         transport = Transport(connection, context)
         transport.use_bearer(transport.key())
+        transport.set_header(CONVERSATION_HEADER, conversation_id)
         async with transport.send(transport.url, arguments) as response:
             return (await read_body(response)).decode(response.charset or "utf-8", "replace")
