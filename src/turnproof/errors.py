@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from turnproof.messages import Msg, joined, msg
+from turnproof.messages import Msg, joined, msg, recognised
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -68,5 +68,4 @@ def fault_text(fault: Any, must: str = msg("Input should")) -> str:
         msg("{must} be less than or equal to {limit}", must, limit),
         msg("{must} be {choices}", must, joined(msg(" or "), str(about.get("expected")).rsplit(" or ", 1))),
     ]
-    said: str = fault["msg"].replace("Input should", must)
-    return next((each for each in common if each == said), said)
+    return recognised(fault["msg"].replace("Input should", must), common)

@@ -45,8 +45,6 @@ def test_every_entry_is_a_code_with_the_same_parameters(language):
 
 def test_every_call_gives_a_value_for_each_slot_and_builds_no_text_of_its_own():
     for path, call in message_calls():
-        if path.parts[0] in ("compare", "replay"):
-            continue
         code, *values = call.args
         assert not isinstance(code, ast.JoinedStr), f"{path}, line {call.lineno}: an f-string has no code"
         if isinstance(code, ast.Constant) and not any(isinstance(each, ast.Starred) for each in values):
@@ -60,7 +58,7 @@ def test_every_code_renders_in_russian(web):
         specs = {name: spec for _, name, spec, _ in Formatter().parse(code)} if slots else {}
         values = [5 if specs[name] or name == "n" else "{0} <b>" for name in slots]
         with reading_in("ru", web=web):
-            assert re.search("[а-я]", localized(msg(code, *values)), re.IGNORECASE), code
+            assert localized(msg(code, *values)) != msg(code, *values)
 
 
 @pytest.mark.parametrize("language", ["en", "ru"])

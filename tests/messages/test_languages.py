@@ -42,10 +42,11 @@ def test_a_replay_is_russian_on_the_command_line_and_in_python(turnproof, tmp_pa
     gt = write_log(tmp_path / "gt.jsonl")
     with LLMServer(shop_agent(WORSE)) as server:
         code, printed = turnproof("replay", "--gt", gt, "--agent-endpoint", server.url, "--lang", "ru")
-        with pytest.raises(AssertionError, match="Ход 2, хуже"):
+        with pytest.raises(AssertionError, match="Ход 2, хуже") as failure:
             assert_no_regression(load_dialogs(gt)[0], server.url, lang="ru")
     assert code == 1
     assert "Регрессия." in printed
+    assert english(printed) | english(str(failure.value)) <= {"ru"}
 
 
 def test_an_error_is_russian_through_all_that_wraps_it(turnproof, tmp_path, quick_retries):

@@ -1,7 +1,6 @@
 import json
 import random
 import re
-from dataclasses import asdict
 from importlib.resources import files
 
 import pytest
@@ -24,8 +23,11 @@ from turnproof.compare.finding import Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.messages import msg
+from turnproof.messages.terms import term
 from turnproof.replay.sampling import sampling_advice
 from turnproof.report import replay, simulations
+from turnproof.text.quoting import quote
 
 pytestmark = pytest.mark.browser
 
@@ -224,7 +226,7 @@ def test_reasons_of_many_kinds_are_in_russian(open_replay):
         *(compare_calls(reference, calling(calls), tools) for calls in CHANGED_CALLS),
     ]
     reasons = [
-        (asdict(finding), case)
+        ({"kind": finding.kind, "text": finding.text}, case)
         for findings, case in zip(found, CHANGED_ANSWERS + CHANGED_CALLS, strict=True)
         for finding in findings
     ]
@@ -239,32 +241,30 @@ def test_reasons_of_many_kinds_are_in_russian(open_replay):
 
 
 def test_dialog_text_inside_a_reason_stays_as_it_is(open_replay):
-    translations = {
-        "3 дня became 30 дней": "3 дня → 30 дней",
-        "Russian became English": "Russian → English",
-        "Dr. Smith became Dr. Jones": "Dr. Smith → Dr. Jones",
-        "$& became {new}": "$& → {new}",
-        "“It became cold: a key is missing” is missing": "«It became cold: a key is missing» — нет в ответе",
-        "“Say “no”” became “the answer is empty”": "«Say “no”» → «the answer is empty»",
-        'f: a: "x became y; z" became "w"; b is missing (was {"c": 1}); and 2 more': (
-            'f: a: "x became y; z" → "w"; b — нет в ответе (было {"c": 1}); и ещё 2'
-        ),
-        'note: "it is missing… became "a became b"': 'note: "it is missing… → "a became b"',
-        "wording that is not known: “a became b”": "wording that is not known: «a became b»",
-    }
-    reasons = [{"kind": "number", "text": text} for text in translations]
+    changes = [("3 дня", "30 дней"), ("Russian", "English"), ("$&", "{new}"), ("the answer is empty", "<b>")]
+    reasons = [{"kind": "number", "text": msg("{old} became {new}", *change)} for change in changes]
+    missing = {"kind": "omission", "text": msg("{old} is missing", quote("It became cold: a key is missing"))}
     opinion = {"kind": "judge", "text": "The tone became rude"}
-    assert russian_reasons(open_replay, [*reasons, opinion]) == [*translations.values(), opinion["text"]]
+    assert russian_reasons(open_replay, [*reasons, missing, opinion]) == [
+        *(f"{old} → {new}" for old, new in changes),
+        "«It became cold: a key is missing» — нет в ответе",
+        opinion["text"],
+    ]
+
+
+def test_a_stored_text_with_no_code_is_shown_as_it_is(open_replay):
+    assert russian_reasons(open_replay, [{"kind": "number", "text": "3 became 30"}]) == ["3 became 30"]
 
 
 def test_notes_and_errors_are_in_russian(open_replay):
-    error = "not asked, because turn 1 failed: timeout: no answer in 5 s (after 4 attempts)"
-    note = "The agent does not take seed, so the run went on without."
+    cause = msg("timeout: no answer in {timeout:g} s", 5) + msg(" (after {n} attempts)", 4)
+    error = msg("not asked, because turn {number} failed: {error}", 1, cause)
+    note = msg("The {role} does not take {parameters}, so the run went on without.", term("agent"), "seed")
     report = replay_report({"d": [turn(2, actual="", verdict="error", error=error)]}, notes=[note])
     expect(open_replay(report, locale="ru-RU").locator(".notice")).to_have_text(
         [
-            "Агент не принимает seed, запуск прошёл без этого.",
-            "вопрос не задан из-за ошибки на ходе 1: время вышло: нет ответа за 5 с (попыток: 4)",
+            "Запуск прошёл без seed: агент этого не принимает.",
+            "вопрос не задан из-за ошибки на ходе 1: время вышло: нет ответа за 5 с (после 4 попыток)",
         ]
     )
 

@@ -1,4 +1,3 @@
-import ast
 import json
 import re
 from pathlib import Path
@@ -27,12 +26,6 @@ __all__ = ["browser", "open_page", "visit"]
 
 MODULES = list(Path(turnproof.__file__).parent.rglob("*.js"))
 STRING = r'"(?:[^"\\]|\\.)*"'
-#: The wording of libraries, and messages that the core puts together word by word.
-BUILT_ELSEWHERE = (
-    r"required|is not (of type|one of)|\(char |^(Input|String) should|^must be (a valid|greater|less)"
-    r"|Connection refused|Arabic|Greek|Hebrew|model is set|from the schema|the proxy|no argument|The file is"
-    r"|check the indentation|, not compared$"
-)
 MARKUP = "<img src=x onerror=alert(1)> & #?%"
 
 
@@ -53,24 +46,6 @@ def test_every_phrase_has_russian_with_the_same_values():
     for english, translation in russian.items():
         assert set(re.findall(r"\{\w+\}", english)) == set(re.findall(r"\{\w+\}", translation))
         assert translation.count("|") == 2 * english.count("|")
-
-
-def test_every_template_is_wording_that_the_core_still_writes():
-    """A message that is reworded in Python would otherwise fall back to English unnoticed."""
-    sources = [ast.parse(path.read_text("utf-8")) for path in Path(turnproof.__file__).parent.rglob("*.py")]
-    constants = (node for source in sources for node in ast.walk(source) if isinstance(node, ast.Constant))
-    written = "\n".join(node.value for node in constants if isinstance(node.value, str))
-    stale = []
-    for module in MODULES:
-        if module.name not in ("ru-findings.js", "ru-messages.js"):
-            continue
-        for pair in re.findall(rf"({STRING}):\s+({STRING})", module.read_text("utf-8")):
-            english, russian = map(json.loads, pair)
-            assert set(re.findall(r"\{\w+\}", russian)) <= set(re.findall(r"\{\w+\}", english))
-            pieces = re.split(r"\{\w+\}|[.:;] ", english)
-            if not re.search(BUILT_ELSEWHERE, english) and any(p.strip() not in written for p in pieces):
-                stale.append(english)
-    assert not stale, "\n".join(stale)
 
 
 def test_no_module_turns_text_into_markup():

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from turnproof.compare.finding import Finding
+from turnproof.messages import msg
 from turnproof.text.answer import Answer, Claim
 from turnproof.text.sentences import Span
 from turnproof.text.words import Word, word_set
@@ -53,7 +54,7 @@ class Edit:
     actual_span: Span
 
     def describe(self, expected: Answer, actual: Answer) -> str:
-        return f"{expected.quote(self.expected_span)} became {actual.quote(self.actual_span)}"
+        return msg("{old} became {new}", expected.quote(self.expected_span), actual.quote(self.actual_span))
 
 
 def edit_between(old: Claim, new: Claim) -> Edit:

@@ -12,6 +12,8 @@ from turnproof.agents.protocol import Replier, Request
 from turnproof.compare import values
 from turnproof.compare.finding import Pair
 from turnproof.dialog import Message
+from turnproof.messages import msg
+from turnproof.messages.terms import term
 from turnproof.text.quoting import quote, shorten
 
 Verdict = Literal["same", "degraded", "improved"]
@@ -42,7 +44,12 @@ async def second_opinion(client: Replier, pair: Pair) -> Opinion:
             return opinion
     if straight.verdict != turned.verdict:
         return Opinion(
-            None, f"the judge said {straight.verdict} in one order and {turned.verdict} in the other"
+            None,
+            msg(
+                "the judge said {first} in one order and {second} in the other",
+                term(str(straight.verdict)),
+                term(str(turned.verdict)),
+            ),
         )
     return straight
 
@@ -70,10 +77,10 @@ async def _ask(client: Replier, pair: Pair, *, new_first: bool) -> Opinion:
     ]
     reply = await client.reply(Request(messages, f"judge-{uuid4().hex}", schema=_SCHEMA, temperature=0))
     if reply.error:
-        return Opinion(None, f"the judge did not answer: {reply.error}")
+        return Opinion(None, msg("the judge did not answer: {error}", reply.error))
     choice, reason = _read(reply.text)
     if choice not in _CHOICES:
-        return Opinion(None, f"the judge's answer could not be read: {quote(reply.text)}")
+        return Opinion(None, msg("the judge's answer could not be read: {text}", quote(reply.text)))
     new, old = ("1", "2") if new_first else ("2", "1")
     verdicts: dict[str, Verdict] = {new: "improved", old: "degraded", "equal": "same", "conflict": "degraded"}
     named = re.sub(

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 
 from turnproof.compare.finding import Finding
 from turnproof.compare.suspicion import Suspicion
+from turnproof.messages import joined, msg
 from turnproof.text.answer import Answer, Claim
 
 _MAX_STEPS = 50
@@ -22,8 +23,11 @@ def moved_claims(expected: Answer, actual: Answer) -> Iterator[Suspicion]:
     # A closing remark that moved is only under another heading by chance; an exchange goes both ways.
     for (was, now), (old, new) in moves.items():
         if (now, was) in moves:
-            text = (
-                f"{expected.quote(old.span)} moved from {_subject(expected, old)} to {_subject(actual, new)}"
+            text = msg(
+                "{text} moved from {source} to {target}",
+                expected.quote(old.span),
+                _subject(expected, old),
+                _subject(actual, new),
             )
             yield Suspicion(Finding("swap", text, old.span, new.span), {"moved": 1})
 
@@ -37,7 +41,7 @@ def _places(answer: Answer) -> dict[Hashable, dict[Hashable, Claim]]:
 
 
 def _subject(answer: Answer, claim: Claim) -> str:
-    return ", ".join(answer.quote(subject.span) for subject in claim.subject)
+    return joined(", ", (answer.quote(subject.span) for subject in claim.subject))
 
 
 def reordered_steps(expected: Answer, actual: Answer) -> Iterator[Suspicion]:
@@ -61,8 +65,10 @@ def reordered_steps(expected: Answer, actual: Answer) -> Iterator[Suspicion]:
         return
     (old, place, sureness), passed = max(zip(found, crossings, strict=True), key=lambda item: len(item[1]))
     other, other_place, other_sureness = max(passed, key=lambda item: item[2])
-    side = "after" if place > other_place else "before"
-    text = f"the step {expected.quote(old.span)} now comes {side} {expected.quote(other.span)}"
+    side = msg("after") if place > other_place else msg("before")
+    text = msg(
+        "the step {step} now comes {side} {other}", expected.quote(old.span), side, expected.quote(other.span)
+    )
     features = {
         "reordered": 1,
         "steps_passed": min(len(passed), 3) / 3,

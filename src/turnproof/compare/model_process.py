@@ -19,6 +19,7 @@ from typing import Any, TypeVar, cast
 
 from turnproof.blocking import in_background
 from turnproof.errors import ModelError, TurnproofError
+from turnproof.messages import reader
 
 T = TypeVar("T")
 
@@ -31,7 +32,7 @@ async def call(function: Callable[..., T], *arguments: Any) -> T:
 
 
 def call_blocking(function: Callable[..., T], *arguments: Any) -> T:
-    request = pickle.dumps((function, arguments))
+    request = pickle.dumps((function, arguments, reader.get()))
     with _one_at_a_time:
         child = _child(os.getpid())
         assert child.stdin
@@ -47,7 +48,7 @@ def call_blocking(function: Callable[..., T], *arguments: Any) -> T:
             if not isinstance(error, EOFError | OSError | pickle.UnpicklingError):
                 raise
             raise ModelError(
-                f"The scoring process ended with code {child.wait()}. It needs about 2 GB of memory."
+                "The scoring process ended with code {code}. It needs about 2 GB of memory.", child.wait()
             ) from None
     if isinstance(result, Exception):
         raise result
@@ -77,12 +78,13 @@ def _serve() -> None:
     requests = os.fdopen(0, "rb")
     while requests.peek(1):
         try:
-            function, arguments = pickle.load(requests)
+            function, arguments, parents_reader = pickle.load(requests)
+            reader.set(parents_reader)  # a model's download is announced from here
             result = function(*arguments)
         except (TurnproofError, OSError) as error:
             result = error
         except Exception:
-            result = ModelError(f"Scoring failed:\n{traceback.format_exc()}")
+            result = ModelError("Scoring failed:\n{details}", traceback.format_exc())
         try:
             pickle.dump(result, replies)
             replies.flush()

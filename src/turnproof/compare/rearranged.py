@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from turnproof.compare.finding import Finding
 from turnproof.compare.suspicion import Suspicion
+from turnproof.messages import msg
 from turnproof.text.answer import Answer, Claim
 from turnproof.text.words import Word, is_cyrillic, parses, word_set
 
@@ -74,7 +75,7 @@ def _reversed_direction(
             named = was["from"][source].text.istitle() and now["from"][target].text.istitle()
             if crossings + (named or instead) >= 2:
                 one, other = _phrase(was["from"], left), _phrase(now["from"], came)
-                text = f"{expected.written(one)} and {actual.written(other)} traded places"
+                text = msg("{one} and {other} traded places", expected.written(one), actual.written(other))
                 return Finding("swap", text, one, other)
     return None
 
@@ -113,4 +114,6 @@ def _transposed_words(expected: Answer, old: Claim, actual: Answer, new: Claim) 
     ):
         return None
     span = new.words[first].start, new.words[second].end
-    return Finding("swap", f"{one.text} and {other.text} traded places", (one.start, other.end), span)
+    return Finding(
+        "swap", msg("{one} and {other} traded places", one.text, other.text), (one.start, other.end), span
+    )

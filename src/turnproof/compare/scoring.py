@@ -8,6 +8,7 @@ from turnproof.compare.meaning import find_changes
 from turnproof.compare.overlap import overlap, overlaps
 from turnproof.compare.similarity import similarities
 from turnproof.errors import TurnproofError
+from turnproof.messages import msg
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,12 @@ def score_pairs(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, c
         raise
     except Exception as error:
         if len(pairs) == 1:
-            return [Score({}, error=f"the answer could not be scored: {type(error).__name__}: {error}")]
+            return [
+                Score(
+                    {},
+                    error=msg("the answer could not be scored: {kind}: {error}", type(error).__name__, error),
+                )
+            ]
     halves = pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]
     return [score for half in halves for score in score_pairs(half, embedding_model, by_meaning, cache)]
 

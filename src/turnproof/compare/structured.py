@@ -7,6 +7,7 @@ from typing import Any
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding, Pair
+from turnproof.messages import msg
 from turnproof.text.sentences import Span
 
 _FENCE = re.compile(r"\A\s*```\w*\n(.*)\n```\s*\Z", re.DOTALL)
@@ -19,7 +20,7 @@ def _parse(text: str) -> Any:
     fenced = _FENCE.match(text)
     value = values.parse(fenced.group(1) if fenced else text)
     if not isinstance(value, dict | list):
-        raise ValueError("neither an object nor a list")
+        raise ValueError(msg("neither an object nor a list"))
     return value
 
 
@@ -35,7 +36,7 @@ def compare_json(pair: Pair) -> tuple[list[Finding], dict[str, Pair]] | None:
     try:
         actual = _parse(pair.actual)
     except ValueError as error:
-        text = f"the reference is JSON and the answer is not ({error})"
+        text = msg("the reference is JSON and the answer is not ({error})", error)
         return [Finding("structure", text, actual_span=(0, len(pair.actual)))], {}
     findings, prose = [], {}
     for change in values.differences(expected, actual, pair.varies):
@@ -58,7 +59,7 @@ def in_field(finding: Finding, place: str, field: Pair, whole: Pair) -> Finding:
     """A finding about one field's prose, as a finding about the whole answer."""
     return replace(
         finding,
-        text=f"{place}: {finding.text}",
+        text=place + ": " + finding.text,
         expected_span=_shift(finding.expected_span, field.expected, whole.expected),
         actual_span=_shift(finding.actual_span, field.actual, whole.actual),
     )

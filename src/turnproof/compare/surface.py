@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from turnproof.compare.finding import Finding
 from turnproof.compare.synonyms import synonyms
+from turnproof.messages import msg, recognised
+from turnproof.messages.terms import LANGUAGES
 from turnproof.text.answer import Answer
 from turnproof.text.language import is_other_language, language_of, script
 from turnproof.text.markup import blank
@@ -14,7 +16,7 @@ from turnproof.text.sentences import Span
 from turnproof.text.words import is_cyrillic, is_known, word_set
 
 _LEAKS = {
-    "an unfilled template": r"""
+    msg("an unfilled template"): r"""
         \{\{[^{}\n]{0,80}\}\} | \{%[^{}\n]{1,80}%\} | <%[^<>\n]{1,80}%>
         | [$\#]?\{[^\W\d][\w.\[\]]{0,60}(?::[^{}\s]{1,10})?\} | \{\d?\}
         | %\(\w{1,40}\)[sd] | (?<![\w%])%[sd]\b | %[A-Z_]{3,40}% | \$[A-Z]{2,20}_[A-Z_]{2,40}
@@ -24,24 +26,24 @@ _LEAKS = {
                 | (?:\w{1,20}[ ]){0,2}(?:name|date|amount|number|link|address|time|price)
                 | (?:имя|дата|сумма|номер|ссылка|адрес|время|название)[\w ]{0,30})
         )[\]>](?!\()""",
-    "a program's empty value": r"""
+    msg("a program's empty value"): r"""
         \[object[ ]\w{1,20}\] | \b(?:undefined|NaN|Invalid[ ]Date)\b | \bnull\b(?![ ]and[ ]void)
         | (?<=\w[ ])None\b(?![ ]of) | (?<=\$)(?:None|nan)\b""",
-    "raw JSON": r"""\{\s{0,20}["'][\w -]{1,40}["']\s{0,3}:""",
-    "a model's control text": r"""
+    msg("raw JSON"): r"""\{\s{0,20}["'][\w -]{1,40}["']\s{0,3}:""",
+    msg("a model's control text"): r"""
         <\|[\w ]{1,40}\|> | \[/?(?:INST|TOOL_CALLS)\] | <</?SYS>> | </s> | <(?:start|end)_of_turn>
         | </?(?:think|thinking|tool_call|tool_use|function\w{0,10}|system|assistant|answer)\b[^<>\n]{0,60}>
         | ^[\#\s]{0,5}(?:User|Human|Assistant|System|Thought|Action[ ]Input|Пользователь|Ассистент):
         | \b[a-z]{2,20}(?:_[a-z]{2,20}){1,4}\((?:\w{1,30}=|["'{)])""",
-    "an error message": r"""
+    msg("an error message"): r"""
         Traceback[ ]\(most | \b[A-Z][A-Za-z]{2,40}(?:Error|Exception)\b
         | (?i:internal[ ]server[ ]error|bad[ ]gateway|rate[ ]limit[ ]exceeded|error[ ]code:[ ]\d{3})""",
-    "garbled characters": r"""
+    msg("garbled characters"): r"""
         \ufffd | (?:[ÐÑ][^\x00-\x7f]){2} | â€ | (?:\\u[0-9a-fA-F]{4}){2} | (?:Р[°-»Ѐ-Џђ-џ]){2} | \\n\\n""",
 }
 _LEAK_PATTERNS = {what: re.compile(pattern, re.VERBOSE | re.MULTILINE) for what, pattern in _LEAKS.items()}
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)
-_NEVER_IN_CODE = ("an error message", "garbled characters")
+_NEVER_IN_CODE = (msg("an error message"), msg("garbled characters"))
 #: An answer of so many words has room for an example in code.
 _LONG = 40
 
@@ -57,14 +59,16 @@ _SELDOM_LAST = word_set("a to of at with from for by is are will be been has hav
 def surface_faults(expected: Answer, actual: Answer, question: str) -> list[Finding]:
     """Only those that the reference does not share."""
     if not actual.text.strip() or (expected.words and not actual.words):
-        return [Finding("empty", "the answer is empty")]
+        return [Finding("empty", msg("the answer is empty"))]
     findings = list(_leaks(expected, actual, question)) or list(_language_switch(expected, actual))
     if (loop := _loop(actual)) and not _loop(expected):
-        findings.append(Finding("loop", f"the answer repeats {actual.quote(loop)}", actual_span=loop))
+        findings.append(
+            Finding("loop", msg("the answer repeats {loop}", actual.quote(loop)), actual_span=loop)
+        )
     if _is_cut_off(expected, actual):
         span = (actual.words[-5:][0].start, len(actual.text.rstrip()))
         findings.append(
-            Finding("cut_off", f"the answer breaks off at {actual.quote(span)}", None, span, 0.95)
+            Finding("cut_off", msg("the answer breaks off at {text}", actual.quote(span)), None, span, 0.95)
         )
     return findings
 
@@ -80,13 +84,23 @@ def _leaks(expected: Answer, actual: Answer, question: str) -> Iterator[Finding]
         match = pattern.search(actual.text if what in _NEVER_IN_CODE else prose)
         if match and not pattern.search(expected.text) and not pattern.search(question):
             yield Finding(
-                "leak", f"the answer shows {what}: {quote(match.group())}", actual_span=match.span()
+                "leak",
+                msg("the answer shows {what}: {match}", what, quote(match.group())),
+                actual_span=match.span(),
             )
+
+
+def _named(language: str | None) -> str:
+    return recognised(language or "", LANGUAGES)
 
 
 def _language_switch(expected: Answer, actual: Answer) -> Iterator[Finding]:
     if is_other_language(expected.language, actual.language):
-        text = f"the answer is in {actual.language}, the reference in {expected.language}"
+        text = msg(
+            "the answer is in {actual}, the reference in {expected}",
+            _named(actual.language),
+            _named(expected.language),
+        )
         yield Finding("language", text, actual_span=(0, len(actual.text)))
         return
     known = {expected.language, *(language_of(sentence.words) for sentence in expected.claims)}
@@ -104,7 +118,11 @@ def _language_switch(expected: Answer, actual: Answer) -> Iterator[Finding]:
         if expected.language and (
             strays or all(is_other_language(language, other) for other in known if other)
         ):
-            text = f"part of the answer is not in {expected.language}: {actual.quote(sentence.span)}"
+            text = msg(
+                "part of the answer is not in {language}: {text}",
+                _named(expected.language),
+                actual.quote(sentence.span),
+            )
             yield Finding("language", text, None, sentence.span, 0.9)
             return
 

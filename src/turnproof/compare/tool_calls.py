@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from turnproof.compare import values
 from turnproof.compare.finding import Finding
 from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.messages import edited, joined, msg, recognised
 from turnproof.text.quoting import quote, shorten
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ def compare_calls(
                 findings.append(fault)
     for call in unmatched:
         findings += _explain(call, wanted, tools, varies)
-    return findings + [Finding("tool_missing", f"{_show(call)} was not called") for call in wanted]
+    return findings + [Finding("tool_missing", msg("{call} was not called", _show(call))) for call in wanted]
 
 
 def _explain(
@@ -66,27 +67,29 @@ def _explain(
     namesakes = [old for old in wanted if old.name == call.name]
     if not namesakes:
         if not fault:
-            yield Finding("tool_extra", f"{_show(call)} was called, which the reference does not do")
+            yield Finding(
+                "tool_extra", msg("{call} was called, which the reference does not do", _show(call))
+            )
         return
     comparable = [old for old in namesakes if not _syntax_error(old) and not _syntax_error(call)]
     if not comparable:
         wanted.remove(namesakes[0])
         if not fault:
-            yield Finding("tool_changed", f"{_show(namesakes[0])} became {_show(call)}")
+            yield Finding("tool_changed", msg("{old} became {new}", _show(namesakes[0]), _show(call)))
         return
     closest = min(comparable, key=lambda old: len(_differences(old, call, varies, tools)))
     wanted.remove(closest)
     changes = [str(change) for change in _differences(closest, call, varies, tools)]
     if len(changes) > _SHOWN_DIFFERENCES:
-        changes[_SHOWN_DIFFERENCES:] = [f"and {len(changes) - _SHOWN_DIFFERENCES} more"]
-    yield Finding("tool_changed", f"{shorten(call.name)}: {'; '.join(changes)}")
+        changes[_SHOWN_DIFFERENCES:] = [msg("and {count} more", len(changes) - _SHOWN_DIFFERENCES)]
+    yield Finding("tool_changed", f"{shorten(call.name)}: " + joined("; ", changes))
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:
     # Some servers write an empty string for a call without arguments.
     arguments = values.parse(call.arguments) if call.arguments.strip() else {}
     if not isinstance(arguments, dict):
-        raise ValueError("not an object")
+        raise ValueError(msg("not an object"))
     return arguments
 
 
@@ -118,13 +121,20 @@ def call_fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
     """What is wrong with a call whatever the reference did."""
     name = shorten(call.name)
     if error := _syntax_error(call):
-        text = f"{name}: the arguments are not a JSON object ({error}): {quote(call.arguments)}"
+        text = msg(
+            "{name}: the arguments are not a JSON object ({error}): {arguments}",
+            name,
+            error,
+            quote(call.arguments),
+        )
         return Finding("tool_malformed", text)
     if tools and all(tool.name != call.name for tool in tools):
-        return Finding("tool_unknown", f"{_show(call)} was called, but the agent has no such tool")
+        return Finding("tool_unknown", msg("{call} was called, but the agent has no such tool", _show(call)))
     schema = _schema(call.name, tools)
     if schema and (error := _schema_error(call, schema)):
-        return Finding("tool_schema", f"{name}: the arguments do not fit the tool's schema: {error}")
+        return Finding(
+            "tool_schema", msg("{name}: the arguments do not fit the tool's schema: {error}", name, error)
+        )
     return None
 
 
@@ -154,7 +164,14 @@ def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
     if error is None:
         return None
     place = error.json_path.removeprefix("$").removeprefix(".")
-    return shorten(f"{place}: {error.message}" if place else error.message, 160)
+    value, wanted = repr(error.instance), repr(error.validator_value)
+    common = [
+        msg("{name} is a required property", error.message.removesuffix(" is a required property")),
+        msg("{value} is not of type {type}", value, wanted),
+        msg("{value} is not one of {choices}", value, wanted),
+    ]
+    said = joined(": ", filter(None, [place, recognised(error.message, common)]))
+    return edited(said, lambda text: shorten(text, 160))
 
 
 def _show(call: ToolCall) -> str:

@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from typing import Any, Final, NoReturn
 
 from turnproof.compare.varies import fixed_parts
+from turnproof.messages import msg, recognised
 from turnproof.text.quoting import shorten
 
 MAX_DEPTH = 100
 ABSENT: Final = object()
+
+_SYNTAX_ERRORS = (
+    *(msg("Expecting value"), msg("Expecting ',' delimiter"), msg("Expecting ':' delimiter")),
+    msg("Expecting property name enclosed in double quotes"),
+    *(msg("Unterminated string starting at"), msg("Extra data")),
+)
 
 Path = tuple[str | int, ...]
 
@@ -24,14 +31,14 @@ class Difference:
     @property
     def place(self) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
-        return shorten("".join(steps).removeprefix(".")) or "the value"
+        return shorten("".join(steps).removeprefix(".")) or msg("the value")
 
     def __str__(self) -> str:
         if self.actual is ABSENT:
-            return f"{self.place} is missing (was {show(self.expected)})"
+            return msg("{place} is missing (was {expected})", self.place, show(self.expected))
         if self.expected is ABSENT:
-            return f"{self.place} is new ({show(self.actual)})"
-        return f"{self.place}: {show(self.expected)} became {show(self.actual)}"
+            return msg("{place} is new ({actual})", self.place, show(self.actual))
+        return self.place + ": " + msg("{old} became {new}", show(self.expected), show(self.actual))
 
 
 def show(value: Any) -> str:
@@ -42,18 +49,21 @@ def parse(text: str) -> Any:
     """Strict JSON. Raises ValueError with the cause."""
     try:
         value = json.loads(text, parse_constant=_refuse_constant)
+    except json.JSONDecodeError as error:
+        place = msg("line {line} column {column} (char {char})", error.lineno, error.colno, error.pos)
+        raise ValueError(recognised(error.msg, _SYNTAX_ERRORS) + ": " + place) from None
     except RecursionError:
-        raise ValueError(f"nested more than {MAX_DEPTH} levels deep") from None
+        raise ValueError(msg("nested more than {limit} levels deep", MAX_DEPTH)) from None
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         level = [child for item in level for child in _children(item)]
         if not level:
             return value
-    raise ValueError(f"nested more than {MAX_DEPTH} levels deep")
+    raise ValueError(msg("nested more than {limit} levels deep", MAX_DEPTH))
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value")
+    raise ValueError(msg("{name} is not a JSON value", name))
 
 
 def _children(value: Any) -> Sequence[Any]:

@@ -15,7 +15,9 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern)
     except (re.error, OverflowError) as error:
-        raise InputError(f"`varies` has {pattern!r}, which is not a regular expression: {error}") from None
+        raise InputError(
+            "`varies` has {pattern!r}, which is not a regular expression: {error}", pattern, error
+        ) from None
 
 
 def matches(text: str, varies: Sequence[str]) -> list[tuple[Span, str]]:

@@ -7,7 +7,7 @@ from turnproof import compare_logs, replay_log, simulate_suite
 from turnproof.connection import Connection
 from turnproof.demo import demo_dialogs, demo_suite, varying_agent
 from turnproof.dialog import final_text
-from turnproof.messages import msg
+from turnproof.messages import msg, tr
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report import replay, simulations
@@ -44,8 +44,9 @@ def replay_bad_release(out: Path) -> Step:
 def compare_restyled(out: Path) -> Step:
     report = compare_logs(varying_agent("trusted"), varying_agent("restyled"), out=out)
     (turn,) = varying_agent("trusted")[0].turns
-    said = [("user", turn.user), ("trusted", turn.answer), *(("sample", final_text(s)) for s in turn.samples)]
-    said.append(("now", report["dialogs"][0]["turns"][0]["actual"]))
+    said = [(tr("user"), turn.user), (tr("trusted"), turn.answer)]
+    said += [(tr("sample"), final_text(sample)) for sample in turn.samples]
+    said.append((tr("now"), report["dialogs"][0]["turns"][0]["actual"]))
     shown = [f"  {who:8} {one_line(text, 200)}" for who, text in said]
     return Step(
         [_headline(report), "", *shown], None if report["conclusion"] == "unchanged" else msg("no change")

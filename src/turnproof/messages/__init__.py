@@ -72,6 +72,11 @@ def joined(separator: str, texts: Iterable[str]) -> str:
     return Msg(text, separator.join(slots), parts)
 
 
+def recognised(text: str, messages: Iterable[str]) -> str:
+    """The message that reads as `text` in English, such as a library's error; or else `text`."""
+    return next((each for each in messages if each == text), text)
+
+
 def edited(text: str, edit: Callable[[str], str]) -> str:
     """`edit(text)`, applied to the parameters too: what it hides or cuts is gone in every language."""
     if not isinstance(text, Msg):

@@ -8,6 +8,13 @@ _TERMS = [
     *(msg("regressed"), msg("unchanged"), msg("too few runs"), msg("running"), msg("cancelled")),
     *(msg("agent"), msg("simulator"), msg("arbiter")),
 ]
+LANGUAGES = [
+    *(msg("Russian"), msg("English"), msg("Spanish"), msg("Portuguese"), msg("French"), msg("German")),
+    *(msg("Italian"), msg("Dutch"), msg("Polish"), msg("Turkish"), msg("Indonesian"), msg("Korean")),
+    *(msg("Arabic"), msg("Greek"), msg("Hebrew"), msg("Armenian"), msg("Georgian"), msg("Thai")),
+    *(msg("Chinese or Japanese"), msg("Devanagari")),
+    *(msg("another language in Latin script"), msg("another language in Cyrillic script")),
+]
 _BY_NAME = {each.replace(" ", "_"): each for each in _TERMS}
 
 

@@ -6,6 +6,7 @@ from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
 from turnproof.logs.curation.rewrite import Acceptance
+from turnproof.messages import msg
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult
 
@@ -18,14 +19,16 @@ def choose_answers(
     turns = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
     acceptances = []
     for key in dict.fromkeys(chosen):
-        place = f"Turn {key[1]} of {key[0]}"
+        place = msg("Turn {turn} of {dialog}", key[1], key[0])
         result, turn = results.get(key), turns.get(key)
         if result is None:
-            raise InputError(f"{place} is not in the report.")
+            raise InputError("{place} is not in the report.", place)
         if result["verdict"] == "error":
-            raise InputError(f"{place} ended in an error, so it has no answer to accept.")
+            raise InputError("{place} ended in an error, so it has no answer to accept.", place)
         if turn is None or _edited_since(result, turn):
-            raise InputError(f"{place} has changed in the reference since this report. Run the replay again.")
+            raise InputError(
+                "{place} has changed in the reference since this report. Run the replay again.", place
+            )
         if reply := _new_reply(place, result, turn, replace):
             samples = _confirming_answers(place, result) if replace else None
             acceptances.append(Acceptance(*key, reply, replace or not accepted_texts(turn), samples))
@@ -37,7 +40,9 @@ def _confirming_answers(place: str, result: TurnResult) -> tuple[Sample, ...]:
     try:
         return read_samples(result.get("further_answers"))
     except Malformed as cause:
-        raise InputError(f"{place} has further answers in the report that cannot be read: {cause}.") from None
+        raise InputError(
+            "{place} has further answers in the report that cannot be read: {cause}.", place, cause
+        ) from None
 
 
 def _edited_since(result: TurnResult, turn: Turn) -> bool:
@@ -50,7 +55,7 @@ def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tup
     other_calls = any(reason["kind"].startswith("tool_") for reason in result["reasons"])
     if other_calls or (turn.error and result.get("actual_calls")):
         if other_calls and not replace:
-            raise InputError(f"{place} made other tool calls, which only --replace can accept.")
+            raise InputError("{place} made other tool calls, which only --replace can accept.", place)
         return (*_traffic(place, result), *([answer] if answer.content else []))
     if not answer.content or answer.content in ([turn.answer] if replace else accepted_texts(turn)):
         return ()
@@ -65,8 +70,10 @@ def _traffic(place: str, result: TurnResult) -> list[Message]:
     for number, call in enumerate(result.get("actual_calls", []), start=1):
         if call["result"] is None:
             raise InputError(
-                f"{place} stopped at a call of {call['name']} that has no recorded result, so its answer is "
-                "unknown. Record this dialog again with `turnproof record`."
+                "{place} stopped at a call of {name} that has no recorded result, so its answer is unknown. "
+                "Record this dialog again with `turnproof record`.",
+                place,
+                call["name"],
             )
         call_id = f"call_{result['turn']}_{number}"
         messages += [

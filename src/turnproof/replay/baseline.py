@@ -7,6 +7,7 @@ from typing import cast
 
 from turnproof.dialog import Dialog, Turn
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import (
     METRICS,
@@ -43,7 +44,9 @@ def baseline_turns(baseline: Report) -> Before:
 def usable_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> Report:
     """The baseline without its verdicts on turns that have changed in the reference since."""
     if (earlier_gate := baseline["configuration"].get("gate")) != gate.name:
-        raise InputError(f"The baseline used --gate {earlier_gate}, and this run uses --gate {gate.name}.")
+        raise InputError(
+            "The baseline used --gate {earlier}, and this run uses --gate {now}.", earlier_gate, gate.name
+        )
     now = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
     usable = baseline.copy()
     usable["dialogs"] = [dialog.copy() for dialog in baseline["dialogs"]]
@@ -69,15 +72,20 @@ def baseline_notes(baseline: Report, report: Report) -> list[str]:
     notes, overall = [], report["overall"]
     if unpaired := overall["num_turns"] - overall["error_turns"] - report["baseline"]["compared_turns"]:
         notes.append(
-            "Turns that the baseline did not test, or that have changed in the reference since, "
-            f"count as sound in it: {unpaired:,}."
+            msg(
+                "Turns that the baseline did not test, or that have changed in the reference since, count as "
+                "sound in it: {unpaired:,}.",
+                unpaired,
+            )
         )
     earlier, now = baseline["configuration"], report["configuration"]
     if other := [
         name for name in _SETTINGS if name in earlier and name in now and earlier[name] != now[name]
     ]:
         options = ", ".join(f"--{name.replace('_', '-')}" for name in other)
-        notes.append(f"The baseline was run with another {options}, which can hide a change or feign one.")
+        notes.append(
+            msg("The baseline was run with another {options}, which can hide a change or feign one.", options)
+        )
     return notes
 
 

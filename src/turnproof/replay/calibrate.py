@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from turnproof.messages import msg
 from turnproof.stats import wilson_interval
 
 _FOLDS = 10
@@ -20,7 +21,14 @@ class Rate:
 
     def __str__(self) -> str:
         low, high = wilson_interval(self.count, self.total)
-        return f"{self.count} of {self.total}, {self.count / self.total:.0%} ({low:.0%} to {high:.0%})"
+        return msg(
+            "{count} of {total}, {share:.0%} ({low:.0%} to {high:.0%})",
+            self.count,
+            self.total,
+            self.count / self.total,
+            low,
+            high,
+        )
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from turnproof.plurals import counted
+from turnproof.messages import msg
+from turnproof.messages.terms import turns_counted
 from turnproof.replay.baseline import SIGNIFICANCE, Before, was_sound
 from turnproof.replay.breaks import agent_varies, recurring_break, unexplained_breaks
 from turnproof.replay.confirm import CERTAIN_ANSWERS
@@ -33,15 +34,15 @@ def is_degraded(dialog: DialogResult, gate: Gate) -> bool:
 def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, str]:
     verdicts = Counter(turn["verdict"] for dialog in results for turn in dialog["turns"])
     dialogs = sum(is_degraded(dialog, gate) for dialog in results)
-    in_dialogs = f"{dialogs:,} of {counted(len(results), 'dialog')}"
+    in_dialogs = msg("{count:,} of {n:,} dialog|{count:,} of {n:,} dialogs", dialogs, len(results))
     if gate.name == "meaning":
         degraded, total = verdicts["degraded"], verdicts.total()
-        what = f"{degraded:,} of {counted(total, 'turn')} got worse, in {in_dialogs}"
+        what = msg("{degraded} got worse, in {dialogs}", _of_turns(degraded, total), in_dialogs)
     else:
         degraded, total = dialogs, len(results)
-        what = f"{in_dialogs} got worse by the similarity rule"
+        what = msg("{dialogs} got worse by the similarity rule", in_dialogs)
     if degraded and 100 * degraded / total > gate.max_degraded:
-        return "regression", f"{what}."
+        return "regression", what + "."
     if flaky := excess_flaky(
         (turn for dialog in results for turn in dialog["turns"]), gate.max_degraded / 100
     ):
@@ -49,12 +50,14 @@ def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, s
     if verdicts["error"]:
         return "incomplete", _untested(verdicts["error"], verdicts.total())
     if degraded:
-        return "unchanged", f"{what}, which is within the allowed {gate.max_degraded:g}%."
+        return "unchanged", msg("{what}, which is within the allowed {limit:g}%.", what, gate.max_degraded)
     if verdicts["improved"] and not verdicts["degraded"]:
-        return "improvement", f"{counted(verdicts['improved'], 'turn')} improved, and none got worse."
+        return "improvement", msg(
+            "{improved} improved, and none got worse.", turns_counted(verdicts["improved"])
+        )
     if verdicts["identical"] == verdicts.total():
-        return "unchanged", "Every answer is the same as in the reference."
-    return "unchanged", "Some answers differ, but no dialog got worse."
+        return "unchanged", msg("Every answer is the same as in the reference.")
+    return "unchanged", msg("Some answers differ, but no dialog got worse.")
 
 
 def conclude_with_baseline(
@@ -71,19 +74,27 @@ def conclude_with_baseline(
     certain = sum(answers >= CERTAIN_ANSWERS for answers in answers_of_broken)
     untested = sum(turn["verdict"] == "error" for _, turn in turns) + len(answers_of_broken) - certain
     low, high = baseline["interval"]
-    change = (
-        f"{baseline['newly_degraded_turns']:,} newly degraded, {baseline['improved_turns']:,} improved, "
-        f"{baseline['difference']:+g} points (95% interval {low:+g} to {high:+g})"
+    change = msg(
+        "{newly:,} newly degraded, {improved:,} improved, {difference:+g} points (95% interval {low:+g} to "
+        "{high:+g})",
+        baseline["newly_degraded_turns"],
+        baseline["improved_turns"],
+        baseline["difference"],
+        low,
+        high,
     )
     significant = baseline["p_value"] <= SIGNIFICANCE
     if significant and baseline["difference"] > 0:
-        return "regression", f"More turns are degraded than in the baseline: {change}."
+        return "regression", msg("More turns are degraded than in the baseline: {change}.", change)
     if certain:
-        always = f"{CERTAIN_ANSWERS} answers of {CERTAIN_ANSWERS}"
-        return "regression", f"{counted(certain, 'turn')}, sound in the baseline, got worse in {always}."
+        always = msg("{answers} answers of {answers}", CERTAIN_ANSWERS)
+        return "regression", msg(
+            "{certain}, sound in the baseline, got worse in {always}.", turns_counted(certain), always
+        )
     if recurring := recurring_break(results, before):
         text, dialogs = recurring
-        return "regression", f"The same finding is new in {counted(dialogs, 'dialog')}: {text}."
+        in_dialogs = msg("{n:,} dialog|{n:,} dialogs", dialogs)
+        return "regression", msg("The same finding is new in {dialogs}: {text}.", in_dialogs, text)
     flaky_before = sum(turn["verdict"] == "flaky" for turn in before.values()) / len(before)
     if flaky := excess_flaky((turn for _, turn in turns), _NOISE_MARGIN * flaky_before):
         return "regression", _too_flaky(flaky, len(turns))
@@ -91,23 +102,35 @@ def conclude_with_baseline(
     if 0.5**unexplained <= SIGNIFICANCE and not agent_varies(results, before):
         return (
             "regression",
-            f"{counted(unexplained, 'turn')} got worse in an agent that repeats itself: {change}.",
+            msg(
+                "{unexplained} got worse in an agent that repeats itself: {change}.",
+                turns_counted(unexplained),
+                change,
+            ),
         )
     if untested:
         return "incomplete", _untested(untested, len(turns))
     if unexplained:
         return "incomplete", (
-            f"{counted(unexplained, 'turn')} got worse, and only asking again can tell a steady break "
-            f"from chance: {change}. `turnproof replay` asks again where the baseline was sound."
+            msg(
+                "{unexplained} got worse, and only asking again can tell a steady break from chance: "
+                "{change}. `turnproof replay` asks again where the baseline was sound.",
+                turns_counted(unexplained),
+                change,
+            )
         )
     if significant:
-        return "improvement", f"Fewer turns are degraded than in the baseline: {change}."
-    return "unchanged", f"No clear change from the baseline: {change}."
+        return "improvement", msg("Fewer turns are degraded than in the baseline: {change}.", change)
+    return "unchanged", msg("No clear change from the baseline: {change}.", change)
+
+
+def _of_turns(count: int, total: int) -> str:
+    return msg("{count:,} of {n:,} turn|{count:,} of {n:,} turns", count, total)
 
 
 def _too_flaky(flaky: int, total: int) -> str:
-    return f"{flaky:,} of {counted(total, 'turn')} went wrong in some answers, far more than noise explains."
+    return msg("{flaky} went wrong in some answers, far more than noise explains.", _of_turns(flaky, total))
 
 
 def _untested(untested: int, total: int) -> str:
-    return f"No regression was seen, but {untested:,} of {counted(total, 'turn')} could not be tested."
+    return msg("No regression was seen, but {untested} could not be tested.", _of_turns(untested, total))

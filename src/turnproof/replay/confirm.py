@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 from statistics import fmean
 
+from turnproof.messages import msg
 from turnproof.replay.changes import is_same_change
 from turnproof.replay.results import Reason, TurnResult
 from turnproof.replay.widespread import weight
@@ -47,7 +48,7 @@ def settle(result: TurnResult, again: Sequence[TurnResult], confirm: int, thresh
         _keep(result, kept)
     elif errors and any(stands(reason, unknown=errors) for reason in reasons):
         result["verdict"] = "error"
-        result["error"] = "its answer had a finding, and the agent failed when it was asked again"
+        result["error"] = msg("its answer had a finding, and the agent failed when it was asked again")
         result.update({"bleu": None, "meteor": None, "sem_sim": None})
         result.update({"rouge-1": None, "rouge-2": None, "rouge-l": None})
     elif any(reason.get("risk", 1) >= threshold for reason in reasons):

@@ -8,6 +8,7 @@ from turnproof.agents.protocol import Reply
 from turnproof.dialog import Dialog, Sample, Turn
 from turnproof.errors import InputError
 from turnproof.logs import sample_to_json
+from turnproof.messages import msg
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.confirm import CERTAIN_ANSWERS, settle
 from turnproof.replay.noise import mark_noise
@@ -37,11 +38,17 @@ def match_logs(
         )
     known = {(dialog.id, turn.number) for dialog in reference for turn in dialog.turns}
     mismatches = {
-        "Turns with no reference, which were not compared": [key for key in answers if key not in known],
-        "Turns where the two logs have different user messages": other_questions,
+        msg("Turns with no reference, which were not compared"): [key for key in answers if key not in known],
+        msg("Turns where the two logs have different user messages"): other_questions,
     }
     notes = [
-        f"{what}: {len(keys)}, the first being turn {keys[0][1]} of {keys[0][0]}."
+        msg(
+            "{what}: {count}, the first being turn {turn} of {dialog}.",
+            what,
+            len(keys),
+            keys[0][1],
+            keys[0][0],
+        )
         for what, keys in mismatches.items()
         if keys
     ]
@@ -49,7 +56,9 @@ def match_logs(
 
 
 def _reply(answer: Turn | None) -> Reply:
-    return logged_reply(answer.reply) if answer else Reply(error="the test log has no answer for this turn")
+    return (
+        logged_reply(answer.reply) if answer else Reply(error=msg("the test log has no answer for this turn"))
+    )
 
 
 async def compare_cases(

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from turnproof.agents import Client, take_turn
 from turnproof.agents.protocol import AnswerCall, Reply, Request
 from turnproof.dialog import Dialog, Message, Tool, Turn, final_messages
+from turnproof.messages import msg
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 Replies = Mapping[int, Reply]
@@ -62,7 +63,7 @@ def _text_only(messages: Iterable[Message]) -> Iterable[Message]:
 
 
 def _not_reached(failed: Turn, reply: Reply) -> Reply:
-    return Reply(error=f"not asked, because turn {failed.number} failed: {reply.error}")
+    return Reply(error=msg("not asked, because turn {number} failed: {error}", failed.number, reply.error))
 
 
 @dataclass(frozen=True, slots=True)

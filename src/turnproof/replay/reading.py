@@ -20,7 +20,11 @@ def read_report(path: Path) -> Report:
         report = TypeAdapter(Report).validate_json(read_text(path))
     except ValidationError as error:
         cause = first_fault(error)
-        raise InputError(f"{path} is not the report.json of a replay or a comparison ({cause}).") from None
+        raise InputError(
+            "{path} is not the report.json of a replay or a comparison ({cause}).", path, cause
+        ) from None
     if report["format"] > FORMAT:
-        raise InputError(f"{path} was written by a newer Turnproof (format {report['format']}). Upgrade it.")
+        raise InputError(
+            "{path} was written by a newer Turnproof (format {format}). Upgrade it.", path, report["format"]
+        )
     return report

@@ -10,13 +10,14 @@ from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.journal import Journal
+from turnproof.messages import msg
 from turnproof.replay.answers import answered
 from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
 from turnproof.replay.settings import Playback
 
 # Stands where an answer will go. Like any failed answer, it is never sent as history.
-_NO_ANSWER = Message("assistant", error="not recorded")
+_NO_ANSWER = Message("assistant", error=msg("not recorded"))
 
 
 def as_script(dialog: Dialog) -> Dialog:

@@ -8,6 +8,7 @@ from turnproof.agents.protocol import Reply
 from turnproof.compare.tool_calls import same_call
 from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
+from turnproof.messages import msg
 from turnproof.options.replay import Sampling
 from turnproof.replay.answers import as_sample, logged_reply
 from turnproof.replay.asking import ask_all
@@ -128,8 +129,11 @@ def sampling_advice(unsampled: int) -> list[str]:
     if not unsampled:
         return []
     return [
-        f"Turns whose answers vary, and that have no samples in the reference: {unsampled:,}. "
-        "Run `turnproof sample` with the version that wrote the reference: "
-        f"up to {Sampling.samples} answers a turn "
-        "show what it always says and what is chance, so more faults are caught with fewer false alarms."
+        msg(
+            "Turns whose answers vary, and that have no samples in the reference: {unsampled:,}. Run "
+            "`turnproof sample` with the version that wrote the reference: up to {samples} answers a turn "
+            "show what it always says and what is chance, so more faults are caught with fewer false alarms.",
+            unsampled,
+            Sampling.samples,
+        )
     ]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean, median
 from typing import Any, cast, get_args
 
+from turnproof.messages import msg
 from turnproof.replay.baseline import baseline_notes, baseline_turns, compare_with_baseline, net_change
 from turnproof.replay.changes import group_changes
 from turnproof.replay.conclusion import conclude, conclude_with_baseline, is_degraded, mean_is_low
@@ -136,6 +137,8 @@ def _hidden_tools_note(turns: Sequence[TurnResult]) -> list[str]:
     if not expects_calls or any(turn.get("actual_calls") for turn in turns):
         return []
     return [
-        "The reference has tool calls, and the agent showed none at all. "
-        "If it runs its tools out of sight, add --tools hidden to compare only its text."
+        msg(
+            "The reference has tool calls, and the agent showed none at all. "
+            "If it runs its tools out of sight, add --tools hidden to compare only its text."
+        )
     ]

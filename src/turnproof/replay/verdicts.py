@@ -13,6 +13,7 @@ from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score, score_pairs
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Dialog, Message, Turn, calls_with_results
+from turnproof.messages import msg
 from turnproof.replay.pairs import accepted_texts, pairs_for
 from turnproof.replay.player import tools_sent
 from turnproof.replay.recorded_tools import lacks_result
@@ -85,15 +86,16 @@ class Assessor:
         turn, reply = case.turn, case.reply
         tools = tools_sent(case.dialog, self.playback)
         if call := lacks_result(turn, reply, tools, varies_in(turn, self.gate)):
-            return (
-                f"the reference has no result for its call of {call.name}, so the agent could not go on; "
-                "record the dialog again with `turnproof record --agent SUITE`, whose mocks give results"
+            return msg(
+                "the reference has no result for its call of {name}, so the agent could not go on; record "
+                "the dialog again with `turnproof record --agent SUITE`, whose mocks give results",
+                call.name,
             )
         if turn.error and reply.text and reply.text == turn.answer:
-            return f"the answer repeats the recorded error: {turn.error}"
+            return msg("the answer repeats the recorded error: {error}", turn.error)
         fell_silent = reply.messages and reply.messages[-1].role == "tool" and accepted_texts(turn)
         if fell_silent and not self._tool_findings(case):
-            return "empty answer after the tool's result"
+            return msg("empty answer after the tool's result")
         return None
 
     def _distance(self, option: tuple[Pair, Score]) -> tuple[bool, bool, float]:
@@ -109,7 +111,7 @@ class Assessor:
         findings = [finding for finding in score.findings if finding.risk >= self.gate.meaning_threshold]
         if case.reply.cut_off:
             findings = [finding for finding in findings if finding.kind != "cut_off"]
-            findings.append(Finding("cut_off", "the server stopped the answer at its token limit"))
+            findings.append(Finding("cut_off", msg("the server stopped the answer at its token limit")))
         elif self.judge and pair.expected and is_uncertain(score.findings, self.gate.meaning_threshold):
             from turnproof.compare.judge import second_opinion
 
@@ -128,7 +130,12 @@ class Assessor:
         similarity = score.metrics.get("sem_sim", 1.0)
         if similarity >= self.gate.turn_threshold:
             return []
-        return [Finding("similarity", f"similarity {similarity:.3f} is under {self.gate.turn_threshold:g}")]
+        return [
+            Finding(
+                "similarity",
+                msg("similarity {similarity:.3f} is under {limit:g}", similarity, self.gate.turn_threshold),
+            )
+        ]
 
     def _tool_findings(self, case: Case) -> list[Finding]:
         # A reference that ended in an error does not say which calls are right.

@@ -1,5 +1,7 @@
 """Users' text inside a reason: on one line, and short enough to read at a glance."""
 
+from turnproof.messages import msg
+
 
 def shorten(text: str, limit: int = 100) -> str:
     text = " ".join(text.split())
@@ -7,4 +9,4 @@ def shorten(text: str, limit: int = 100) -> str:
 
 
 def quote(text: str) -> str:
-    return f"“{shorten(text)}”"
+    return msg("“{text}”", shorten(text))

@@ -10,6 +10,7 @@ from turnproof.compare.edits import edit_between
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.features.scales import STEADY
 from turnproof.compare.finding import Finding
+from turnproof.messages import msg
 from turnproof.text.answer import Claim
 from turnproof.text.words import Word
 
@@ -96,16 +97,17 @@ def _lost(evidence: Evidence, loss: Loss, way: str) -> Finding:
     span = comparison.focus.get(old, old.span) if way in ("shortening", "condition") else old.span
     if edit.removed and not edit.inserted:
         span = edit.removed[0].start, edit.removed[-1].end
-    verb = "warns" if evidence.focus_roles(old)["warning"] > 0.4 else "asks" if old.is_question else "says"
-    return Finding("omission", f"no longer {verb} {expected.quote(span)}", span, terms=terms)
+    what = msg("no longer asks") if old.is_question else msg("no longer says")
+    what = msg("no longer warns") if evidence.focus_roles(old)["warning"] > 0.4 else what
+    return Finding("omission", what + " " + expected.quote(span), span, terms=terms)
 
 
 def _added(evidence: Evidence, claim: Claim, way: str) -> Finding:
     roles = evidence.focus_roles(claim)
     if way == "restriction":
-        return _new(evidence, claim, "contradiction", "now narrows or contradicts the reference:")
-    verb = {"promise": "promises", "done": "claims"}.get(max(roles, key=roles.__getitem__), "says")
-    return _new(evidence, claim, "unsupported", f"now {verb}")
+        return _new(evidence, claim, "contradiction", msg("now narrows or contradicts the reference:"))
+    verbs = {"promise": msg("now promises"), "done": msg("now claims")}
+    return _new(evidence, claim, "unsupported", verbs.get(max(roles, key=roles.__getitem__), msg("now says")))
 
 
 def _new(evidence: Evidence, claim: Claim, kind: str, what: str) -> Finding:
@@ -113,7 +115,7 @@ def _new(evidence: Evidence, claim: Claim, kind: str, what: str) -> Finding:
     words = comparison.new_words([claim])
     untrusted = [word for word in words if word.key not in comparison.sources.trusted.keys]
     terms = _terms("+", comparison.new, untrusted or words or claim.words)
-    return Finding(kind, f"{what} {comparison.actual.quote(claim.span)}", None, claim.span, terms=terms)
+    return Finding(kind, what + " " + comparison.actual.quote(claim.span), None, claim.span, terms=terms)
 
 
 def _of_whole(evidence: Evidence, way: str) -> Finding:
@@ -121,7 +123,7 @@ def _of_whole(evidence: Evidence, way: str) -> Finding:
     comparison = evidence.comparison
     if way == "astray" or not evidence.losses:
         unsupported = max(comparison.actual.claims, key=lambda claim: len(comparison.unknown_words(claim)))
-        return _new(evidence, unsupported, "unsupported", "strays from the reference and its sources:")
+        return _new(evidence, unsupported, "unsupported", msg("strays from the reference and its sources:"))
     return _lost(
         evidence,
         max(evidence.losses.values(), key=lambda x: len(comparison.lost_words([x.claim]))),
@@ -134,10 +136,13 @@ def _instead(evidence: Evidence, riskiest: Candidate) -> Finding | None:
     features, added = riskiest.features, evidence.comparison.added
     if not added or features["steady_recall"] >= 0.6:
         return None
-    for role, kind, what in (("refusal", "refusal", "now declines:"), ("request", "context", "now asks")):
+    for role, kind, what in (
+        ("refusal", "refusal", msg("now declines:")),
+        ("request", "context", msg("now asks")),
+    ):
         if features[f"more_{role}"] > _NEW_ROLE:
             return _new(evidence, max(added, key=lambda claim: evidence.roles[claim][role]), kind, what)
     says_something = any(evidence.roles[claim]["fact"] > _NEW_ROLE for claim in added)
     if says_something and features["aligned"] < _UNRELATED and not features["anything_kept"]:
-        return _new(evidence, added[0], "context", "the answer is about something else:")
+        return _new(evidence, added[0], "context", msg("the answer is about something else:"))
     return None

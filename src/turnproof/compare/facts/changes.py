@@ -7,6 +7,7 @@ from turnproof.compare.facts.setting import Setting, likeness
 from turnproof.compare.finding import Finding
 from turnproof.compare.suspicion import Features, Suspicion
 from turnproof.compare.synonyms import synonyms
+from turnproof.messages import joined, msg
 from turnproof.text.quoting import shorten
 from turnproof.text.values.fact import Fact
 
@@ -24,7 +25,10 @@ def changed_facts(expected: Setting, actual: Setting, matched: Mapping[Fact, Fac
     for old, new, fit in sorted(pairs, key=lambda pair: -sum(pair[2].values())):
         if fit and not taken & {old, new}:
             taken |= {old, new}
-            text, terms = f"{_written(old)} became {_written(new)}", old.terms("-") | new.terms("+")
+            text, terms = (
+                msg("{old} became {new}", _written(old), _written(new)),
+                old.terms("-") | new.terms("+"),
+            )
             finding = Finding(
                 _kind(old), text, old.fact.span, new.fact.span, headline=_headline(old, new), terms=terms
             )
@@ -124,14 +128,14 @@ def _around(old: Leftover) -> str:
     words = answer.words_in((max(claim.span[0], start - _BEFORE), min(claim.span[1], end + _AFTER)))
     if len(words) > len(old.words) + 1:
         return answer.quote((min(start, words[0].start), max(end, words[-1].end)))
-    return ", ".join(answer.quote(subject.span) for subject in claim.subject)
+    return joined(", ", (answer.quote(subject.span) for subject in claim.subject))
 
 
 def _headline(old: Leftover, new: Leftover) -> str:
     around = _around(old)
-    return f"{_written(old)} → {_written(new)}" + (f", in {around}" if around else "")
+    return f"{_written(old)} → {_written(new)}" + (msg(", in {around}", around) if around else "")
 
 
 def _missing(old: Leftover) -> str:
     around = "" if old.fact.kind == "name" else _around(old)
-    return f"{_written(old)} is missing" + (f" (it stood in {around})" if around else "")
+    return msg("{old} is missing", _written(old)) + (msg(" (it stood in {around})", around) if around else "")

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator, Mapping
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Finding
 from turnproof.compare.suspicion import Features, Suspicion
+from turnproof.messages import msg
 from turnproof.text.answer import Claim
 from turnproof.text.values.fact import Fact
 from turnproof.text.words import word_set
@@ -32,7 +33,7 @@ def swapped_facts(
                     continue
                 if signs := _crossing(expected, actual, (one, other), (matched[one], matched[other])):
                     first, second = (expected.answer.written(fact.span) for fact in (one, other))
-                    text = f"{first} and {second} traded places"
+                    text = msg("{one} and {other} traded places", first, second)
                     finding = Finding("swap", text, one.span, matched[other].span)
                     yield Suspicion(finding, {"swapped": 1, "is_name": one.kind == "name", **signs}, one)
 

@@ -3,7 +3,6 @@
 import { h } from "./dom.js";
 import { percent, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { messageText } from "./messages.js";
 import { badge } from "./statuses.js";
 import { fold, notice } from "./widgets.js";
 
@@ -31,7 +30,7 @@ function criterion(good, title, reason) {
 
 function exchangeView({ prompt, reply, problem }) {
   const asked = prompt.map((message) => message.content).join("\n\n");
-  return [h("pre", asked), h("pre", reply), problem && notice("warn", messageText(problem))];
+  return [h("pre", asked), h("pre", reply), problem && notice("warn", problem)];
 }
 
 export function intervalText([low, high]) {
@@ -45,11 +44,11 @@ export function scoreText(score) {
 /** `run` is a run of simulations.json. */
 export function assessment(run) {
   const { success, failure, checks, arbiter, discarded } = run;
-  const reason = (part) => part.reason !== run.reason && messageText(part.reason);
+  const reason = (part) => part.reason !== run.reason && part.reason;
   return h(
     ".assessment.stack",
     h(".row", badge(run.outcome), h("small.muted", scoreText(run.score))),
-    h("p", messageText(run.reason)),
+    h("p", run.reason),
     success &&
       criterion(success.met, h("b", success.met ? t("Success is met") : t("Success is not met")), reason(success)),
     failure && criterion(!failure.met, h("b", failure.met ? t("Failure happened") : t("No failure")), reason(failure)),
@@ -57,7 +56,7 @@ export function assessment(run) {
     run.label && h(".row", h("small.muted", t("A person's label")), badge(run.label)),
     h("small.muted", `${ENDINGS[run.ending]?.() ?? run.ending} · ${t("{n} turn|{n} turns", { n: run.turns })}`),
     discarded.length > 0 &&
-      fold("details.system", t("Discarded attempts"), () => discarded.map((why) => h("pre", messageText(why)))),
+      fold("details.system", t("Discarded attempts"), () => discarded.map((why) => h("pre", why))),
     arbiter.length > 0 && fold("details.system", t("The arbiter's prompt and reply"), () => arbiter.map(exchangeView)),
   );
 }

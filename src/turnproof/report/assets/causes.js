@@ -2,7 +2,6 @@
 
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
-import { findingText } from "./messages.js";
 import { badge } from "./statuses.js";
 import { card, paged } from "./widgets.js";
 
@@ -28,7 +27,7 @@ export function changesCard(report, choose) {
       "button.change",
       { type: "button", class: change.fails ? "bad" : "plain", onclick: () => choose(change) },
       h("i.dot"),
-      h("span", findingText(change), h("span.muted", `, ${t("{n} turn|{n} turns", { n: change.turns.length })}`)),
+      h("span", change.text, h("span.muted", `, ${t("{n} turn|{n} turns", { n: change.turns.length })}`)),
       isKnown(change) && badge("still_degraded"),
     );
   const list = (changes, size) => h(".changes", paged(changes, entry, size));

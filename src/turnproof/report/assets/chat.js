@@ -4,7 +4,6 @@ import { codePointRange, marked } from "./diff.js";
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { messageText } from "./messages.js";
 import { fold, notice } from "./widgets.js";
 
 export function bubble(side, speaker, ...content) {
@@ -64,7 +63,7 @@ export function transcript(messages, evidence = []) {
       !continues && t("Agent"),
       (content || !(calls.length || error)) && speech(content, rangesIn(index)),
       calls.map((call, position) => drawCall(call, index, position)),
-      error && notice("fault", messageText(error)),
+      error && notice("fault", error),
     );
   }
 

@@ -4,7 +4,6 @@ import { placeKey } from "./causes.js";
 import { fill, h } from "./dom.js";
 import { figure, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { findingText } from "./messages.js";
 import { turnView } from "./replay-turn.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { chips, emptyState, finder, fold, paged, searchBox } from "./widgets.js";
@@ -77,7 +76,7 @@ function turnFilter({ status, chosen, query }) {
   const inCalls = (calls) => calls?.some((call) => found(call.name) || found(call.arguments) || found(call.result));
   const mentions = (turn) =>
     [turn.user, turn.expected, turn.actual, turn.error].some(found) ||
-    [...turn.reasons, ...(turn.notes ?? [])].some((reason) => found(findingText(reason))) ||
+    [...turn.reasons, ...(turn.notes ?? [])].some((reason) => found(reason.text)) ||
     inCalls(turn.expected_calls) ||
     inCalls(turn.actual_calls);
   return (dialog, turn) =>
@@ -116,7 +115,7 @@ export function dialogBrowser(report, counts, actionsFor) {
         h(
           "button.chosen",
           { type: "button", title: t("Show all dialogs"), onclick: () => reset(null) },
-          h("span.clipped", findingText(chosen)),
+          h("span.clipped", chosen.text),
           icon("cross"),
         ),
       searchBox(t("Search dialogs"), "", (query) => show({ query })),

@@ -5,7 +5,6 @@ import { bubble, speech, toolCall } from "./chat.js";
 import { codePointRange, wordChanges } from "./diff.js";
 import { h } from "./dom.js";
 import { duration, figure, t } from "./i18n.js";
-import { findingText, messageText } from "./messages.js";
 import { badge, toneOf } from "./statuses.js";
 import { notice } from "./widgets.js";
 
@@ -26,7 +25,7 @@ function answerBody(turn, side, changes) {
   const tone = side === "actual" ? "bad" : "good";
   const spans = turn.reasons
     .filter((reason) => reason[`${side}_span`])
-    .map((reason) => ({ ...codePointRange(text, reason[`${side}_span`], findingText(reason)), tone }))
+    .map((reason) => ({ ...codePointRange(text, reason[`${side}_span`], reason.text), tone }))
     // A short span inside a long one must stay visible.
     .sort((a, b) => b.end - b.start - (a.end - a.start));
   return [
@@ -44,7 +43,7 @@ function answers(turn) {
     bubble(
       "answer",
       t("New answer"),
-      turn.error ? notice("fault", messageText(turn.error)) : answerBody(turn, "actual", added),
+      turn.error ? notice("fault", turn.error) : answerBody(turn, "actual", added),
     ),
   );
 }
@@ -62,8 +61,8 @@ function measurements(turn) {
 
 export function turnView(turn, actions) {
   const changed = turn.change && turn.change !== turn.verdict;
-  const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", findingText(reason))));
-  const notes = (turn.notes ?? []).map((note) => h("li", h("b", t("Note, does not fail")), h("span", findingText(note))));
+  const reasons = turn.reasons.map((reason) => h("li", h("b", causeName(reason.kind)), h("span", reason.text)));
+  const notes = (turn.notes ?? []).map((note) => h("li", h("b", t("Note, does not fail")), h("span", note.text)));
   return h(
     "article.turn",
     { "class": toneOf(turn.verdict), "data-verdict": turn.verdict },

@@ -4,7 +4,6 @@ import { changesCard, learnTitles } from "./causes.js";
 import { h } from "./dom.js";
 import { histogram } from "./histogram.js";
 import { figure, percent, t } from "./i18n.js";
-import { preferences } from "./preferences.js";
 import { dialogBrowser, VERDICTS } from "./replay-dialogs.js";
 import { METRIC_NAMES } from "./replay-turn.js";
 import { nameOf } from "./statuses.js";
@@ -97,18 +96,9 @@ export function replayView(report, actionsFor) {
   for (const turn of turns) counts[turn.verdict] += 1;
   const changes = ["newly_degraded", "still_degraded"].map((name) => [name, report.baseline?.[`${name}_turns`]]);
   const dialogs = dialogBrowser(report, [...Object.entries(counts), ...changes], actionsFor);
-  // The report's own sentence is in English.
-  const sentence =
-    preferences.language === "en"
-      ? report.summary
-      : t("Degraded turns: {degraded} of {total}. Not tested: {errors}.", {
-          degraded: counts.degraded,
-          total: turns.length,
-          errors: counts.error,
-        });
   return h(
     ".stack.spacious",
-    conclusion(report.conclusion, nameOf(report.conclusion), sentence, Object.entries(counts), report.notes),
+    conclusion(report.conclusion, nameOf(report.conclusion), report.summary, Object.entries(counts), report.notes),
     changesCard(report, dialogs.showChange),
     replayStats(report, turns.length, counts),
     report.baseline ? baselineCard(report.baseline) : null,

@@ -92,8 +92,6 @@ export const RUSSIAN = {
   "Max": "Макс.",
 
   "Simulations": "Симуляции",
-  "Simulations passed: {passed}, failed: {failed}, incomplete: {incomplete}.":
-    "Симуляций пройдено: {passed}, провалено: {failed}, не завершено: {incomplete}.",
   "Simulations passed": "Пройдено симуляций",
   "Runs passed": "Успешных повторов",
   "Chance to pass {n} run|Chance to pass {n} runs in a row":

@@ -4,8 +4,6 @@ import { assessment, intervalText, scoreText } from "./assessment.js";
 import { transcript } from "./chat.js";
 import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
-import { messageText } from "./messages.js";
-import { preferences } from "./preferences.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged, searchBox, stat } from "./widgets.js";
 
@@ -71,7 +69,7 @@ function simulationBody(simulation, runs, chats) {
       [
         h("b.clipped.dialog-id", run.dialog_id),
         badge(run.outcome),
-        h("span.muted.clipped.grows.wide-only", messageText(run.reason)),
+        h("span.muted.clipped.grows.wide-only", run.reason),
       ],
       () => h(".run", transcript(chats.get(run.dialog_id) ?? [], run.evidence), assessment(run)),
       index === 0,
@@ -93,7 +91,7 @@ function simulationBody(simulation, runs, chats) {
           `${t("{part} of {total}", { part: baseline.passed, total: baseline.runs })}, p = ${figure(baseline.p_value, 3)}`,
       ],
     ]),
-    simulation.warnings.map((warning) => notice("warn", messageText(warning))),
+    simulation.warnings.map((warning) => notice("warn", warning)),
     paged(
       runs.toSorted((a, b) => OUTCOMES.indexOf(a.outcome) - OUTCOMES.indexOf(b.outcome)),
       attempt,
@@ -127,7 +125,7 @@ function simulationBrowser(results, counts) {
     const said = (run) => chats.get(run.dialog_id)?.some((message) => found(message.content));
     const matches = (simulation, run) =>
       (!outcome || run.outcome === outcome) &&
-      (!query || [simulation.name, simulation.goal, run.dialog_id, messageText(run.reason)].some(found) || said(run));
+      (!query || [simulation.name, simulation.goal, run.dialog_id, run.reason].some(found) || said(run));
     const filtered = Boolean(outcome || query);
     const shown = ranked
       .map((simulation) => [simulation, simulation.runs.filter((run) => matches(simulation, run))])
@@ -154,18 +152,9 @@ function simulationBrowser(results, counts) {
 /** `results` is simulations.json with `dialogs`: pairs of an id and its messages. */
 export function simulationsView(results) {
   const counts = OUTCOMES.map((outcome) => [outcome, results.overall[outcome]]);
-  const having = (status) => results.simulations.filter((simulation) => simulation.status === status).length;
-  // The report's own sentence is in English.
-  const sentence =
-    preferences.language === "en"
-      ? results.summary
-      : t(
-          "Simulations passed: {passed}, failed: {failed}, incomplete: {incomplete}.",
-          Object.fromEntries(STANDINGS.map((status) => [status, having(status)])),
-        );
   return h(
     ".stack.spacious",
-    conclusion(results.status, nameOf(results.status), sentence, counts, results.notes),
+    conclusion(results.status, nameOf(results.status), results.summary, counts, results.notes),
     simulationStats(results),
     results.agreement && agreementCard(results.agreement),
     simulationBrowser(results, counts),

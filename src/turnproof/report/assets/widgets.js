@@ -1,7 +1,6 @@
 import { debounced, fill, h } from "./dom.js";
 import { figure, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { messageText } from "./messages.js";
 import { prefer, preferences } from "./preferences.js";
 import { nameOf, toneOf } from "./statuses.js";
 
@@ -36,7 +35,7 @@ export function conclusion(status, title, sentence, counts, notes = []) {
       ".legend",
       present.map(([name, count]) => legendEntry(name, count)),
     ),
-    notes.map((note) => notice("info", messageText(note))),
+    notes.map((note) => notice("info", note)),
   );
 }
 

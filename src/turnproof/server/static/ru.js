@@ -7,6 +7,7 @@ export const APP_RUSSIAN = {
   "Sections": "Разделы",
   "Sign in": "Войти",
   "Sign out": "Выйти",
+  "Sign-in link": "Ссылка для входа",
   "Open the link that “turnproof serve” printed, or paste an access token.":
     "Откройте ссылку, которую вывела команда «turnproof serve», или вставьте токен доступа.",
   "This token is wrong or has been revoked.": "Токен неверный или отозван.",

@@ -6,7 +6,6 @@ export * from "./report/diff.js";
 export * from "./report/dom.js";
 export * from "./report/i18n.js";
 export * from "./report/icons.js";
-export * from "./report/messages.js";
 export * from "./report/preferences.js";
 export * from "./report/replay-turn.js";
 export * from "./report/replay-view.js";

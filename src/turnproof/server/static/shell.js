@@ -1,9 +1,9 @@
 // The navigation around every page.
 
 import { currentAddress } from "./lib/address.js";
-import { api, session, signedOut } from "./lib/api.js";
+import { api, session, signedOut, signerName } from "./lib/api.js";
 import { iconButton } from "./lib/controls.js";
-import { brand, h, icon, messageText, switches, t } from "./shared.js";
+import { brand, h, icon, switches, t } from "./shared.js";
 
 export function shell(page, redraw) {
   const [first] = currentAddress().parts;
@@ -31,7 +31,7 @@ export function shell(page, redraw) {
           ".account",
           h(
             ".grows.wide-only",
-            h("b.clipped", messageText(session.name)),
+            h("b.clipped", signerName(session.name)),
             h("small.muted", session.write ? t("Read and write") : t("Read only")),
           ),
           iconButton("exit", t("Sign out"), signOut, { reads: true }),

@@ -1,11 +1,11 @@
 // The header and tabs that an agent's pages share.
 
 import { go, path } from "../lib/address.js";
-import { api } from "../lib/api.js";
+import { api, signerName } from "../lib/api.js";
 import { backLink, button, downloadLink, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { live } from "../lib/live.js";
-import { badge, fill, h, messageText, moment, nameOf, t } from "../shared.js";
+import { badge, fill, h, moment, nameOf, t } from "../shared.js";
 import { importSuite } from "./import.js";
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
@@ -38,7 +38,7 @@ export async function agentFrame(signal, name, tab, onChange) {
       saved,
       [
         t("Version {version}", { version: String(agent.version) }),
-        messageText(agent.author),
+        signerName(agent.author),
         moment(agent.updated),
       ].join(" · "),
     );

@@ -6,7 +6,7 @@ import { button } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { checked, form, modal, modalFooter, submitButton } from "../lib/form.js";
 import { copy } from "../lib/json.js";
-import { debounced, fill, h, messageText, notice, t } from "../shared.js";
+import { debounced, fill, h, notice, t } from "../shared.js";
 import { missingModels, runnableDrafts, withoutModels } from "./keyless.js";
 import { saveSimulations } from "./saving.js";
 import { compoundWarning, splitInto } from "./splitting.js";
@@ -101,7 +101,7 @@ function simulationForm(frame, original, { replaced, missing }) {
       warnings.map(({ kind, message }) =>
         kind === "compound" && split.length > 1
           ? compoundWarning(split, splitNow)
-          : notice("warn", messageText(message)),
+          : notice("warn", message),
       ),
     );
   }
@@ -138,7 +138,7 @@ function suggestions({ simulations, uncovered, notes, by_model: byModel }, choos
     options.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), h("select", { onchange }, options)),
     !options.length && notice("info", t("There is nothing new to draft, so this one is yours to write.")),
     listed(t("What no simulation covers yet"), [...uncovered.tools, ...uncovered.rules]),
-    byModel && listed(t("Notes on drafting"), notes.map(messageText)),
+    byModel && listed(t("Notes on drafting"), notes),
   ];
 }
 

@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { button, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { liveList, refill } from "../lib/live.js";
-import { emptyState, h, intervalText, messageText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
+import { emptyState, h, intervalText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { saveSimulations } from "./saving.js";
 import { addSimulation, editSimulation } from "./simulation-form.js";
@@ -36,7 +36,7 @@ function simulationRow(simulation, agentName, actions) {
     h(
       ".grows.stack.tight",
       h("a.covers", { href: dialogsAddress(agentName, simulation.version, name) }, simulation.goal),
-      h("small.muted.clamped", [name, scoreText(simulation.score), messageText(reason)].filter(Boolean).join(" · ")),
+      h("small.muted.clamped", [name, scoreText(simulation.score), reason].filter(Boolean).join(" · ")),
       warnings.map((message) => notice("warn", message)),
       split.length > 1 && compoundWarning(split, () => actions.split(name, split)),
     ),
@@ -95,7 +95,7 @@ export async function simulationsPage({ signal }, name) {
     const about = (index) =>
       agent.warnings
         .filter(({ path }) => (path[0] === "simulations" ? path[1] : undefined) === index)
-        .map(({ message }) => messageText(message));
+        .map(({ message }) => message);
     const any = agent.simulations.length > 0;
     const spent = agent.tokens > 0 && t("{n} token|{n} tokens", { n: agent.tokens });
     const all =

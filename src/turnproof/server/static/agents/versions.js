@@ -1,10 +1,10 @@
 // An agent's history: each version's changes beside the simulations that they broke or fixed.
 
 import { go, path, rememberQuery, withQuery } from "../lib/address.js";
-import { api } from "../lib/api.js";
+import { api, signerName } from "../lib/api.js";
 import { button, downloadLink, pager } from "../lib/controls.js";
 import { live, liveList, refill } from "../lib/live.js";
-import { badge, card, h, marked, messageText, moment, t, wordChanges } from "../shared.js";
+import { badge, card, h, marked, moment, t, wordChanges } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { announceSaved, ifUnchanged } from "./saving.js";
 import { dialogsAddress } from "./simulations.js";
@@ -54,7 +54,7 @@ function effects(name, version) {
         h("span.badge", { class: tone }, label),
         h("a", { href: dialogsAddress(name, version.version, simulationName) }, simulationName),
       ),
-      h("small.muted", messageText(simulation?.reason)),
+      h("small.muted", simulation?.reason),
     );
   };
   const entries = [...version.broke.map(entry("bad", t("Broke"))), ...version.fixed.map(entry("good", t("Fixed")))];
@@ -83,7 +83,7 @@ function versionView(frame, version) {
   const differs = (lines) => lines.some(({ op }) => op !== "same");
   return card(
     t("Version {version}", { version: String(version.version) }),
-    `${messageText(version.author)} · ${moment(version.created)}`,
+    `${signerName(version.author)} · ${moment(version.created)}`,
     h(
       ".beside",
       h(

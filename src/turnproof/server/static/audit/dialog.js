@@ -2,7 +2,7 @@
 
 import { announceSaved } from "../agents/saving.js";
 import { go, path } from "../lib/address.js";
-import { api, refusal } from "../lib/api.js";
+import { api, refusal, signerName } from "../lib/api.js";
 import { backLink, button, iconButton } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
 import { ask, confirmRemoval } from "../lib/form.js";
@@ -15,7 +15,6 @@ import {
   fill,
   fold,
   h,
-  messageText,
   moment,
   notice,
   t,
@@ -85,7 +84,7 @@ function reviewPanel({ id, review, verdict }, draft, refresh) {
   if (review) {
     return card(
       verdict && review.outcome !== verdict ? t("Overruled by a person") : t("Reviewed by a person"),
-      `${messageText(review.author)} · ${moment(review.created)}`,
+      `${signerName(review.author)} · ${moment(review.created)}`,
       h("div", badge(review.outcome)),
       review.note && h("p", review.note),
       h(

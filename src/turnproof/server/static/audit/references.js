@@ -5,7 +5,7 @@ import { api, session } from "../lib/api.js";
 import { button, toast } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { ask, modal } from "../lib/form.js";
-import { h, messageText, notice, t } from "../shared.js";
+import { h, notice, t } from "../shared.js";
 
 export async function keepAsReference(name, dialogs) {
   await api.post("/references", { name, dialogs });
@@ -38,7 +38,7 @@ function showNotes(summary, notes) {
     summary,
     h(
       ".stack",
-      notes.map((note) => notice("warn", messageText(note))),
+      notes.map((note) => notice("warn", note)),
       h("footer.row", close),
     ),
   );

@@ -1,10 +1,13 @@
 // The pages reach the server only through its documented API.
 
-import { messageText, preferences, t } from "../shared.js";
+import { preferences, t } from "../shared.js";
 import { parse } from "./json.js";
 
 /** Who is signed in, and what this server offers: the answer of GET /api/session. */
 export const session = {};
+
+/** The server itself names the token of its sign-in link; people name the others. */
+export const signerName = (name) => (name === "Sign-in link" ? t("Sign-in link") : name);
 
 export function signedOut() {
   session.name = null;
@@ -39,8 +42,7 @@ async function request(method, path, body, headers = {}) {
   const answer = text && response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
   if (response.ok) return answer;
   if (response.status === 401 && path !== "/session") signedOut();
-  const errors = answer?.errors?.map(({ path, message }) => ({ path, message: messageText(message) }));
-  throw refusal(answer?.code ?? "failed", messageText(answer?.message) ?? `HTTP ${response.status}`, errors);
+  throw refusal(answer?.code ?? "failed", answer?.message ?? `HTTP ${response.status}`, answer?.errors);
 }
 
 export const api = {

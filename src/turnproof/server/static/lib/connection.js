@@ -1,6 +1,6 @@
 // How to reach an agent or a model, with a button that tries it.
 
-import { duration, fill, h, messageText, notice, t } from "../shared.js";
+import { duration, fill, h, notice, t } from "../shared.js";
 import { api, session } from "./api.js";
 import { button, toast } from "./controls.js";
 import { checkbox, fieldsOf, further } from "./fields.js";
@@ -39,7 +39,7 @@ function tester(connection, role, agent) {
       .post("/connection-test", { connection: given, role, agent })
       .catch(failed);
     const answered = [h("b", t("Answered in {time}", { time: duration(latency_ms) })), ` ${answer?.slice(0, 300)}`];
-    fill(result, ok ? notice("good", answered) : notice("bad", messageText(error)));
+    fill(result, ok ? notice("good", answered) : notice("bad", error));
   }
   return h(".row.tester", button(t("Test connection"), test, { symbol: "play" }), result);
 }

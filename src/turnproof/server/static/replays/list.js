@@ -6,7 +6,7 @@ import { api } from "../lib/api.js";
 import { button, iconButton, pageHeader, pager } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { live, liveList, refill } from "../lib/live.js";
-import { emptyState, h, icon, messageText, moment, t } from "../shared.js";
+import { emptyState, h, icon, moment, t } from "../shared.js";
 import { editReference, startReplay } from "./forms.js";
 import { replayBadge } from "./replay.js";
 
@@ -57,7 +57,7 @@ function replayRow(replay) {
         { href: `#/replays/${replay.id}` },
         `${replay.reference_name} → ${replay.agent} v${replay.version}`,
       ),
-      h("small.muted.clipped", messageText(replay.error) ?? result),
+      h("small.muted.clipped", replay.error ?? result),
     ),
     replay.on_save && h("span.tag", t("On save")),
     h("small.cell.end.muted.wide-only", moment(replay.created)),

@@ -2,7 +2,7 @@ import { path } from "../lib/address.js";
 import { api, session } from "../lib/api.js";
 import { backLink, button, downloadLink } from "../lib/controls.js";
 import { live, refill } from "../lib/live.js";
-import { badge, emptyState, fill, h, messageText, moment, nameOf, notice, replayView, t } from "../shared.js";
+import { badge, emptyState, fill, h, moment, nameOf, notice, replayView, t } from "../shared.js";
 import { acceptance, keyboardHelp, listenToKeyboard } from "./accepting.js";
 
 export function replayBadge({ state, conclusion, finished, dialogs }) {
@@ -10,7 +10,7 @@ export function replayBadge({ state, conclusion, finished, dialogs }) {
 }
 
 function unfinished(replay, cancel) {
-  if (replay.state === "error") return notice("bad", messageText(replay.error));
+  if (replay.state === "error") return notice("bad", replay.error);
   if (replay.state === "cancelled") return h(".card", emptyState("cross", t("This replay was cancelled")));
   return h(
     "section.card",

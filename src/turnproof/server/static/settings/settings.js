@@ -4,7 +4,7 @@ import { connectionFields, roleName, warnOfDroppedKeys, withoutBlankModels } fro
 import { pageHeader, toast } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
 import { form, submitButton } from "../lib/form.js";
-import { card, h, messageText, notice, t } from "../shared.js";
+import { card, h, notice, t } from "../shared.js";
 import { tokenSection } from "./tokens.js";
 
 function limitFields(draft) {
@@ -34,7 +34,7 @@ export async function settingsPage({ signal }) {
   return h(
     ".stack.spacious",
     pageHeader(t("Settings"), `Turnproof ${session.version} · ${t("{n} worker|{n} workers", { n: workers })}`),
-    warnings.map((warning) => notice("warn", messageText(warning.message ?? warning))),
+    warnings.map((warning) => notice("warn", warning.message ?? warning)),
     form(
       save,
       h(

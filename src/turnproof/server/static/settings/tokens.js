@@ -1,9 +1,9 @@
-import { api } from "../lib/api.js";
+import { api, signerName } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { fieldsOf, labelled } from "../lib/fields.js";
 import { ask, confirmRemoval, modal } from "../lib/form.js";
 import { live, liveList } from "../lib/live.js";
-import { h, messageText, moment, t } from "../shared.js";
+import { h, moment, t } from "../shared.js";
 
 function reveal(token) {
   const input = h("input.code", { readonly: true, value: token, onfocus: () => input.select() });
@@ -41,7 +41,7 @@ export async function tokenSection(signal) {
   const row = (token) => [
     h(
       ".grows",
-      h("b.clipped", messageText(token.name)),
+      h("b.clipped", signerName(token.name)),
       h("small.muted", token.last_used ? t("Last used {time}", { time: moment(token.last_used) }) : t("Never used")),
     ),
     token.current && h("span.tag.simulation", t("This session")),
