@@ -39,3 +39,8 @@ def refuse_to_overwrite(inputs: Iterable[Path], outputs: Iterable[Path]) -> None
             raise InputError(
                 "{path} is an input of this run, which would overwrite it. Choose another --out.", path
             )
+
+
+def refuse_existing(path: Path, force: bool) -> None:
+    if path.exists() and not force:
+        raise InputError("{path} already exists. Add --force to overwrite it.", path)

@@ -22,12 +22,12 @@ def _name(node):
 
 
 def message_calls():
-    """Each call of `msg`, `tr` or an exception that takes a code, with its file."""
+    """Each call of `msg`, `tr`, `say` or an exception that takes a code, with its file."""
     classes = {node.name: node for _, node in _nodes() if isinstance(node, ast.ClassDef)}
 
     def takes_code(name):
         bases = classes[name].bases if name in classes else []
-        return name in ("msg", "tr", "Worded") or any(takes_code(_name(base)) for base in bases)
+        return name in ("msg", "tr", "say", "Worded") or any(takes_code(_name(base)) for base in bases)
 
     calls = ((path, node) for path, node in _nodes() if isinstance(node, ast.Call) and node.args)
     return [(path, call) for path, call in calls if takes_code(_name(call.func))]

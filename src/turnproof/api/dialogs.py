@@ -9,7 +9,7 @@ from typing import Any, cast
 from turnproof.agents.protocol import Reply
 from turnproof.api.difference import describe_dialog
 from turnproof.api.inputs import AnyDialog, as_dialog, read_input
-from turnproof.api.lookahead import Lookahead
+from turnproof.api.lookahead import looked_ahead
 from turnproof.api.options import Options, keywords, with_session
 from turnproof.api.runs import replay_with
 from turnproof.api.session import latest_turns
@@ -53,10 +53,6 @@ class Answer(str):
         return str, (str(self),)
 
 
-_answers_ahead = Lookahead[list[Answer]]()
-_results_ahead = Lookahead[DialogResult]()
-
-
 @keywords(Options)
 def load_dialogs(path: str | Path, options: Options) -> list[Dialog]:
     """The dialogs of a log in any supported format."""
@@ -77,7 +73,7 @@ def replay_dialog(dialog: AnyDialog, options: Options) -> list[Answer]:
     def run(dialogs: Sequence[Dialog]) -> list[list[Answer]]:
         return run_blocking(_ask(dialogs, options))
 
-    return _answers_ahead.get(dialog, run) if _is_sessions(options) else run([dialog])[0]
+    return looked_ahead("answers", dialog, run) if _is_sessions(options) else run([dialog])[0]
 
 
 @keywords(Options)
@@ -94,7 +90,7 @@ def assert_no_regression(dialog: AnyDialog, options: Options) -> None:
             raise InputError("Nothing to test: dialog {id} has no answer to compare with.", dialog.id)
         return run_blocking(replay_with(target, dialogs))[0].results
 
-    result = _results_ahead.get(dialog, run) if _is_sessions(options) else run([dialog])[0]
+    result = looked_ahead("result", dialog, run) if _is_sessions(options) else run([dialog])[0]
     report = build_report([result], options, {})
     if report["conclusion"] in ("regression", "incomplete"):
         raise AssertionError(describe_dialog(report))
@@ -150,14 +146,10 @@ async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]
         answers[dialog.id, turn.number] = Answer.of(dialog, turn, reply, target.playback)
 
     async with target.connect() as client:
-        for is_script, playback in (
-            (False, target.playback),
-            (True, replace(target.playback, history="live")),
-        ):
-            of_this_kind = [
-                (dialog, turns) for dialog, turns in wanted if (dialog.id in scripts) == is_script
-            ]
-            await ask_all(replay_player(client, playback, options), of_this_kind, {}, keep)
+        for is_script in (False, True):
+            playback = replace(target.playback, history="live") if is_script else target.playback
+            own = [(dialog, turns) for dialog, turns in wanted if (dialog.id in scripts) == is_script]
+            await ask_all(replay_player(client, playback, options), own, {}, keep)
     return [[answers[dialog.id, turn.number] for turn in turns] for dialog, turns in wanted]
 
 

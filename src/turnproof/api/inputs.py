@@ -19,8 +19,9 @@ from turnproof.options.common import Log
 AnyDialog = Dialog | list[dict[str, Any]]
 #: A log's path, or dialogs that are already in memory.
 Dialogs = str | Path | Sequence[Dialog]
+Advance = Callable[[], object] | None
 #: Takes the number of steps and a label; gives the function to call after each step.
-Progress = Callable[[int, str], AbstractContextManager[Callable[[], object] | None]]
+Progress = Callable[[int, str], AbstractContextManager[Advance]]
 
 
 def no_progress(_total: int, _label: str) -> AbstractContextManager[None]:

@@ -1,7 +1,7 @@
 """Replaying the next tests' dialogs together with the current one, so that a suite runs concurrently."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar, cast
 
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
@@ -10,34 +10,19 @@ T = TypeVar("T")
 
 #: Set by the pytest plugin while a test runs: its dialog, and those of the same test's next cases.
 upcoming: list[Dialog] = []
+#: Results that were asked ahead, by their kind and the dialog's identity.
+ready: dict[tuple[str, int], tuple[Dialog, Any]] = {}
 
 
-class Lookahead(Generic[T]):
+def looked_ahead(kind: str, dialog: Dialog, run: Callable[[Sequence[Dialog]], Sequence[T]]) -> T:
     """Each result is handed out once, so asking for a dialog again asks the agent again."""
-
-    def __init__(self) -> None:
-        self._ready: dict[int, tuple[Dialog, T]] = {}
-        _all.append(self)
-
-    def get(self, dialog: Dialog, run: Callable[[Sequence[Dialog]], Sequence[T]]) -> T:
-        if not upcoming or upcoming[0] is not dialog:
-            return run([dialog])[0]
-        if id(dialog) not in self._ready:
-            by_id = {other.id: other for other in reversed(upcoming) if id(other) not in self._ready}
-            batch = list(reversed(by_id.values()))
-            try:
-                self._ready |= {id(d): (d, result) for d, result in zip(batch, run(batch), strict=True)}
-            except InputError:
-                return run([dialog])[0]  # the fault may be another test's
-        return self._ready.pop(id(dialog))[1]
-
-    def forget(self) -> None:
-        self._ready.clear()
-
-
-_all: list[Lookahead[Any]] = []
-
-
-def forget_all() -> None:
-    for lookahead in _all:
-        lookahead.forget()
+    if not upcoming or upcoming[0] is not dialog:
+        return run([dialog])[0]
+    if (kind, id(dialog)) not in ready:
+        by_id = {other.id: other for other in reversed(upcoming) if (kind, id(other)) not in ready}
+        batch = list(reversed(by_id.values()))
+        try:
+            ready.update({(kind, id(d)): (d, result) for d, result in zip(batch, run(batch), strict=True)})
+        except InputError:
+            return run([dialog])[0]  # the fault may be another test's
+    return cast(T, ready.pop((kind, id(dialog)))[1])

@@ -5,14 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from turnproof.agents.protocol import AnswerCall
-from turnproof.api.inputs import Dialogs, Progress, read_input
+from turnproof.api.inputs import Advance, Dialogs, read_input
 from turnproof.api.options import keywords
 from turnproof.api.sampling import SampleOptions, take_samples
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
 from turnproof.errors import InputError
-from turnproof.files import file_digest
+from turnproof.files import file_digest, refuse_existing
 from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs import numbered, write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
@@ -46,15 +46,14 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
         target = replace(target, playback=replace(target.playback, system_prompt=""))
     _check_output(output, [*source.paths(), *options.files()])
     journal_path = journal_beside(output)
-    precious = output.exists() and not options.force
-    if precious and not (options.resume and journal_path.exists()):
-        raise _exists(output)
+    refuse_existing(output, options.force or (options.resume and journal_path.exists()))
 
     with open_journal(journal_path, [source.digest(), *target.identity()], resume=options.resume) as journal:
         # A recording with failures keeps its journal, and `resume` may complete the very file that it wrote.
-        if precious and journal.earlier.get(_WRITTEN) != file_digest(output):
-            raise _exists(output)
-        recorded = _play(dialogs, target, journal, options.progress)
+        if output.exists() and journal.earlier.get(_WRITTEN) != file_digest(output):
+            refuse_existing(output, options.force)
+        with options.progress(sum(len(script.turns) for script in dialogs), msg("Recording")) as advance:
+            recorded = run_blocking(_play(dialogs, target, journal, advance))
         sampled = take_samples(recorded, target, options.samples, journal, options.progress)
         recorded = [edited(dialog, sample_edits(dialog, sampled.added)) for dialog in recorded]
         write_dialogs(output, recorded)
@@ -64,16 +63,10 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
     return recorded, sampled
 
 
-def _play(scripts: list[Dialog], target: Target, journal: Journal, progress: Progress) -> list[Dialog]:
-    with progress(sum(len(script.turns) for script in scripts), msg("Recording")) as advance:
-
-        async def play() -> list[Dialog]:
-            async with target.connect() as client:
-                return await record_dialogs(
-                    scripts, client, target.playback, _tools(target), journal, advance
-                )
-
-        return [numbered(dialog) for dialog in run_blocking(play())]
+async def _play(scripts: list[Dialog], target: Target, journal: Journal, advance: Advance) -> list[Dialog]:
+    async with target.connect() as client:
+        played = await record_dialogs(scripts, client, target.playback, _tools(target), journal, advance)
+    return [numbered(dialog) for dialog in played]
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:
@@ -81,10 +74,6 @@ def _check_output(output: Path, inputs: list[Path]) -> None:
         raise InputError("{output} is a folder. Name the file to write.", output)
     if output.exists() and any(output.samefile(path) for path in inputs):
         raise InputError("{output} is an input of this run. Choose another file to write.", output)
-
-
-def _exists(output: Path) -> InputError:
-    return InputError("{path} already exists. Add --force to overwrite it.", output)
 
 
 def _tools(target: Target) -> Callable[[str], AnswerCall]:

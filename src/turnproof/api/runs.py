@@ -9,7 +9,7 @@ from typing import Any
 
 from turnproof.agents import Client
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, logging_to
-from turnproof.api.inputs import Dialogs, Input, Reported, read_input
+from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
 from turnproof.api.target import Target, choose_target, connect_judge, judge_connection
 from turnproof.blocking import run_blocking
@@ -113,7 +113,7 @@ async def replay_with(
     baseline: Report | None = None,
     journal: Journal | None = None,
     on_start: Callable[[], None] | None = None,
-    on_turn: Callable[[], object] | None = None,
+    on_turn: Advance = None,
     clients: Clients | None = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
@@ -140,7 +140,7 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     run.notes.extend(msg("{name}: {note}", answers.name, note) for note in answers.notes)
     run.notes.extend([*mismatches, *(clear_reports(folder, FILES) if folder else [])])
 
-    async def compare(on_turn: Callable[[], object] | None) -> list[TurnResult]:
+    async def compare(on_turn: Advance) -> list[TurnResult]:
         async with connect_judge(options) as judge:
             return await compare_cases(cases, Assessor(options, playback, judge), on_turn)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from turnproof.cli.options import Command, with_language
+from turnproof.cli.options import Command, as_command
 from turnproof.errors import InputError, TurnproofError
 from turnproof.messages import msg, reading_in, tr
 from turnproof.version import __version__
@@ -53,7 +53,7 @@ def build_app(only: str | None = None) -> typer.Typer:
         command = import_module(f"turnproof.cli.{commands[name]}").command
         # The list needs no flags, and making them would be much of its wait.
         app.command(name, cls=Command, help=command.__doc__)(
-            with_language(command) if name == only else lambda: None
+            as_command(command) if name == only else lambda: None
         )
     return app
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from turnproof.messages import tr
+from turnproof.messages import say, tr
 
 
 def command(
@@ -26,12 +26,10 @@ def command(
     from turnproof.api.accepting import accept
 
     reference, count = accept(report, turn or (), dialog or (), everything=everything, replace=replace, gt=gt)
-    if count:
-        answers = tr("{n:,} answer|{n:,} answers", count)
-        print(
-            tr("Replaced {answers} in {reference}.", answers, reference)
-            if replace
-            else tr("Accepted {answers} in {reference}.", answers, reference)
-        )
+    answers = tr("{n:,} answer|{n:,} answers", count)
+    if count and replace:
+        say("Replaced {answers} in {reference}.", answers, reference)
+    elif count:
+        say("Accepted {answers} in {reference}.", answers, reference)
     else:
-        print(tr("Nothing changed: these turns already pass against {reference}.", reference))
+        say("Nothing changed: these turns already pass against {reference}.", reference)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.messages import msg, tr
+from turnproof.messages import msg, say, tr
 from turnproof.options.replay import Gate
 
 _TITLES = {
@@ -30,14 +30,8 @@ def command(
     )
     print(tr("{pairs} labelled pairs, {degraded} of them degraded.", found.pairs, found.degraded) + left_out)
     for option, proposal in found.proposals.items():
-        print(tr("\n{title}: use --{option} {threshold:g}", _TITLES[option], option, proposal.threshold))
+        say("\n{title}: use --{option} {threshold:g}", _TITLES[option], option, proposal.threshold)
         for title, mistakes in ((tr("with it"), proposal.expected), (tr("by default"), proposal.at_default)):
-            print(
-                tr(
-                    "  {title:11} misses {misses}; false alarms {false_alarms}",
-                    title,
-                    mistakes.misses,
-                    mistakes.false_alarms,
-                )
-            )
-    print(tr("\nIn brackets: 95% intervals. Each label was judged by a threshold chosen without it."))
+            misses, false_alarms = mistakes.misses, mistakes.false_alarms
+            say("  {title:11} misses {misses}; false alarms {false_alarms}", title, misses, false_alarms)
+    say("\nIn brackets: 95% intervals. Each label was judged by a threshold chosen without it.")

@@ -9,7 +9,7 @@ import typer
 
 from turnproof.cli import options as o
 from turnproof.errors import InputError
-from turnproof.messages import localized, msg, tr
+from turnproof.messages import localized, msg, say, tr
 
 _PANEL = "A model to play the customer and to judge (optional)"
 _INTRODUCTION = msg(
@@ -67,7 +67,7 @@ def command(
         step = run(out / folder)
         print(indent("\n".join(map(localized, step.lines)), "   "))
         if step.surprise:
-            print(tr("   Unexpected: the demo expects {surprise}.", step.surprise))
+            say("   Unexpected: the demo expects {surprise}.", step.surprise)
             exit_code = exit_code or step.exit_code
 
     print(
@@ -78,5 +78,5 @@ def command(
     print(tr("\nReports:"), *(f"  {out / folder / 'report.html'}" for _, folder, _ in steps), sep="\n")
     print(f"\n{localized(_NEXT_STEPS)}")
     if not model_endpoint:
-        print(tr("To let a model play the customer, run the demo with --model-endpoint URL --model NAME."))
+        say("To let a model play the customer, run the demo with --model-endpoint URL --model NAME.")
     raise typer.Exit(exit_code)

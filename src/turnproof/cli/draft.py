@@ -5,6 +5,7 @@ import typer
 
 from turnproof.cli.options import Force, Out, SuiteFile, takes
 from turnproof.errors import InputError
+from turnproof.files import refuse_to_overwrite, replacing
 from turnproof.messages import msg
 from turnproof.options.common import Limits
 from turnproof.options.simulations import Drafts, Prompts, Simulator
@@ -32,7 +33,6 @@ def command(
 ) -> None:
     """Propose simulations from the agent's definition, and show what no simulation covers."""
     from turnproof.api.simulations import draft_simulations
-    from turnproof.files import refuse_to_overwrite
     from turnproof.simulate.suite_file import load_suite
     from turnproof.suite import Suite, dump_suite
 
@@ -77,7 +77,5 @@ def _comments(lines: list[str]) -> str:
 
 
 def _write(path: Path, text: str) -> None:
-    from turnproof.files import replacing
-
     with replacing(path) as file:
         file.write(text.encode())

@@ -7,19 +7,14 @@ import typer
 
 from turnproof.cli.options import Force, takes
 from turnproof.errors import InputError
-from turnproof.files import refuse_to_overwrite
-from turnproof.messages import localized, tr
+from turnproof.files import refuse_existing, refuse_to_overwrite
+from turnproof.messages import localized, say
 from turnproof.options.common import Log
 
 DayFirst = Annotated[
     bool | None,
     typer.Option("--day-first/--month-first", help="How to read 01/02/2024 when the file does not show it."),
 ]
-
-
-def refuse_existing(path: Path, force: bool) -> None:
-    if path.exists() and not force:
-        raise InputError("{path} already exists. Add --force to overwrite it.", path)
 
 
 @takes(Log)
@@ -59,16 +54,7 @@ def command(
     write_dialogs(output, map(numbered, dialogs))
 
     if len(dialogs) < len(log.dialogs):
-        print(
-            tr("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), len(log.dialogs))
-        )
-    print(
-        tr(
-            "Wrote {dialogs} to {output}, from the {format} format.",
-            summary.size(dialogs),
-            output,
-            log.format,
-        )
-    )
+        say("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), len(log.dialogs))
+    say("Wrote {dialogs} to {output}, from the {format} format.", summary.size(dialogs), output, log.format)
     for line in (*summary.details(dialogs), *log.notes):
         print(f"  {localized(line)}")

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import Out, SuiteFile, takes
 from turnproof.cli.simulate import show_and_exit
 from turnproof.options.common import Baseline, Limits, Log, Resuming
@@ -21,5 +20,4 @@ def command(
     from turnproof.api.simulations import judge_dialogs
     from turnproof.report.terminal import progress
 
-    with resumable():
-        show_and_exit(judge_dialogs(suite, dialogs, out=out, progress=progress, **flags), out)
+    show_and_exit(judge_dialogs(suite, dialogs, out=out, progress=progress, **flags), out)

@@ -1,6 +1,7 @@
 """Declared options as flags."""
 
 import inspect
+import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import Field
@@ -10,7 +11,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import typer
 from typer.core import TyperCommand
 
-from turnproof.messages import Reader, reader
+from turnproof.messages import Reader, reader, tr
 from turnproof.options import Group, Texts
 from turnproof.options.common import Wording
 
@@ -34,12 +35,17 @@ def takes(*groups: type[Group], without: tuple[str, ...] = (), **single: type[Gr
     return decorate
 
 
-def with_language(command: Callable[..., None]) -> Callable[..., None]:
-    """Every command takes `--lang`. It holds until `main` ends, so errors are in it too."""
+def as_command(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `--lang`, which holds until `main` ends so that errors are in it too, and advice on Ctrl-C."""
 
     def run(**flags: Any) -> None:
         reader.set(Reader(flags.pop("lang") or "en"))
-        command(**flags)
+        try:
+            command(**flags)
+        except KeyboardInterrupt:
+            if "resume" in flags:
+                print(tr("\nInterrupted. What was finished is kept: add --resume to go on."), file=sys.stderr)
+            raise typer.Exit(130) from None
 
     own = inspect.signature(command).parameters.values()
     run.__signature__ = inspect.Signature([*own, _flag(Wording.declared()["lang"], "Options")])  # type: ignore[attr-defined]

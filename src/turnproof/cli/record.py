@@ -3,11 +3,10 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import Force, takes
 from turnproof.cli.sample import show_samples
 from turnproof.errors import TurnproofError
-from turnproof.messages import tr
+from turnproof.messages import say
 from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Agent, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Sampling
@@ -28,27 +27,19 @@ def command(
     from turnproof.report.text import one_line
 
     options = RecordOptions.of(flags | {"force": force, "progress": progress})
-    with resumable():
-        dialogs, sampled = make_reference(scripts, output, options)
+    dialogs, sampled = make_reference(scripts, output, options)
     turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
     failed = [(dialog, turn) for dialog, turn in turns if turn.error]
-    print(
-        tr(
-            "Recorded {turns} in {n:,} dialog: {path}|Recorded {turns} in {n:,} dialogs: {path}",
-            turns_counted(len(turns) - len(failed)),
-            len(dialogs),
-            output,
-        )
+    say(
+        "Recorded {turns} in {n:,} dialog: {path}|Recorded {turns} in {n:,} dialogs: {path}",
+        turns_counted(len(turns) - len(failed)),
+        len(dialogs),
+        output,
     )
     if open_calls := sum(bool(turn.reply[-1].tool_calls) for _, turn in turns):
-        print(
-            tr(
-                "Note: {turns} ended at a tool call. --agent SUITE can mock tools.",
-                turns_counted(open_calls),
-            )
-        )
+        say("Note: {turns} ended at a tool call. --agent SUITE can mock tools.", turns_counted(open_calls))
     if silent := sum(turn.reply[-1].role == "tool" for _, turn in turns):
-        print(tr("Note: in {turns} the agent said nothing after its tool's result.", turns_counted(silent)))
+        say("Note: in {turns} the agent said nothing after its tool's result.", turns_counted(silent))
     if failed:
         dialog, turn = failed[0]
         raise TurnproofError(
@@ -59,4 +50,4 @@ def command(
             one_line(turn.error or "", 300),
         )
     show_samples(sampled, "--resume")
-    print(tr("Read the answers before you rely on them: they are now what counts as right."))
+    say("Read the answers before you rely on them: they are now what counts as right.")

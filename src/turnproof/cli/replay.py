@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import Out, takes
 from turnproof.options.common import Agent, Baseline, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Gate, Judge
@@ -20,7 +19,6 @@ def command(
     from turnproof.replay.results import exit_code
     from turnproof.report.terminal import progress, show_replay
 
-    with resumable():
-        report = replay_log(gt, out=out, progress=progress, **flags)
+    report = replay_log(gt, out=out, progress=progress, **flags)
     show_replay(report, out)
     raise typer.Exit(exit_code(report))

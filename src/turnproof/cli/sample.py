@@ -3,10 +3,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
-from turnproof.messages import msg, tr
+from turnproof.messages import msg, say, tr
 from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Agent, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Gate, Sampling
@@ -23,18 +22,12 @@ def command(
     from turnproof.api.sampling import sample
     from turnproof.report.terminal import progress
 
-    with resumable():
-        sampled = sample(gt, progress=progress, **flags)
+    sampled = sample(gt, progress=progress, **flags)
     show_samples(sampled, msg("the same command"))
     if sampled.added:
-        print(
-            tr(
-                "Whatever they say now passes as normal, so they must come from the version that wrote {gt}.",
-                gt,
-            )
-        )
+        say("Whatever they say now passes as normal, so they must come from the version that wrote {gt}.", gt)
     elif not sampled.unusable:
-        print(tr("Nothing to ask: the turns of {gt} have all the answers that they need.", gt))
+        say("Nothing to ask: the turns of {gt} have all the answers that they need.", gt)
 
 
 def show_samples(sampled: "Sampled", retry: str) -> None:
@@ -43,17 +36,14 @@ def show_samples(sampled: "Sampled", retry: str) -> None:
 
     if sampled.added:
         samples = tr("{n:,} sample|{n:,} samples", sum(map(len, sampled.added.values())))
-        print(tr("Added {samples} to {turns}.", samples, turns_counted(len(sampled.added))))
+        say("Added {samples} to {turns}.", samples, turns_counted(len(sampled.added)))
     if sampled.unusable:
         answers = tr("{n:,} answer|{n:,} answers", sampled.unusable.total())
-        print(tr("Note: left out {answers}, cut off or with no text.", answers))
+        say("Note: left out {answers}, cut off or with no text.", answers)
     if sampled.stopped:
-        print(
-            tr(
-                "Note: in {turns} a sample stops at a tool call that has no recorded result. "
-                "No tool was run.",
-                turns_counted(len(sampled.stopped)),
-            )
+        say(
+            "Note: in {turns} a sample stops at a tool call that has no recorded result. No tool was run.",
+            turns_counted(len(sampled.stopped)),
         )
     if sampled.failed:
         (dialog_id, number), cause = next(iter(sampled.failed.items()))

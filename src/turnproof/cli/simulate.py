@@ -3,7 +3,6 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from turnproof.cli.interrupt import resumable
 from turnproof.cli.options import Force, Out, SuiteFile, takes
 from turnproof.options.common import Agent, Baseline, Limits, Resuming
 from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
@@ -20,8 +19,7 @@ def command(
     from turnproof.api.simulations import simulate_suite
     from turnproof.report.terminal import progress
 
-    with resumable():
-        show_and_exit(simulate_suite(suite, force=force, out=out, progress=progress, **flags), out)
+    show_and_exit(simulate_suite(suite, force=force, out=out, progress=progress, **flags), out)
 
 
 def show_and_exit(results: "Results", out: Path) -> None:

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from turnproof.cli.import_ import DayFirst, refuse_existing
+from turnproof.cli.import_ import DayFirst
 from turnproof.cli.options import Force, takes
-from turnproof.files import refuse_to_overwrite
+from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.messages import localized
 from turnproof.options.common import Log
 

@@ -106,3 +106,7 @@ def localized(text: str) -> str:
 def tr(code: str, *values: object) -> str:
     """A message that is shown at once, and not kept."""
     return localized(msg(code, *values))
+
+
+def say(code: str, *values: object) -> None:
+    print(tr(code, *values), flush=True)

@@ -82,9 +82,9 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
         return LogFile.from_parent(parent, path=file_path)
     if any(fnmatch(file_path.name, pattern) for pattern in _SUITES):
-        from turnproof.pytest_plugin.suites import collect
+        from turnproof.pytest_plugin.suites import SuiteFile
 
-        return collect(parent, file_path)
+        return SuiteFile.from_parent(parent, path=file_path)
     return None
 
 

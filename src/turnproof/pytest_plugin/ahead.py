@@ -27,7 +27,7 @@ def looking_ahead(item: pytest.Item) -> Iterator[None]:
     finally:
         lookahead.upcoming.clear()
         if len(cases) == 1:
-            lookahead.forget_all()
+            lookahead.ready.clear()
 
 
 def _this_and_next_cases(item: pytest.Item) -> list[pytest.Item]:

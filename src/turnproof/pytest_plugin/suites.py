@@ -21,10 +21,6 @@ from turnproof.simulate.suite_file import load_suite
 _SHOWN_RUNS = 5
 
 
-def collect(parent: pytest.Collector, file_path: Path) -> pytest.Collector:
-    return SuiteFile.from_parent(parent, path=file_path)
-
-
 class SuiteFile(pytest.File):
     def collect(self) -> Iterator[pytest.Item]:
         try:

@@ -5,7 +5,6 @@ import logging
 import os
 import signal
 import socket
-import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -16,7 +15,7 @@ import sqlalchemy as sa
 from platformdirs import user_data_path
 
 from turnproof.errors import InputError
-from turnproof.messages import tr
+from turnproof.messages import say
 from turnproof.server.jobs.queue import Queue
 from turnproof.server.jobs.worker import working
 from turnproof.server.keys import open_vault
@@ -62,14 +61,11 @@ def serve(
             ws="none",
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
-        print(
-            tr(
-                "Turnproof is running. Sign in with this link:\n{address}/#/signin?token={token}",
-                _address(listener),
-                link_token,
-            )
+        say(
+            "Turnproof is running. Sign in with this link:\n{address}/#/signin?token={token}",
+            _address(listener),
+            link_token,
         )
-        sys.stdout.flush()
         # A full collection would walk all that has been imported, and stall every request while it does.
         gc.freeze()
         uvicorn.Server(config).run(sockets=[listener])
@@ -81,7 +77,7 @@ def work(options: Options) -> None:
     site = _open(options)
     _require_readable_keys(site)
     with _running(site):
-        print(tr("The worker is running."), flush=True)
+        say("The worker is running.")
         threading.Event().wait()
 
 
