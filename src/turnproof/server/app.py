@@ -12,6 +12,7 @@ from turnproof.report.page import ASSETS
 from turnproof.server.api import access, agents, authoring, chat, dialogs, errors, replays, settings, versions
 from turnproof.server.api.common import caller
 from turnproof.server.api.guard import Guard
+from turnproof.server.jobs.leases import Leases
 from turnproof.server.site import Site
 from turnproof.version import __version__
 
@@ -30,7 +31,7 @@ def create_app(site: Site, hosts: Collection[str]) -> FastAPI:
         responses=errors.DOCUMENTED,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.site, app.state.chats = site, chat.open_chats()
+    app.state.site, app.state.chats = site, Leases(chat.IDLE_SECONDS)
     errors.install(app)
     app.add_middleware(Guard, database=site.database, hosts=hosts)
     # The guard checks the token; HTTPBearer only documents it.

@@ -3,11 +3,11 @@
 import time
 
 from turnproof.demo import demo_dialogs, demo_suite
-from turnproof.server.saving import Edit, Precondition, save, start_replay
+from turnproof.server.api.standing import describe
+from turnproof.server.saving import Edit, Precondition, save
 from turnproof.server.site import Site
-from turnproof.server.store import agents, dialogs, references, repeats
+from turnproof.server.store import agents, dialogs, references
 from turnproof.server.store.replays import ReplayOptions
-from turnproof.server.store.tables import ReferenceRow
 from turnproof.suite import Suite, overridden
 
 _AUTHOR = "Demo"
@@ -40,25 +40,14 @@ def fill(site: Site) -> None:
         save(site, agent.name, edit, Precondition())
         _wait(site, agent.name)
     # Not waited for: the changed answers need the local models, which the first start downloads.
-    for version in (1, len(edits)):
-        _replay(site, agent.name, version, reference)
+    for number in (1, len(edits)):
+        with site.queue.change() as change:
+            version = agents.version(change.session, agents.get(change.session, agent.name), number)
+            change.start_replay(reference, version, ReplayOptions())
 
 
 def _wait(site: Site, name: str) -> None:
     """The next save would cancel this one's run."""
     deadline = time.monotonic() + _LONGEST_WAIT
-    while time.monotonic() < deadline:
-        with site.database.read() as session:
-            version = agents.version(session, agents.get(session, name))
-            if all(
-                tally.status != "running"
-                for tally in repeats.tallies(session, [version.id])[version.id].values()
-            ):
-                return
+    while time.monotonic() < deadline and describe(site, name).status == "running":
         time.sleep(0.05)
-
-
-def _replay(site: Site, name: str, number: int, reference: ReferenceRow) -> None:
-    with site.queue.change() as change:
-        version = agents.version(change.session, agents.get(change.session, name), number)
-        start_replay(change, reference, version, ReplayOptions())

@@ -11,9 +11,9 @@ from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Invalid, Stale
 from turnproof.server.site import Site
-from turnproof.server.store import agents, references, repeats, replays
+from turnproof.server.store import agents, references
 from turnproof.server.store.replays import ReplayOptions
-from turnproof.server.store.tables import AgentRow, ReferenceRow, ReplayRow, VersionRow
+from turnproof.server.store.tables import AgentRow, ReplayRow, VersionRow
 from turnproof.suite import Suite, suite_from_json, suite_to_json
 
 
@@ -67,32 +67,17 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
         connections = {role: getattr(suite, role) for role in ROLES}
         agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
         version = agents.add_version(session, agent, suite, edit.author, edit.source, edit.restored_from)
-        change.start_repeats(repeats.plan(session, version, suite.simulations))
+        change.start_repeats(version, suite.simulations)
         for reference in references.every(session):
             if name in reference.on_save:
-                start_replay(change, reference, version, ReplayOptions(), on_save=True)
+                change.start_replay(reference, version, ReplayOptions(), on_save=True)
     return version.number, dropped
-
-
-def start_replay(
-    change: Change,
-    reference: ReferenceRow,
-    version: VersionRow,
-    options: ReplayOptions,
-    *,
-    on_save: bool = False,
-) -> ReplayRow:
-    replay, batches = replays.plan(change.session, reference, version, options, on_save=on_save)
-    change.start_batches(batches)
-    return replay
 
 
 def stop_runs(change: Change, version: VersionRow) -> None:
     """All that the version's save started. A replay that a person asked for goes on."""
-    change.stop("repeat", repeats.cancel(change.session, version))
-    change.stop(
-        "batch", replays.stop(change.session, ReplayRow.version_id == version.id, ReplayRow.on_save.is_(True))
-    )
+    change.stop_repeats(version)
+    change.stop_replays(ReplayRow.version_id == version.id, ReplayRow.on_save.is_(True))
 
 
 def _acceptable(site: Site, suite: Suite) -> Suite:

@@ -1,7 +1,7 @@
 """Agents: saving, running, export and import."""
 
-from collections import defaultdict
 from datetime import datetime
+from itertools import groupby
 from typing import Annotated, Any
 
 import sqlalchemy as sa
@@ -27,11 +27,12 @@ from turnproof.server.api.common import (
     downloads,
 )
 from turnproof.server.api.standing import Agent, Standing, describe, standing
+from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
 from turnproof.server.site import Site
-from turnproof.server.store import agents, references, repeats, replays
+from turnproof.server.store import agents, references, repeats
 from turnproof.server.store.tables import AgentRow, ReplayRow, VersionRow
 from turnproof.suite import AgentDefinition, Simulation, Suite, dump_suite, parse_suite, suite_from_json
 
@@ -101,24 +102,15 @@ def list_agents(site: TheSite) -> Items[AgentSummary]:
     with site.database.read() as session:
         rows = session.execute(recent).all()
         tallies = repeats.tallies(session, [row.id for row in rows])
-    trends = defaultdict(list)
-    for row in rows:
-        trends[row.name].append(VersionSummary(**standing(tallies[row.id]), version=row.number))
-    newest = {row.name: row for row in rows}
-    return Items(
-        items=[
-            AgentSummary(
-                **dict(trends[name][-1]),
-                name=name,
-                updated=row.created,
-                simulations=[
-                    SimulationSummary(**standing({n: t}), name=n) for n, t in tallies[row.id].items()
-                ],
-                trend=trends[name],
-            )
-            for name, row in newest.items()
-        ]
-    )
+    items = []
+    for name, group in groupby(rows, lambda row: row.name):
+        *_, newest = versions = list(group)
+        trend = [VersionSummary(**standing(tallies[row.id]), version=row.number) for row in versions]
+        own = [SimulationSummary(**standing({n: t}), name=n) for n, t in tallies[newest.id].items()]
+        items.append(
+            AgentSummary(**dict(trend[-1]), name=name, updated=newest.created, simulations=own, trend=trend)
+        )
+    return Items(items=items)
 
 
 @router.get("/{name}")
@@ -154,7 +146,7 @@ def delete_agent(name: AgentName, site: TheSite) -> None:
         agent = agents.get(session, name)
         saving.stop_runs(change, agents.version(session, agent))
         own_versions = sa.select(VersionRow.id).where(VersionRow.agent_id == agent.id)
-        change.stop("batch", replays.stop(session, ReplayRow.version_id.in_(own_versions)))
+        change.stop_replays(ReplayRow.version_id.in_(own_versions))
         for reference in references.every(session):
             reference.on_save = [other for other in reference.on_save if other != name]
         session.delete(agent)
@@ -177,20 +169,15 @@ def import_agent(
 ) -> SavedAgent:
     """Save a suite file, YAML or JSON, as a new version."""
     text = decode(file, msg("The file"), limits.BODY_BYTES)
-    return saved(
-        site, name, Edit(parse_suite(text, msg("The file")), caller.name, source=text), condition, response
-    )
+    edit = Edit(parse_suite(text, msg("The file")), caller.name, source=text)
+    return saved(site, name, edit, condition, response)
 
 
 @router.post("/{name}/run")
 def run_simulations(name: AgentName, site: TheSite, choice: Choice | None = None) -> Agent:
     """Run simulations of the newest version again. Their earlier dialogs stay in Audit."""
     with site.queue.change() as change:
-        agents.reserve(change.session, name)
-        version = agents.version(change.session, agents.get(change.session, name))
-        chosen = _chosen(version, choice)
-        change.stop("repeat", repeats.cancel(change.session, version, [each.name for each in chosen]))
-        change.start_repeats(repeats.plan(change.session, version, chosen))
+        change.start_repeats(*_stop(change, name, choice))
     return describe(site, name)
 
 
@@ -198,17 +185,19 @@ def run_simulations(name: AgentName, site: TheSite, choice: Choice | None = None
 def cancel_simulations(name: AgentName, site: TheSite, choice: Choice | None = None) -> Agent:
     """Cancel the repeats that have not finished."""
     with site.queue.change() as change:
-        agents.reserve(change.session, name)
-        version = agents.version(change.session, agents.get(change.session, name))
-        names = [each.name for each in _chosen(version, choice)]
-        change.stop("repeat", repeats.cancel(change.session, version, names))
+        _stop(change, name, choice)
     return describe(site, name)
 
 
-def _chosen(version: VersionRow, choice: Choice | None) -> list[Simulation]:
+def _stop(change: Change, agent: str, choice: Choice | None) -> tuple[VersionRow, list[Simulation]]:
+    """Cancel the chosen simulations of the newest version, and give both."""
+    agents.reserve(change.session, agent)
+    version = agents.version(change.session, agents.get(change.session, agent))
     known = {simulation.name: simulation for simulation in suite_from_json(version.suite).simulations}
     names = list(known) if not choice or choice.simulations is None else choice.simulations
     for index, name in enumerate(names):
         if name not in known:
             raise Invalid.at("simulations", index, message=msg("the agent has no simulation {name!r}", name))
-    return [known[name] for name in dict.fromkeys(names)]
+    chosen = {name: known[name] for name in names}
+    change.stop_repeats(version, list(chosen))
+    return version, list(chosen.values())

@@ -16,7 +16,7 @@ from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
 from turnproof.server.site import Site
 from turnproof.server.store import agents, dialogs
-from turnproof.simulate.drafting.coverage import uncovered
+from turnproof.simulate.drafting.coverage import Uncovered, uncovered
 from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.drafting.proposals import draft
 from turnproof.simulate.recorded import simulation_from_dialog
@@ -29,11 +29,6 @@ class DraftRequest(Shape):
     count: int = Field(default=5, ge=1, le=20)
     hint: str | None = Field(default=None, max_length=2000)
     """One more thing to test, in your words. It needs a simulator model."""
-
-
-class Uncovered(Shape):
-    tools: list[str]
-    rules: list[str]
 
 
 class Drafts(Shape):
@@ -95,7 +90,7 @@ async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest
         drafted = await draft(suite, None, wanted.count)
     return Drafts(
         simulations=[suite_to_json(simulation) for simulation in drafted.simulations],
-        uncovered=Uncovered.model_validate(await asyncio.to_thread(uncovered, suite)),
+        uncovered=await asyncio.to_thread(uncovered, suite),
         by_model=bool(suite.simulator),
         notes=list(drafted.notes),
     )

@@ -22,7 +22,7 @@ from turnproof.simulate.users.user import Interrupted, ScriptUser
 
 router = APIRouter(prefix="/agents", tags=["Agents"])
 
-_IDLE_SECONDS = 30 * 60
+IDLE_SECONDS = 30 * 60
 
 
 class Turn(Shape):
@@ -39,10 +39,6 @@ class Chat:
     conversation: Conversation
     stored_id: int | None = None
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-
-def open_chats() -> Leases[Chat]:
-    return Leases(_IDLE_SECONDS)
 
 
 @router.post("/{name}/chat")

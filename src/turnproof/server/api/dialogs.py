@@ -190,14 +190,8 @@ def post_dialogs(posted: PostedDialogs, site: TheSite) -> Added:
 @router.post("/dialogs/import", openapi_extra=FILE_BODY)
 def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite) -> Imported:
     """Add a log in any format that `turnproof import` reads. It is stored whole or not at all."""
-    log = parse_log(
-        file,
-        upload.filename,
-        format=upload.format,
-        columns=upload.columns,
-        roles=upload.roles,
-        max_bytes=limits.UNPACKED_BYTES,
-    )
+    reading = upload.model_dump(include={"format", "columns", "roles"})
+    log = parse_log(file, upload.filename, **reading, max_bytes=limits.UNPACKED_BYTES)
     entries = dialogs.recorded_entries(log.dialogs, "import", upload.agent)
     with site.database.write() as session:
         dialogs.add(session, entries)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterable
 from typing import Any
 
 from fastapi import FastAPI, Request
@@ -47,33 +48,29 @@ def _as_refusal(error: Exception) -> Refusal:
         case Refusal():
             return error
         case RequestValidationError():
-            return Invalid.listing([_problem(fault) for fault in error.errors()])
+            # Without the values themselves, which may be keys.
+            return Invalid.listing(
+                [Problem(path=e["loc"][1:], message=fault_text(e)) for e in error.errors()]
+            )
         case SuiteError():
-            problems = [
-                Problem(path=list(map(_step, each.place)), message=each.cause) for each in error.problems
-            ]
+            problems = [Problem(path=_path(each.place), message=each.cause) for each in error.problems]
             return Invalid(str(error), problems=problems)
         case InputError():
             return Invalid(str(error))
-    return Upstream(str(error))
+        case TurnproofError():
+            return Upstream(str(error))
+    logging.getLogger("turnproof.server").error("The database failed: %s", error)
+    return DATABASE_AWAY
 
 
-def _step(step: object) -> str | int:
-    return step if isinstance(step, int) else str(step)
-
-
-def _problem(fault: Any) -> Problem:
-    """Without the value itself, which may be a key."""
-    return Problem(path=list(fault["loc"][1:]), message=fault_text(fault))
+def _path(place: Iterable[object]) -> list[str | int]:
+    return [step if isinstance(step, int) else str(step) for step in place]
 
 
 async def _handle(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         code = "not_found" if error.status_code == 404 else "invalid"
         return _response(error.status_code, code, error.detail, [], error.headers)
-    if isinstance(error, OUTAGES):
-        logging.getLogger("turnproof.server").error("The database failed: %s", error)
-        return refusal_response(DATABASE_AWAY)
     return refusal_response(_as_refusal(error))
 
 

@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 
 from turnproof.api.runs import check_gate
 from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
-from turnproof.logs.curation.rewrite import with_accepted
+from turnproof.logs.curation.accepting import with_accepted
 from turnproof.messages import msg, reader
 from turnproof.messages.stored import all_localized, codes_in
 from turnproof.messages.terms import term
@@ -18,7 +18,7 @@ from turnproof.replay.accept import choose_answers
 from turnproof.replay.results import Conclusion, Report
 from turnproof.report.json_file import encode
 from turnproof.report.replay import page_data
-from turnproof.server import limits, saving
+from turnproof.server import limits
 from turnproof.server.api.common import (
     AgentName,
     Id,
@@ -48,6 +48,8 @@ from turnproof.server.store.tables import (
 )
 
 router = APIRouter(tags=["Replays"])
+
+_AS_STORED = ("id", "created", "on_save", "state", "dialogs", "finished", "error")
 
 
 class Reference(Shape):
@@ -147,7 +149,7 @@ def delete_reference(id: Id, site: TheSite) -> None:
     """Delete a reference and its replays' reports."""
     with site.queue.change() as change:
         references.reserve(change.session)
-        change.stop("batch", replays.stop(change.session, ReplayRow.reference_id == id))
+        change.stop_replays(ReplayRow.reference_id == id)
         change.session.delete(references.get(change.session, id))
 
 
@@ -173,7 +175,7 @@ def start_replay(wanted: ReplayRequest, site: TheSite) -> Replay:
         agents.reserve(session, wanted.agent)
         references.reserve(session)
         version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
-        replay = saving.start_replay(change, references.get(session, wanted.reference), version, wanted)
+        replay = change.start_replay(references.get(session, wanted.reference), version, wanted)
         return _describe(session, replay)
 
 
@@ -220,7 +222,7 @@ def get_report(id: Id, site: TheSite) -> Response:
 def cancel_replay(id: Id, site: TheSite) -> Replay:
     """Cancel a replay, if it is still running."""
     with site.queue.change() as change:
-        change.stop("batch", replays.stop(change.session, ReplayRow.id == id))
+        change.stop_replays(ReplayRow.id == id)
     return get_replay(id, site)
 
 
@@ -240,9 +242,7 @@ def accept_answers(id: Id, acceptance: Acceptance, site: TheSite) -> Replay:
         held = [dialog_from_json(row.dialog) for row in rows]
         answers = choose_answers(cast(Report, replay.report), held, chosen, acceptance.replace)
         for row, dialog in zip(rows, held, strict=True):
-            row.dialog = dialog_to_json(
-                with_accepted(dialog, [a for a in answers if a.dialog_id == dialog.id])
-            )
+            row.dialog = dialog_to_json(with_accepted(dialog, answers))
         references.get(session, replay.reference_id).updated = now()
         replay.accepted = list(dict.fromkeys([*map(tuple, replay.accepted), *chosen]))
         return _describe(session, replay)
@@ -259,16 +259,10 @@ def _describe(session: Session, replay: ReplayRow) -> Replay:
     reference_name, agent, version = session.execute(names.where(VersionRow.id == replay.version_id)).one()
     return Replay(
         **(replay.headline or {}),
-        id=replay.id,
+        **{name: getattr(replay, name) for name in _AS_STORED},
         reference=replay.reference_id,
         reference_name=reference_name,
         agent=agent,
         version=version,
-        created=replay.created,
-        on_save=replay.on_save,
-        state=replay.state,
-        dialogs=replay.dialogs,
-        finished=replay.finished,
-        error=replay.error,
         accepted=[TurnId(dialog_id=dialog_id, turn=turn) for dialog_id, turn in replay.accepted],
     )

@@ -11,6 +11,7 @@ from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
 from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
 from turnproof.server.keys import SealedKey
+from turnproof.server.permissions import Permissions
 from turnproof.server.refusals import Invalid, Problem
 from turnproof.server.site import Site
 from turnproof.server.store import agents, settings, workers
@@ -29,19 +30,13 @@ class SettingsChange(Settings):
     arbiter: KeyedConnection | None = None
 
 
-class Allowed(Shape):
-    env: list[str]
-    python: list[str]
-    files: list[str]
-
-
 class ServerSettings(Settings):
     keys: dict[str, bool]
     """Whether a key is stored for the simulator and the arbiter."""
     warnings: list[Problem]
     workers: int
     """Processes that run jobs, this one included."""
-    allowed: Allowed
+    allowed: Permissions
     """What the operator allowed at start."""
 
 
@@ -75,7 +70,7 @@ def get_settings(site: TheSite) -> ServerSettings:
         keys={role: role in keys for role in _MODELS},
         warnings=site.permissions.missing_variables(models, set(keys)),
         workers=len(alive),
-        allowed=Allowed.model_validate(site.permissions),
+        allowed=site.permissions,
     )
 
 
@@ -85,9 +80,7 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
     given: dict[str, KeyedConnection | None] = {role: getattr(change, role) for role in _MODELS}
     models = {role: model and model.without_key() for role, model in given.items()}
     site.permissions.check(Suite(simulator=models["simulator"], arbiter=models["arbiter"]))
-    new_keys = {
-        role: key for name, model in given.items() if model for role, key in model.key_for(name).items()
-    }
+    new_keys = {role: model.api_key for role, model in given.items() if model and model.key_for(role)}
     new = Settings.model_validate(dict(change) | models)
     with site.database.write() as session:
         lock(session, "settings")

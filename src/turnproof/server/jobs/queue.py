@@ -6,11 +6,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
+from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from turnproof.server import limits
+from turnproof.server.store import repeats, replays
 from turnproof.server.store.database import Database
+from turnproof.server.store.replays import ReplayOptions
 from turnproof.server.store.settings import Settings
+from turnproof.server.store.tables import ReferenceRow, ReplayRow, VersionRow
+from turnproof.suite import Simulation
 
 APPLICATION = "turnproof"
 QUEUE = "conversations"
@@ -30,12 +35,18 @@ class Change:
     client: DBOSClient
     stopped: list[str] = field(default_factory=list)
 
-    def start_repeats(self, numbers: Mapping[int, int]) -> None:
+    def start_repeats(self, version: VersionRow, simulations: Sequence[Simulation]) -> None:
         """First repeats go before second ones, so one agent's long run does not hold up another's save."""
-        self._start("repeat", numbers)
+        self._start("repeat", repeats.plan(self.session, version, simulations))
 
-    def start_batches(self, ids: Sequence[int]) -> None:
-        self._start("batch", dict.fromkeys(ids, limits.CONVERSATIONS + 1))
+    def start_replay(
+        self, reference: ReferenceRow, version: VersionRow, options: ReplayOptions, *, on_save: bool = False
+    ) -> ReplayRow:
+        replay = ReplayRow(
+            reference_id=reference.id, version_id=version.id, options=options.stored(), on_save=on_save
+        )
+        self._start("batch", dict.fromkeys(replays.plan(self.session, replay), limits.CONVERSATIONS + 1))
+        return replay
 
     def _start(self, kind: Kind, priorities: Mapping[int, int]) -> None:
         for id_, priority in priorities.items():
@@ -44,8 +55,11 @@ class Change:
             )
             self.client.enqueue_in_transaction(self.session, options, id_)
 
-    def stop(self, kind: Kind, ids: Sequence[int]) -> None:
-        self.stopped += [f"{kind}-{id_}" for id_ in ids]
+    def stop_repeats(self, version: VersionRow, names: Sequence[str] | None = None) -> None:
+        self.stopped += [f"repeat-{id_}" for id_ in repeats.cancel(self.session, version, names)]
+
+    def stop_replays(self, *conditions: ColumnElement[bool]) -> None:
+        self.stopped += [f"batch-{id_}" for id_ in replays.stop(self.session, *conditions)]
 
 
 class Queue:

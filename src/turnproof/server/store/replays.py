@@ -11,14 +11,7 @@ from turnproof.options import as_model
 from turnproof.server import limits
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import settings
-from turnproof.server.store.tables import (
-    BatchRow,
-    Json,
-    ReferenceDialogRow,
-    ReferenceRow,
-    ReplayRow,
-    VersionRow,
-)
+from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow
 
 #: A save's simulations wait for a place in the queue, so no batch holds one for long.
 _LARGEST_BATCH = 5
@@ -44,23 +37,11 @@ def get(session: Session, id_: int, *, locked: bool = False) -> ReplayRow:
     raise NotFound("There is no replay {id}.", id_)
 
 
-def plan(
-    session: Session,
-    reference: ReferenceRow,
-    version: VersionRow,
-    options: ReplayOptions,
-    *,
-    on_save: bool,
-) -> tuple[ReplayRow, list[int]]:
-    of_reference = sa.select(ReferenceDialogRow.id).where(ReferenceDialogRow.reference_id == reference.id)
-    ids = list(session.scalars(of_reference.order_by(ReferenceDialogRow.id)))
-    replay = ReplayRow(
-        reference_id=reference.id,
-        version_id=version.id,
-        options=options.stored(),
-        on_save=on_save,
-        dialogs=len(ids),
-    )
+def plan(session: Session, replay: ReplayRow) -> list[int]:
+    """Store a new replay, and give its batches."""
+    own = sa.select(ReferenceDialogRow.id).where(ReferenceDialogRow.reference_id == replay.reference_id)
+    ids = list(session.scalars(own.order_by(ReferenceDialogRow.id)))
+    replay.dialogs = len(ids)
     session.add(replay)
     session.flush()
     # The rate limit counts workflows, so under one each dialog is its own.
@@ -70,7 +51,7 @@ def plan(
     batches = [BatchRow(replay_id=replay.id, dialogs=ids[i : i + size]) for i in range(0, len(ids), size)]
     session.add_all(batches)
     session.flush()
-    return replay, [batch.id for batch in batches]
+    return [batch.id for batch in batches]
 
 
 def stop(session: Session, *conditions: sa.ColumnElement[bool], error: str | None = None) -> list[int]:
