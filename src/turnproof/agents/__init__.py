@@ -2,12 +2,10 @@
 
 from turnproof.agents.client import Client, connect
 from turnproof.agents.protocol import AnswerCall, Limits, Reply, Request, Usage
-from turnproof.agents.registry import ADDRESS_OPTIONS, FILE_OPTIONS, protocol_name, protocol_names
+from turnproof.agents.registry import protocol_name, protocol_names
 from turnproof.agents.tool_loop import take_turn
 
 __all__ = [
-    "ADDRESS_OPTIONS",
-    "FILE_OPTIONS",
     "AnswerCall",
     "Client",
     "Limits",

@@ -115,9 +115,6 @@ def _event_body(event: Event) -> Any:
     raise_if_error(value)
     if event.name == "error":
         raise failure_in_body(value if isinstance(value, dict) else {"error": event.data.decode()})
-    if isinstance(value, dict):
-        return {"event": event.name or "message", **value}
-    return {
-        "event": event.name or "message",
-        "data": value if isinstance(value, str) else event.data.decode(),
-    }
+    if not isinstance(value, dict):
+        value = {"data": value if isinstance(value, str) else event.data.decode()}
+    return {"event": event.name or "message", **value}

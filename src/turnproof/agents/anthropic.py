@@ -50,8 +50,6 @@ class Anthropic(ModelApi):
                 {"name": tool.name, "description": tool.description, "input_schema": tool_schema(tool)}
                 for tool in request.tools
             ]
-        if self.connection.stream:
-            body["stream"] = True
         if request.schema:
             choices["response_format"] = [
                 {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}},

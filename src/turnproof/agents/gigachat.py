@@ -13,9 +13,8 @@ from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import read_json
 from turnproof.agents.model_api import Choices, named_schema, optional, schema_note
 from turnproof.agents.openai_chat import OpenAIChat, with_note
-from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.protocol import Cause, Failure, Reply, Request
 from turnproof.agents.transport import parse_url
-from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.messages import msg
 from turnproof.wire.chat import function_of, json_object, json_text
@@ -33,11 +32,11 @@ class GigaChat(OpenAIChat):
     takes_seed = False
     can_keep_history = False
 
-    def __init__(self, connection: Connection, context: Context) -> None:
-        super().__init__(connection, context)
+    def set_up(self) -> None:
+        self._key = self.transport.key("GIGACHAT_CREDENTIALS", _HOSTS)
         url = self.transport.url
-        if given := connection.options.get("token_url"):
-            self._token_url = parse_url(str(given), context.secrets)
+        if given := self.connection.options.get("token_url"):
+            self._token_url = parse_url(str(given), self.context.secrets)
         else:
             # A key that was named for another host is not sent to Sber.
             at_vendor = re.fullmatch(_HOSTS, url.host or "")
@@ -45,9 +44,6 @@ class GigaChat(OpenAIChat):
         self._renew_at = 0.0
         self._renewals = self._answers = 0
         self._renewing = asyncio.Lock()
-
-    def set_up(self) -> None:
-        self._key = self.transport.key("GIGACHAT_CREDENTIALS", _HOSTS)
 
     async def reply(self, request: Request) -> Reply:
         if self._key and time.time() >= self._renew_at:
@@ -97,8 +93,6 @@ class GigaChat(OpenAIChat):
             choices["temperature"] = [{"top_p": 0}, {}]
         if request.tools:
             body |= {"functions": [function_of(tool) for tool in request.tools], "function_call": "auto"}
-        if self.connection.stream:
-            body["stream"] = True
         if request.schema:
             strict = named_schema(request.schema)["strict"]
             choices["response_format"] = [

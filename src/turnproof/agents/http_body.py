@@ -68,8 +68,6 @@ async def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
             if data:
                 yield Event(name, b"\n".join(data))
             name, data = "", []
-    if data:
-        yield Event(name, b"\n".join(data))
 
 
 async def read_json_events(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
@@ -91,6 +89,7 @@ async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
                 yield line
         _refuse_above(MAX_BODY, len(unfinished))
     yield bytes(unfinished).rstrip(b"\r")
+    yield b""  # ends the last event, where the server did not
 
 
 def _refuse_above(limit: int, size: int) -> None:

@@ -18,6 +18,9 @@ CHECK_KEY = msg("Check the key: --api-key-env (api_key_env in a suite) names the
 CHECK_URL = msg("Check the endpoint's URL and the protocol.")
 CHECK_MODEL = msg("Check the model's name: --model (model in a suite).")
 CHECK_QUOTA = msg("The account's quota or balance is spent: top it up or use another key.")
+_GIVE_FINAL_URL = msg(
+    "Redirects are not followed, so that a key stays with its endpoint. Give the final URL."
+)
 
 _QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|credit balance is too low"
@@ -45,17 +48,9 @@ _LONGEST_TEXT = 4000
 
 def failure_of_response(status: int, headers: Mapping[str, str], body: bytes) -> Failure:
     if 300 <= status < 400:
-        return Failure(
-            msg(
-                "HTTP {status}: a redirect to {url}",
-                status,
-                public_url(headers.get("Location", "")) or msg("nowhere"),
-            ),
-            Cause.MISDIRECTED,
-            advice=msg(
-                "Redirects are not followed, so that a key stays with its endpoint. Give the final URL."
-            ),
-        )
+        target = public_url(headers.get("Location", "")) or msg("nowhere")
+        problem = msg("HTTP {status}: a redirect to {url}", status, target)
+        return Failure(problem, Cause.MISDIRECTED, advice=_GIVE_FINAL_URL)
     try:
         text = _error_text(orjson.loads(body))
     except orjson.JSONDecodeError:
@@ -67,11 +62,8 @@ def failure_of_response(status: int, headers: Mapping[str, str], body: bytes) ->
     elif should_retry == "true" and cause in (Cause.REJECTED, Cause.MISDIRECTED):
         cause = Cause.TRANSIENT
     wait = _retry_after(headers)
-    message = (
-        f"HTTP {status}"
-        + (msg(" (retry after {wait:.0f} s)", wait) if wait and wait >= 1 else "")
-        + (text and f": {text}")
-    )
+    pause = msg(" (retry after {wait:.0f} s)", wait) if wait and wait >= 1 else ""
+    message = f"HTTP {status}" + pause + (text and f": {text}")
     return Failure(message, cause, advice=advice, wait=wait, status=status)
 
 

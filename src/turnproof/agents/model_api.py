@@ -58,7 +58,7 @@ class ModelApi(ABC):
     def __init__(self, connection: Connection, context: Context) -> None:
         if connection.keeps_history and not self.can_keep_history:
             raise InputError("{kind} keeps no history, so keeps_history must be false.", type(self).__name__)
-        self.connection = connection
+        self.connection, self.context = connection, context
         self.keeps_history = connection.keeps_history
         #: The server's own id for each of our conversations, where it keeps the history.
         self.their_ids: dict[str, object] = {}
@@ -70,7 +70,6 @@ class ModelApi(ABC):
         self._extra_body = connection.options.get("body", {})
         if not isinstance(self._extra_body, dict):
             raise InputError("The option body must be a mapping of further request fields.")
-        self._dropped = context.dropped_parameters
         self._chosen: dict[str, int] = {}
         self.set_up()
 
@@ -89,8 +88,10 @@ class ModelApi(ABC):
         required, choices = self.write(request)
         if self.model:
             required["model"] = self.model
+        if self.connection.stream:
+            required["stream"] = True
         if request.seed is not None and not self.takes_seed:
-            self._dropped.add("seed")
+            self.context.dropped_parameters.add("seed")
         chosen = {name: self._chosen.get(name, 0) for name in choices}
         while True:
             body = dict(required)
@@ -108,7 +109,7 @@ class ModelApi(ABC):
                 for name, index in chosen.items():
                     if index > self._chosen.get(name, 0):
                         self._chosen[name] = index
-                        self._dropped.add(name)
+                        self.context.dropped_parameters.add(name)
                 return reply
 
     def _blamed(self, failure: Failure, names: list[str]) -> str | None:

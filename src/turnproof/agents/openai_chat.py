@@ -40,7 +40,6 @@ class OpenAIChat(ModelApi):
         if request.tools:
             body["tools"] = [tool_to_chat(tool) for tool in request.tools]
         if self.connection.stream:
-            body["stream"] = True
             choices |= optional(stream_options={"include_usage": True})
         if limit := request.max_tokens:
             choices["max_tokens"] = [{"max_tokens": limit}, {"max_completion_tokens": limit}, {}]

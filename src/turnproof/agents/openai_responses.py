@@ -40,8 +40,6 @@ class OpenAIResponses(ModelApi):
             body["tools"] = [{"type": "function", **function_of(t), "strict": False} for t in request.tools]
             if not self.keeps_history:
                 choices |= optional(include=["reasoning.encrypted_content"])
-        if self.connection.stream:
-            body["stream"] = True
         if request.max_tokens:
             choices["max_tokens"] = [{"max_output_tokens": request.max_tokens}, {}]
         if request.schema:

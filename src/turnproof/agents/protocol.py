@@ -73,12 +73,10 @@ class Replier(Protocol):
     async def reply(self, request: Request) -> Reply: ...
 
 
-class Agent(Protocol):
+class Agent(Replier, Protocol):
     """One attempt over one wire protocol. Retries and limits are the client's job."""
 
     keeps_history: bool
-
-    async def reply(self, request: Request) -> Reply: ...
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,21 +1,19 @@
 """An agent that is a Python function: `python:module:callable`."""
 
 import asyncio
-import contextvars
 import inspect
 import json
 import os
 import pkgutil
 import sys
-import threading
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
 from turnproof.agents.history import to_send
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
+from turnproof.blocking import in_background
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import InputError
@@ -57,15 +55,12 @@ class PythonCallable:
         try:
             return _read(result)
         except (TypeError, LookupError, AttributeError, Malformed) as error:
-            raise Failure(
-                msg(
-                    "the agent returned {kind}, which is not a string, a message or a list of messages "
-                    "({error})",
-                    type(result).__name__,
-                    error,
-                ),
-                Cause.REJECTED,
-            ) from error
+            problem = msg(
+                "the agent returned {kind}, which is not a string, a message or a list of messages ({error})",
+                type(result).__name__,
+                error,
+            )
+            raise Failure(problem, Cause.REJECTED) from error
 
     def _keywords(self, request: Request) -> dict[str, Any]:
         keywords = {}
@@ -121,21 +116,16 @@ def _declared_parameters(function: Callable[..., Any]) -> dict[str, bool]:
 
 def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:
     """A daemon thread, because Python joins a pool's threads at exit and a hung agent would block that."""
-    outcome: Future[Any] = Future()
-    outcome.set_running_or_notify_cancel()
 
-    def run() -> None:
+    def run() -> Any:
         try:
             result = call()
-            outcome.set_result(_joined(list(result)) if isinstance(result, Iterator) else result)
+            return _joined(list(result)) if isinstance(result, Iterator) else result
         except StopIteration:
             # A future cannot carry this one.
-            outcome.set_exception(RuntimeError("StopIteration"))
-        except BaseException as error:
-            outcome.set_exception(error)
+            raise RuntimeError("StopIteration") from None
 
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return asyncio.wrap_future(outcome)
+    return asyncio.wrap_future(in_background(run))
 
 
 def _joined(pieces: list[Any]) -> Any:
@@ -144,13 +134,8 @@ def _joined(pieces: list[Any]) -> Any:
 
 def _describe(error: BaseException) -> str:
     frame = traceback.extract_tb(error.__traceback__)[-1]
-    return msg(
-        "{kind}: {error} ({file}, line {line})",
-        type(error).__name__,
-        error,
-        os.path.basename(frame.filename),
-        frame.lineno,
-    )
+    kind, file = type(error).__name__, os.path.basename(frame.filename)
+    return msg("{kind}: {error} ({file}, line {line})", kind, error, file, frame.lineno)
 
 
 def _plain(value: Any) -> Any:

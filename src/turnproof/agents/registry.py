@@ -10,11 +10,6 @@ from turnproof.agents.protocol import Agent, Context
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
 
-#: Options that name a file on this machine. A server must not take them from its users.
-FILE_OPTIONS = frozenset({"ca_file"})
-#: Options that decide where a key travels. A stored key must not outlive a change to one of them.
-ADDRESS_OPTIONS = frozenset({"proxy", "token_url"})
-
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 

@@ -205,31 +205,25 @@ def _through(proxy: URL | None) -> str:
 
 
 def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
-    through = _through(proxy)
+    through, cause = _through(proxy), Cause.UNREACHABLE
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return Failure(
-            msg("the TLS certificate is not trusted: {error}", error.certificate_error),
-            Cause.MISDIRECTED,
-            advice=msg("For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE."),
-        )
-    if isinstance(error, aiohttp.ClientSSLError):
+        problem = msg("the TLS certificate is not trusted: {error}", error.certificate_error)
+        advice = msg("For a private CA, name its PEM file in the option ca_file or in SSL_CERT_FILE.")
+        cause = Cause.MISDIRECTED
+    elif isinstance(error, aiohttp.ClientSSLError):
+        problem = msg("TLS failed: {error}", error.os_error)
         advice = msg("Check whether the URL should start with http://.")
-        return Failure(msg("TLS failed: {error}", error.os_error), Cause.UNREACHABLE, advice=advice)
-    if isinstance(error, aiohttp.ClientHttpProxyError):
+    elif isinstance(error, aiohttp.ClientHttpProxyError):
+        problem = msg("cannot connect{through}: HTTP {status}", through, error.status)
         advice = msg("Check the proxy's address, user and password, or list the host in NO_PROXY.")
-        return Failure(
-            msg("cannot connect{through}: HTTP {status}", through, error.status),
-            Cause.UNREACHABLE,
-            advice=advice,
-        )
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+    elif isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        problem = msg("cannot connect{through}: {error}", through, _reason(error))
         advice = msg("Check that the service is running and that the URL is right.")
-        return Failure(
-            msg("cannot connect{through}: {error}", through, _reason(error)), Cause.UNREACHABLE, advice=advice
-        )
-    # The text of a response error holds the URL with its query.
-    detail = error.message if isinstance(error, aiohttp.ClientResponseError) else error
-    return Failure(msg("the connection broke{through}: {detail}", through, detail))
+    else:
+        # The text of a response error holds the URL with its query.
+        detail = error.message if isinstance(error, aiohttp.ClientResponseError) else error
+        return Failure(msg("the connection broke{through}: {detail}", through, detail))
+    return Failure(problem, cause, advice=advice)
 
 
 def _reason(error: OSError) -> str:
