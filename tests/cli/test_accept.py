@@ -3,7 +3,7 @@ import pytest
 from tests.support.llm_server import Fault, LLMServer, tool_call
 from tests.support.replays import ANSWERS, WORSE, read_rows, rows, shop_agent, write_rows
 from turnproof import compare_logs, load_dialogs
-from turnproof.logs.curation.rewrite import with_accepted
+from turnproof.logs.curation.accepting import with_accepted
 from turnproof.replay.accept import choose_answers
 
 ((QUESTION, NEW),) = WORSE.items()

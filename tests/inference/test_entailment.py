@@ -6,7 +6,7 @@ import pytest
 
 from turnproof.errors import InputError
 from turnproof.inference.catalog import ENTAILMENT_MODEL
-from turnproof.inference.entailment import WINDOW, count_tokens, entailment
+from turnproof.inference.entailment import _tokenizer, entailment, entailment_model
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_bytes())
 PAIRS = [tuple(row["texts"]) for row in REFERENCE]
@@ -34,7 +34,9 @@ def test_the_batch_changes_nothing():
 
 def test_empty_and_overlong_texts_get_probabilities():
     long = "word " * 2000
-    assert count_tokens(long) > WINDOW > count_tokens("") == 0
+    tokenizer = _tokenizer(entailment_model())
+    assert len(tokenizer.pieces(long)) > 1
+    assert [len(piece) for piece in tokenizer.pieces("")] == [2]
     assert entailment([("", ""), ("\ud83d", "a"), (long, "word")]).sum(axis=1) == pytest.approx(1, abs=1e-5)
     assert entailment([]).shape == (0, 3)
 

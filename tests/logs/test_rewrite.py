@@ -7,7 +7,8 @@ from tests.support.log_files import call, lines, outline, row, said
 from turnproof.dialog import Message, ToolCall
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
-from turnproof.logs.curation.rewrite import Acceptance, accept_answers, with_accepted
+from turnproof.logs.curation.accepting import Acceptance, with_accepted
+from turnproof.logs.curation.rewrite import accept_answers
 
 ROWS = [
     row("user", "Где заказ?", 1, 7),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.log_files import exchanges, outline, read
 from turnproof.errors import InputError
 from turnproof.logs import parse_log
-from turnproof.logs.formats.table import read_rows
+from turnproof.logs.tables.grid import read_rows
 
 HEADER = ["ID диалога", "Дата", "Отправитель", "Сообщение"]
 ROWS = [

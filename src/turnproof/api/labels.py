@@ -9,7 +9,7 @@ from turnproof.compare.finding import Pair
 from turnproof.decoding import read_bytes
 from turnproof.errors import InputError
 from turnproof.logs import Source
-from turnproof.logs.formats.table import read_rows
+from turnproof.logs.tables.grid import read_rows
 from turnproof.messages import msg
 from turnproof.report.table import unescape_cell
 from turnproof.report.text import one_line

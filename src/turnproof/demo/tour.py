@@ -25,8 +25,7 @@ class Step:
 
 
 def replay_unchanged(out: Path) -> Step:
-    report = _replay("demo:v1", out)
-    return Step([_headline(report)], None if report["conclusion"] == "unchanged" else msg("no change"))
+    return _concluded(_replay("demo:v1", out), "unchanged")
 
 
 def replay_bad_release(out: Path) -> Step:
@@ -37,8 +36,7 @@ def replay_bad_release(out: Path) -> Step:
     reworded = [turn for turn in turns if turn["verdict"] == "same"]
     # The faults most and least like their references, and the boldest rewording.
     shown = [*degraded[-1:], *degraded[:-1][:1], *reworded[:1]]
-    lines = [_headline(report), *(line for turn in shown for line in _example(turn))]
-    return Step(lines, None if report["conclusion"] == "regression" else msg("a regression"))
+    return _concluded(report, "regression", *(line for turn in shown for line in _example(turn)))
 
 
 def compare_restyled(out: Path) -> Step:
@@ -47,18 +45,13 @@ def compare_restyled(out: Path) -> Step:
     said = [(tr("user"), turn.user), (tr("trusted"), turn.answer)]
     said += [(tr("sample"), final_text(sample)) for sample in turn.samples]
     said.append((tr("now"), report["dialogs"][0]["turns"][0]["actual"]))
-    shown = [f"  {who:8} {one_line(text, 200)}" for who, text in said]
-    return Step(
-        [_headline(report), "", *shown], None if report["conclusion"] == "unchanged" else msg("no change")
-    )
+    return _concluded(report, "unchanged", "", *(f"  {who:8} {one_line(text, 200)}" for who, text in said))
 
 
 def compare_generous(out: Path) -> Step:
     report = compare_logs(varying_agent("trusted"), varying_agent("generous"), out=out)
     failing = [change["text"] for change in report["changes"] if change["fails"]]
-    return Step(
-        [_headline(report), *failing], None if report["conclusion"] == "regression" else msg("a regression")
-    )
+    return _concluded(report, "regression", *failing)
 
 
 def simulate_unchanged(out: Path) -> Step:
@@ -85,8 +78,10 @@ def _replay(endpoint: str, out: Path) -> Report:
     return replay_log(demo_dialogs(), endpoint, out=out, progress=progress)
 
 
-def _headline(report: Report) -> str:
-    return replay.HEADLINES[report["conclusion"]] + ". " + replay.tally(report)
+def _concluded(report: Report, expected: str, *details: str) -> Step:
+    headline = replay.HEADLINES[report["conclusion"]] + ". " + replay.tally(report)
+    surprise = msg("no change") if expected == "unchanged" else msg("a regression")
+    return Step([headline, *details], None if report["conclusion"] == expected else surprise)
 
 
 def _example(turn: TurnResult) -> list[str]:

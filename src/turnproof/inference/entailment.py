@@ -26,7 +26,7 @@ _NUMERICS = "entailment 1"  # raise it when the same model starts to give other 
 def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True) -> Array:
     """For each (premise, hypothesis), the probabilities of LABELS.
 
-    The two texts share WINDOW - 3 tokens, and the excess is cut off: split long texts by `count_tokens`.
+    The two texts share WINDOW - 3 tokens, and the excess is cut off.
     """
     if not pairs:
         return np.empty((0, len(LABELS)), np.float32)
@@ -40,10 +40,6 @@ def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True) -> Array
 
     rows = cached(f"{_NUMERICS} {precision} {fingerprint(model, MODEL_FILES)}", pairs, compute, enabled=cache)
     return np.stack([np.frombuffer(row, np.float32) for row in rows])
-
-
-def count_tokens(text: str) -> int:
-    return _tokenizer(entailment_model()).count(text)
 
 
 def entailment_model() -> str:

@@ -12,10 +12,6 @@ class Tokenizer:
         self._compiled = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
         self.window = window
 
-    def count(self, text: str) -> int:
-        """The tokens of the text itself, without the marks around it."""
-        return len(self._whole(text)) - 2
-
     def pair(self, first: str, second: str) -> list[int]:
         """Both texts in one window. If they overflow it, the longer one loses its end."""
         limit = tokenizers.Truncation(max_length=self.window)

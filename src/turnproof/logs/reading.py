@@ -126,7 +126,5 @@ def read_log(
     return parse_log(read_bytes(path), str(path), format=format, columns=columns, roles=roles)
 
 
-def read_dialogs(
-    path: str | Path, *, format: str | None = None, columns: str | None = None, roles: str | None = None
-) -> list[Dialog]:
-    return read_log(path, format=format, columns=columns, roles=roles).dialogs
+def read_dialogs(path: str | Path, **options: str | None) -> list[Dialog]:
+    return read_log(path, **options).dialogs

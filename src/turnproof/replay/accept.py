@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
-from turnproof.logs.curation.rewrite import Acceptance
+from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult

@@ -12,15 +12,7 @@ from turnproof.decoding import is_gzip, read_bytes, unpack
 from turnproof.dialog import Dialog, Message, Sample
 from turnproof.errors import InputError
 from turnproof.files import replacing
-from turnproof.logs.curation.accepting import (
-    Acceptance,
-    Edit,
-    edited,
-    edits_for,
-    sample_edits,
-    substance,
-    with_accepted,
-)
+from turnproof.logs.curation.accepting import Acceptance, Edit, edited, edits_for, sample_edits, substance
 from turnproof.logs.formats.native import gather, message_records
 from turnproof.logs.reading import parse_log
 from turnproof.logs.records import Record, is_array, read_records
@@ -28,8 +20,6 @@ from turnproof.logs.source import Source
 from turnproof.messages import msg
 from turnproof.wire.messages import message_to_json, read_message
 from turnproof.wire.values import Json, shown
-
-__all__ = ["Acceptance", "accept_answers", "add_samples", "check_editable", "with_accepted"]
 
 
 def _new_records(old: Json, was: Message, edit: Edit) -> list[Json]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from turnproof.dialog import Dialog
 from turnproof.logs.source import Format, Source
 from turnproof.logs.traces.dialogs import read_traces
 from turnproof.logs.traces.spans import Span, span_time
@@ -85,10 +84,6 @@ def _is_observation(record: Json) -> bool:
     )
 
 
-def _read(source: Source) -> Iterator[Dialog]:
-    return read_traces(_spans(source), source)
-
-
 def _recognises(source: Source) -> bool:
     head = source.head
     if "observations" in head or isinstance(head.get("trace"), dict) or isinstance(head.get("traces"), list):
@@ -99,4 +94,4 @@ def _recognises(source: Source) -> bool:
     return is_trace or (_is_observation(head) and "attributes" not in head)
 
 
-FORMAT = Format(_recognises, _read)
+FORMAT = Format(_recognises, lambda source: read_traces(_spans(source), source))

@@ -2,10 +2,7 @@
 
 from turnproof.logs.source import Format, Source
 from turnproof.logs.tables.dialogs import read_table
-from turnproof.logs.tables.grid import TableRow, read_rows
 from turnproof.logs.tables.headers import KNOWN_HEADERS, header_name
-
-__all__ = ["FORMAT", "TableRow", "read_rows"]
 
 
 def _recognises(source: Source) -> bool:

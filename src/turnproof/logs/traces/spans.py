@@ -6,9 +6,7 @@ from typing import Any
 
 from turnproof.dialog import Message
 from turnproof.logs.times import Clock
-from turnproof.wire.payloads import (
-    recorded,
-)
+from turnproof.wire.payloads import recorded
 from turnproof.wire.values import Json, as_text, first
 
 _MODEL_OPERATIONS = ("chat", "generate_content", "text_completion", "completion", "llm")
