@@ -29,6 +29,7 @@ from turnproof.simulate.results import Results
 from turnproof.simulate.run import Run
 from turnproof.simulate.suite_file import load_suite
 from turnproof.simulate.summary import build_results, summarise
+from turnproof.simulate.tools.mcp import with_mcp_tools
 from turnproof.suite import Suite, suite_to_json
 
 if TYPE_CHECKING:
@@ -55,6 +56,7 @@ class DraftOptions(SimulationOptions, Drafts):
 def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     """Run a suite's simulations and judge them. With `out`, write the reports there too."""
     work, take_over, save_reference = _Work.start(suite, options), options.take_over, options.save_reference
+    work.suite = with_mcp_tools(work.suite)
     histories = work.take_over(Path(take_over)) if take_over is not None else {}
     work.choose()
     require_runnable(work.suite)
@@ -106,7 +108,7 @@ def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
     from turnproof.agents import connect
     from turnproof.simulate.drafting.proposals import Draft, draft
 
-    loaded = _load(suite, options)
+    loaded = with_mcp_tools(_load(suite, options))
     if options.dialogs is not None:
         log = read_input(options.dialogs, Log())
         taken = {simulation.name for simulation in loaded.simulations}

@@ -63,8 +63,9 @@ class Target:
 def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
     if options.agent is not None:
         from turnproof.simulate.suite_file import load_suite
+        from turnproof.simulate.tools.mcp import with_mcp_tools
 
-        if not (definition := load_suite(options.agent).agent):
+        if not (definition := with_mcp_tools(load_suite(options.agent)).agent):
             raise InputError("{agent} has no `agent`.", options.agent)
         definition = with_options(definition, connection_options(options))
         connection, playback = definition.connection(), Playback.for_agent(definition)

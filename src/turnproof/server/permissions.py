@@ -49,7 +49,8 @@ class Permissions:
             )
             for need in privileges(suite)
             if need.kind == "environment" and not self._allows(need)
-            if (need.where.partition(".")[0], need.name) not in provided or ".handler." in need.where
+            if (need.where.partition(".")[0], need.name) not in provided
+            or need.where.startswith("agent.tools[")
         ]
 
     def _allows(self, need: Privilege) -> bool:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy.orm import Session
 
@@ -20,6 +20,7 @@ from turnproof.server.store.database import Database
 from turnproof.server.store.settings import Settings
 from turnproof.server.store.tables import AgentRow, VersionRow
 from turnproof.simulate.cast import Cast, assemble
+from turnproof.simulate.tools.mcp import with_mcp_tools
 from turnproof.suite import AgentDefinition, Simulation, Suite, suite_from_json
 
 
@@ -93,6 +94,11 @@ class Site:
     def newest(self, agent: str) -> Setup:
         with self.database.read() as session:
             return load_setup(session, agents.version(session, agents.get(session, agent)))
+
+    def with_mcp_tools(self, setup: Setup) -> Setup:
+        """Blocks while the agent's MCP servers, if any, list their tools."""
+        suite = with_mcp_tools(setup.suite, self.permissions.environ())
+        return replace(setup, suite=suite, agent=suite.agent or setup.agent)
 
     @asynccontextmanager
     async def connect(

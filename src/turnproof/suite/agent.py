@@ -89,10 +89,30 @@ class Mock(Result):
 
 
 class ToolDefinition(Mock):
-    name: Name
+    #: Empty on an entry that stands for all the tools of its MCP server.
+    name: Name = ""
     description: str = ""
     parameters: dict[str, Any] = Field(default_factory=dict)
     effect: Effect | None = None
+    #: In a simulation, this server answers the calls that nothing else here does.
+    mcp: Handler | None = None
+
+    @field_validator("mcp", mode="before")
+    @classmethod
+    def _address_alone(cls, server: Any) -> Any:
+        return {"endpoint": server} if isinstance(server, str) else server
+
+    @model_validator(mode="after")
+    def _tool_or_server(self) -> Self:
+        if self.mcp and self.mcp.endpoint.startswith("python:"):
+            raise MistakeAt(("mcp",), msg("an MCP server is an http(s) URL"))
+        if not self.name and not self.mcp:
+            raise MistakeAt(("name",), msg("is required"))
+        if not self.name and (self.answers or self.description or self.parameters or self.effect):
+            raise ValueError(
+                msg("`mcp` stands alone; to change one of its tools, add an entry with that name")
+            )
+        return self
 
 
 class AgentDefinition(Connection):
@@ -115,12 +135,21 @@ class AgentDefinition(Connection):
     def shows_calls(self) -> bool:
         return bool(self.tools) if self.tools_visible is None else self.tools_visible
 
+    @property
+    def mcp_servers(self) -> list[Handler]:
+        """Those whose tools are not in `tools` yet."""
+        return [tool.mcp for tool in self.tools if tool.mcp and not tool.name]
+
     def system_prompt(self, overrides: Mapping[str, Any] | None = None) -> str:
         arguments = {**self.arguments, **(overrides or {})}
         return _PLACEHOLDER.sub(lambda match: json_text(arguments[match[1].strip()]), self.instructions)
 
     def tool_definitions(self) -> tuple[Tool, ...]:
-        return tuple(Tool(tool.name, tool.description, tool.parameters, tool.effect) for tool in self.tools)
+        return tuple(
+            Tool(tool.name, tool.description, tool.parameters, tool.effect)
+            for tool in self.tools
+            if tool.name
+        )
 
     def connection(self) -> Connection:
         if not self.endpoint:

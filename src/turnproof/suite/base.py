@@ -34,7 +34,7 @@ class MistakeAt(ValueError):
 def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
     seen = set()
     for index, name in enumerate(names):
-        if name in seen:
+        if name and name in seen:
             raise MistakeAt((key, index, "name"), msg("the name {name!r} is used twice", name))
         seen.add(name)
 

@@ -150,7 +150,8 @@ class Suite(Part):
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         refuse_repeated_names("simulations", (simulation.name for simulation in self.simulations))
-        if self.agent:
+        # With an MCP server, the suite is read again once its tools are known.
+        if self.agent and not self.agent.mcp_servers:
             for index, simulation in enumerate(self.simulations):
                 _check_names(simulation, self.agent, ("simulations", index))
         return self

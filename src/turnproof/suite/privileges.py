@@ -33,6 +33,7 @@ def _targets(suite: Suite) -> Iterator[tuple[str, Connection | Handler]]:
     for index, connection in enumerate(suite.more_arbiters):
         yield f"more_arbiters[{index}]", connection
     tools = suite.agent.tools if suite.agent else []
+    yield from ((f"agent.tools[{index}].mcp", tool.mcp) for index, tool in enumerate(tools) if tool.mcp)
     mocks: dict[str, Mock] = {f"agent.tools[{index}]": tool for index, tool in enumerate(tools)}
     for index, simulation in enumerate(suite.simulations):
         mocks |= {f"simulations[{index}].mocks.{name}": mock for name, mock in simulation.mocks.items()}

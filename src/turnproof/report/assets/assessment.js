@@ -33,6 +33,12 @@ function exchangeView({ prompt, reply, problem }) {
   return [h("pre", asked), h("pre", reply), problem && notice("warn", problem)];
 }
 
+function stateView(changes) {
+  const value = (data) => (data === null ? h("span.muted", t("absent")) : h("code", JSON.stringify(data)));
+  const line = ({ path, before, after }) => h("div", h("code", path), ": ", value(before), " → ", value(after));
+  return h(".state-changes", h("b", t("What changed in the state")), changes.map(line));
+}
+
 export function intervalText([low, high]) {
   return t("95% interval {low} to {high}", { low: percent(low), high: percent(high) });
 }
@@ -53,6 +59,7 @@ export function assessment(run) {
       criterion(success.met, h("b", success.met ? t("Success is met") : t("Success is not met")), reason(success)),
     failure && criterion(!failure.met, h("b", failure.met ? t("Failure happened") : t("No failure")), reason(failure)),
     checks.map((check) => criterion(check.holds, h("code", check.check), !check.holds && reason(check))),
+    run.state_changes && stateView(run.state_changes),
     run.label && h(".row", h("small.muted", t("A person's label")), badge(run.label)),
     h("small.muted", `${ENDINGS[run.ending]?.() ?? run.ending} · ${t("{n} turn|{n} turns", { n: run.turns })}`),
     discarded.length > 0 &&

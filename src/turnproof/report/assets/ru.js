@@ -119,6 +119,8 @@ export const RUSSIAN = {
   "Failure happened": "Провал случился",
   "No failure": "Провала нет",
   "A person's label": "Оценка человека",
+  "What changed in the state": "Что изменилось в состоянии",
+  "absent": "нет",
   "Discarded attempts": "Отброшенные попытки",
   "The arbiter's prompt and reply": "Запрос к арбитру и его ответ",
   "The client had nothing more to ask": "У клиента не осталось вопросов",

@@ -100,6 +100,7 @@ class BatchPlayer:
 
 
 def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
+    setup = site.with_mcp_tools(setup)
     with site.database.read() as session:
         target, reference, baseline = replay_inputs(session, setup, replay.reference_id, replay.options)
     return target, Run.checked(target.options, reference, target.playback, baseline)

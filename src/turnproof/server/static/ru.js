@@ -125,6 +125,7 @@ export const APP_RUSSIAN = {
   "In a simulation, each call is answered by the tool's mock.": "В симуляции на каждый вызов отвечает мок инструмента.",
   "Add a tool": "Добавить инструмент",
   "Remove the tool": "Удалить инструмент",
+  "MCP server": "Сервер MCP",
   "New tool": "Новый инструмент",
   "Tool name": "Имя инструмента",
   "Description": "Описание",

@@ -44,7 +44,7 @@ class GoalWarning:
 def goal_warnings(suite: Suite) -> list[GoalWarning]:
     warnings = []
     seen: dict[object, str] = {}
-    scope = scope_of(suite.agent) if suite.agent else ""
+    scope = scope_of(suite.agent) if suite.agent and not suite.agent.mcp_servers else ""
     known, language = stems(scope), language_of(scope)
     for simulation in suite.simulations:
         name = simulation.name

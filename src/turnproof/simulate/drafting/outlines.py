@@ -93,7 +93,7 @@ def _happy_path(tool: ToolDefinition, agent: AgentDefinition, language: Language
     fixed["failure"] = texts["failure"].format(tool=tool.name)
     if agent.shows_calls:
         fixed["checks"] = [{"called": tool.name}]
-        if not tool.answers:
+        if not tool.answers and not tool.mcp:
             fixed["mocks"] = {tool.name: {"mock": {"status": "ok"}}}
     if any(case.when for case in tool.cases):
         fixed["facts"] = _facts(tool, language)  # other values would find nothing in the mock

@@ -10,8 +10,9 @@ from turnproof.checks.arguments import arguments_of, includes
 from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Message, ToolCall
 from turnproof.simulate.tools.handlers import Caller, CallFailed, ToolUnavailable, call_handler
+from turnproof.simulate.tools.mcp import call_mcp
 from turnproof.simulate.tools.state import State, fresh_state
-from turnproof.suite import AgentDefinition, Mock, Simulation
+from turnproof.suite import AgentDefinition, Mock, Simulation, ToolDefinition
 from turnproof.wire.chat import json_text
 
 
@@ -30,6 +31,8 @@ def tool_runner(
     """
     mocks: dict[str, Mock] = {tool.name: tool for tool in agent.tools}
     mocks |= simulation.mocks if simulation else {}
+    # A simulation's own mock replaces the server too.
+    servers = {tool.name: tool.mcp for tool in agent.tools if simulation and mocks[tool.name] is tool}
     tools = agent.tool_definitions()
     state = fresh_state(agent, simulation) if state is None else state
     caller = Caller(conversation_id or uuid4().hex, state, environ)
@@ -45,8 +48,8 @@ def tool_runner(
         if fault := call_fault(call, tools):
             raise CallFailed(fault.text)
         mock, arguments = mocks[call.name], arguments_of(call) or {}
-        if not mock.answers:
-            raise ToolUnavailable("The agent called {name}, which has no mock in the suite.", call.name)
+        if not (server := servers.get(call.name)) and not mock.answers:
+            raise _unanswered(call.name, mock)
         fitting = (index for index, case in enumerate(mock.cases) if includes(arguments, case.when))
         index = next(fitting, -1)
         chosen = mock if index < 0 else mock.cases[index]
@@ -55,6 +58,8 @@ def tool_runner(
             return chosen.sequence[min(calls[call.name, index], len(chosen.sequence)) - 1]
         if chosen.mock is not None:
             return chosen.mock
+        if server and not chosen.error and not mock.handler:
+            return await call_mcp(server, call.name, arguments, caller)
         if chosen.error or not mock.handler:
             raise CallFailed(chosen.error or "nothing found for these arguments")
         schema = next(tool.parameters for tool in tools if tool.name == call.name)
@@ -68,3 +73,11 @@ def tool_runner(
         return Message("tool", json_text(value), tool_call_id=call.id, name=call.name, error=error)
 
     return answer
+
+
+def _unanswered(name: str, mock: Mock) -> ToolUnavailable:
+    if isinstance(mock, ToolDefinition) and mock.mcp:
+        return ToolUnavailable(
+            "The agent called {name}, which has no mock. Its MCP server answers in simulations only.", name
+        )
+    return ToolUnavailable("The agent called {name}, which has no mock in the suite.", name)

@@ -53,6 +53,25 @@ function answerFields(tool, fields) {
   return [labelled(t("Answer with"), choice), value];
 }
 
+function toolFields(tool, fields) {
+  return [
+    h(
+      ".fields",
+      fields.text("name", t("Tool name"), { required: true, placeholder: "cancel_order" }),
+      fields.area("description", t("Description"), { rows: 1 }),
+    ),
+    fields.json("parameters", t("Parameters"), { placeholder: SCHEMA_EXAMPLE, hint: t("A JSON Schema.") }),
+    answerFields(tool, fields),
+    further(
+      [t("Answers by argument"), tool.cases?.length > 0 && ` (${tool.cases.length})`],
+      fields.json("cases", t("Cases"), {
+        placeholder: '[{"when": {"order_id": "0000"}, "error": "No such order"}]',
+        hint: t("The first case that fits answers; otherwise the answer above does."),
+      }),
+    ),
+  ];
+}
+
 function toolForm(tool, index, remove) {
   const fields = fieldsOf(tool, ["agent", "tools", index]);
   const summary = h("summary");
@@ -60,7 +79,7 @@ function toolForm(tool, index, remove) {
     fill(
       summary,
       icon("chevron"),
-      h("code", tool.name ?? t("New tool")),
+      h("code", tool.name ?? (tool.mcp ? "MCP" : t("New tool"))),
       h("span.muted.clipped.grows", tool.description),
     );
   summarise();
@@ -70,20 +89,7 @@ function toolForm(tool, index, remove) {
     summary,
     h(
       ".folded.stack.spacious",
-      h(
-        ".fields",
-        fields.text("name", t("Tool name"), { required: true, placeholder: "cancel_order" }),
-        fields.area("description", t("Description"), { rows: 1 }),
-      ),
-      fields.json("parameters", t("Parameters"), { placeholder: SCHEMA_EXAMPLE, hint: t("A JSON Schema.") }),
-      answerFields(tool, fields),
-      further(
-        [t("Answers by argument"), tool.cases?.length > 0 && ` (${tool.cases.length})`],
-        fields.json("cases", t("Cases"), {
-          placeholder: '[{"when": {"order_id": "0000"}, "error": "No such order"}]',
-          hint: t("The first case that fits answers; otherwise the answer above does."),
-        }),
-      ),
+      tool.mcp && !tool.name ? fields.jsonOrText("mcp", t("MCP server"), { rows: 1 }) : toolFields(tool, fields),
       h("div", button(t("Remove the tool"), remove, { symbol: "trash", kind: "quiet" })),
     ),
   );
