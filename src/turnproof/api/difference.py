@@ -26,14 +26,8 @@ def describe_changes(turns: Sequence[TurnResult]) -> str:
 
 
 def _describe(turn: TurnResult) -> str:
-    lines = [
-        tr(
-            "Turn {turn}, {verdict}: {why}",
-            turn["turn"],
-            term(turn["verdict"]),
-            one_line(explain(turn), _WIDTH),
-        )
-    ]
+    why = one_line(explain(turn), _WIDTH)
+    lines = [tr("Turn {turn}, {verdict}: {why}", turn["turn"], term(turn["verdict"]), why)]
     texts = {tr("user"): turn["user"], tr("expected"): turn["expected"], tr("actual"): turn["actual"]}
     if turn["expected"] and turn["actual"] and turn["expected"] != turn["actual"]:
         texts[tr("changes")] = word_difference(turn["expected"], turn["actual"])

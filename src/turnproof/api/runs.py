@@ -63,13 +63,9 @@ class Run:
     def report(self, results: list[DialogResult], used: dict[str, Any]) -> Report:
         options, notes = self.options, list(self.notes)
         if dropped := used.get("dropped_parameters"):
-            notes.append(
-                msg(
-                    "The {role} does not take {parameters}, so the run went on without.",
-                    term("agent"),
-                    joined(msg(" and "), dropped),
-                )
-            )
+            role, names = term("agent"), joined(msg(" and "), dropped)
+            note = msg("The {role} does not take {parameters}, so the run went on without.", role, names)
+            notes.append(note)
         named = {"reference": self.reference.path, "baseline": options.baseline}
         sources = {name: str(v) for name, v in (named | {"judge_model": options.judge_model}).items() if v}
         report = build_report(results, options, sources | used, notes, self.baseline)

@@ -205,10 +205,7 @@ class _Work:
         self.notes += cast.dropped_parameters()
         if batch.out_of_budget:
             self.notes.append(
-                msg(
-                    "The budget of {budget:,} tokens ran out. --resume runs the rest.",
-                    options.token_budget,
-                )
+                msg("The budget of {budget:,} tokens ran out. --resume runs the rest.", options.token_budget)
             )
 
 

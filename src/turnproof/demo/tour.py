@@ -86,14 +86,10 @@ def _concluded(report: Report, expected: str, *details: str) -> Step:
 
 def _example(turn: TurnResult) -> list[str]:
     why = turn["reasons"][0]["text"] if turn["reasons"] else msg("other words, the same meaning")
+    verdict, why = term(turn["verdict"]), one_line(why, 200)
     return [
         "",
-        msg(
-            "{verdict}: {why} (cosine similarity {value:.2f})",
-            term(turn["verdict"]),
-            one_line(why, 200),
-            turn["sem_sim"],
-        ),
+        msg("{verdict}: {why} (cosine similarity {value:.2f})", verdict, why, turn["sem_sim"]),
         msg("  user  {text}", turn["user"]),
         f"  v1    {turn['expected']}",
         f"  v2    {turn['actual']}",

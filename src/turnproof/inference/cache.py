@@ -62,7 +62,7 @@ def _read(keys: list[bytes]) -> dict[bytes, bytes]:
         f"SELECT key, CAST(value AS BLOB), checksum FROM scores WHERE key IN ({','.join('?' * len(keys))})"
     )
     rows = []
-    with _surviving_faults(), closing(_connect()) as database:
+    with _surviving_faults(), _opened() as database:
         rows = database.execute(query, keys).fetchall()
     # SQLite notices damage to its own structure, but not to the values.
     return {key: value for key, value, checksum in rows if value and zlib.crc32(key + value) == checksum}
@@ -70,7 +70,7 @@ def _read(keys: list[bytes]) -> dict[bytes, bytes]:
 
 def _write(values: dict[bytes, bytes]) -> None:
     rows = [(key, value, zlib.crc32(key + value)) for key, value in values.items()]
-    with _surviving_faults(), closing(_connect()) as database, database:
+    with _surviving_faults(), _opened() as database, database:
         database.executemany("INSERT OR REPLACE INTO scores VALUES (?, ?, ?)", rows)
         while _bytes_used(database) > MAX_BYTES and _drop_oldest(database):
             pass
@@ -89,20 +89,17 @@ def _drop_oldest(database: sqlite3.Connection) -> int:
     return database.execute(f"DELETE FROM scores WHERE rowid IN ({oldest})", [_ITEMS_A_STEP]).rowcount
 
 
-def _connect() -> sqlite3.Connection:
+@contextmanager
+def _opened() -> Iterator[sqlite3.Connection]:
     path = cache_file()
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # embeddings give away much of their text
-    database = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)
-    try:
+    with closing(sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS)) as database:
         database.executescript(
             """PRAGMA page_size = 16384;
             PRAGMA synchronous = OFF;
             CREATE TABLE IF NOT EXISTS scores (key BLOB PRIMARY KEY, value BLOB, checksum INTEGER);"""
         )
-    except Exception:
-        database.close()
-        raise
-    return database
+        yield database
 
 
 @contextmanager

@@ -35,11 +35,10 @@ def _this_and_next_cases(item: pytest.Item) -> list[pytest.Item]:
     if _PLACES not in session.stash:
         session.stash[_PLACES] = {each: place for place, each in enumerate(session.items)}
     start = session.stash[_PLACES][item] + 1
+    function = getattr(item, "function", None)
 
     def is_same_test(other: pytest.Item) -> bool:
-        return other.parent is item.parent and getattr(other, "function", None) is getattr(
-            item, "function", None
-        )
+        return other.parent is item.parent and getattr(other, "function", None) is function
 
     following = takewhile(is_same_test, session.items[start : start + _MOST])
     return [item, *(case for case in following if not _may_be_skipped(case))]

@@ -123,10 +123,7 @@ def _listen(host: str, port: int) -> socket.socket:
         )
     except OSError as error:
         raise InputError(
-            "Cannot listen on {host}, port {port}: {error}. Try another --port.",
-            host,
-            port,
-            error.strerror,
+            "Cannot listen on {host}, port {port}: {error}. Try another --port.", host, port, error.strerror
         ) from None
     # asyncio sets this only on sockets that it made. Without it, each answer waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

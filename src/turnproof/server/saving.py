@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from pydantic import BaseModel, Field
 from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from turnproof.messages import msg
@@ -27,19 +28,18 @@ class Edit:
     restored_from: int | None = None
 
 
-@dataclass(frozen=True)
-class Precondition:
-    """The If-Match and If-None-Match headers."""
+class Precondition(BaseModel):
+    """The headers that make a save conditional."""
 
-    match: str | None = None
-    none_match: str | None = None
+    if_match: str | None = Field(default=None, description="The version that you edited; 412 if it is old.")
+    if_none_match: str | None = Field(default=None, description="`*` refuses to replace an agent.")
 
     def check(self, name: str, agent: AgentRow | None) -> None:
-        if self.none_match and agent and _names(self.none_match, agent):
+        if self.if_none_match and agent and _names(self.if_none_match, agent):
             raise Stale("There is already an agent {name!r}.", name)
-        if self.match and not agent:
+        if self.if_match and not agent:
             raise Stale("{name} has been deleted since you opened it.", name)
-        if self.match and agent and not _names(self.match, agent):
+        if self.if_match and agent and not _names(self.if_match, agent):
             raise Stale(
                 "Someone has saved version {version} of {name} since you opened it.", agent.version, name
             )
@@ -66,7 +66,8 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
             session.add(agent)
         connections = {role: getattr(suite, role) for role in ROLES}
         agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
-        version = agents.add_version(session, agent, suite, edit.author, edit.source, edit.restored_from)
+        version = VersionRow(author=edit.author, source=edit.source, restored_from=edit.restored_from)
+        agents.add_version(session, agent, version, suite)
         change.start_repeats(version, suite.simulations)
         for reference in references.every(session):
             if name in reference.on_save:

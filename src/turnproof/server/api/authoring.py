@@ -128,7 +128,8 @@ def adopt_simulation(
     taken, stem = {each["name"] for each in existing}, simulation["name"][: limits.NAME_LENGTH - 10]
     name = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken)
     suite = suite_from_json({**version.suite, "simulations": [*existing, {**simulation, "name": name}]})
-    agent = saved(site, target.agent, Edit(suite, caller.name), Precondition(str(version.number)), response)
+    unchanged = Precondition(if_match=str(version.number))
+    agent = saved(site, target.agent, Edit(suite, caller.name), unchanged, response)
     return ExtendedAgent(**vars(agent), simulation=name)
 
 

@@ -83,22 +83,13 @@ async def _site(request: Request) -> Site:
     return cast(Site, request.app.state.site)
 
 
-async def _precondition(
-    if_match: Annotated[
-        str | None, Header(description="The version that you edited; 412 if it is old.")
-    ] = None,
-    if_none_match: Annotated[str | None, Header(description="`*` refuses to replace an agent.")] = None,
-) -> Precondition:
-    return Precondition(if_match, if_none_match)
-
-
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
 TheSite = Annotated[Site, Depends(_site)]
 Paging = Annotated[Window, Query()]
-Conditional = Annotated[Precondition, Depends(_precondition)]
+Conditional = Annotated[Precondition, Header()]
 FileBody = Annotated[bytes, Depends(_body)]
 
 

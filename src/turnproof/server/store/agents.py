@@ -39,31 +39,16 @@ def versions(session: Session, agent: AgentRow, first: int, last: int) -> Sequen
     return session.scalars(sa.select(VersionRow).where(*wanted).order_by(VersionRow.number)).all()
 
 
-def add_version(
-    session: Session,
-    agent: AgentRow,
-    suite: Suite,
-    author: str,
-    source: str | None,
-    restored_from: int | None,
-) -> VersionRow:
+def add_version(session: Session, agent: AgentRow, row: VersionRow, suite: Suite) -> None:
+    """Make `row` the agent's newest version, holding `suite`."""
     before = version(session, agent).suite if agent.version else {}
     agent.version += 1
     session.flush()
-    saved = suite_to_json(suite)
-    old, new = _parts(before), _parts(saved)
-    row = VersionRow(
-        agent_id=agent.id,
-        number=agent.version,
-        suite=saved,
-        source=source,
-        changed=[part for part in new if new[part] != old[part]],
-        author=author,
-        restored_from=restored_from,
-    )
+    row.agent_id, row.number, row.suite = agent.id, agent.version, suite_to_json(suite)
+    old, new = _parts(before), _parts(row.suite)
+    row.changed = [part for part in new if new[part] != old[part]]
     session.add(row)
     session.flush()
-    return row
 
 
 def _parts(suite: Json) -> Json:
