@@ -11,7 +11,6 @@ from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
 from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
 from turnproof.server.keys import SealedKey
-from turnproof.server.permissions import Permissions
 from turnproof.server.refusals import Invalid, Problem
 from turnproof.server.site import Site
 from turnproof.server.store import agents, settings, workers
@@ -30,13 +29,19 @@ class SettingsChange(Settings):
     arbiter: KeyedConnection | None = None
 
 
+class Allowed(Shape):
+    env: list[str]
+    python: list[str]
+    files: list[str]
+
+
 class ServerSettings(Settings):
     keys: dict[str, bool]
     """Whether a key is stored for the simulator and the arbiter."""
     warnings: list[Problem]
     workers: int
     """Processes that run jobs, this one included."""
-    allowed: Permissions
+    allowed: Allowed
     """What the operator allowed at start."""
 
 
@@ -70,7 +75,7 @@ def get_settings(site: TheSite) -> ServerSettings:
         keys={role: role in keys for role in _MODELS},
         warnings=site.permissions.missing_variables(models, set(keys)),
         workers=len(alive),
-        allowed=site.permissions,
+        allowed=Allowed.model_validate(site.permissions),
     )
 
 
