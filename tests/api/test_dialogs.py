@@ -57,12 +57,13 @@ def test_an_error_in_either_list_lets_neither_assertion_pass(swapped):
     assert math.isnan(metrics["avg_semantic_similarity"])
 
 
-def test_a_missing_tool_call_counts_though_the_text_is_the_same():
+def test_a_missing_write_counts_though_the_text_is_the_same():
     result = {"role": "tool", "tool_call_id": "call_1", "content": "3"}
     dialog = [MESSAGES[0], tool_call("find_order", {}), result, MESSAGES[1]]
     for tools, degraded in (("visible", 1), ("hidden", 0)):
         actual = replay_dialog(dialog, lambda messages: EXPECTED[0], tools=tools)
-        assert compare_turns(extract_expected(dialog), actual)["degraded_turns"] == degraded
+        metrics = compare_turns(extract_expected(dialog), actual, tool_effect="find_order=write")
+        assert metrics["degraded_turns"] == degraded
 
 
 async def test_it_works_inside_a_running_loop():

@@ -1,9 +1,10 @@
+import json
 import socket
 
 import pytest
 
-from turnproof.compare.tool_calls import compare_calls, same_call
-from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.compare.tool_calls import compare_calls, rewordings, same_call
+from turnproof.dialog import Tool, ToolCall
 from turnproof.errors import InputError
 
 CANCEL = Tool(
@@ -20,12 +21,8 @@ def call(arguments, name="cancel"):
     return ToolCall("1", name, arguments)
 
 
-def reply(*calls):
-    return [Message("assistant", tool_calls=calls)]
-
-
 def found(old, new, tools=(), varies=(), **options):
-    return [(f.kind, f.text) for f in compare_calls(reply(*old), reply(*new), tools, varies, **options)]
+    return [(c.finding.kind, c.finding.text) for c in compare_calls(old, new, tools, varies, **options)]
 
 
 @pytest.mark.parametrize(
@@ -117,3 +114,30 @@ def test_a_remote_schema_is_never_fetched():
 def test_a_broken_pattern_is_named():
     with pytest.raises(InputError, match="not a regular expression"):
         same_call(call('{"a": "x"}'), call('{"a": "y"}'), ["T-("])
+
+
+def test_null_stands_for_an_argument_left_out_unless_it_is_required():
+    old = [call('{"order": "1"}')]
+    assert found(old, [call('{"order": "1", "notify": null}')], [CANCEL]) == []
+    assert same_call(call('{"a": [{"b": null}]}'), call('{"a": [{}]}'))
+    assert [kind for kind, _ in found(old, [call('{"order": null}')], [CANCEL])] == [
+        "tool_schema",
+        "tool_changed",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "free"),
+    [
+        ("details", "The client wants to talk to a person", True),
+        ("причина", "клиент передумал", True),
+        ("reason", "no longer needed", False),
+        ("city", "New York", False),
+        ("address", "12 Green Street, Springfield, North Dakota", False),
+        ("text", "UPDATE orders SET paid = 1 WHERE id = 4", False),
+    ],
+)
+def test_only_wording_is_free_text(name, text, free):
+    tool = Tool("cancel", parameters={"properties": {"reason": {"enum": ["no longer needed"]}}})
+    old, new = (call(json.dumps({name: value})) for value in (text, f"{text} now"))
+    assert (rewordings(old, new, (), [tool]) is not None) is free

@@ -22,7 +22,7 @@ from turnproof import compare_logs
 from turnproof.compare.finding import Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.tool_calls import compare_calls
-from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.dialog import Tool, ToolCall
 from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.replay.sampling import sampling_advice
@@ -218,12 +218,12 @@ CHANGED_CALLS = [
 
 def test_reasons_of_many_kinds_are_in_russian(open_replay):
     def calling(calls):
-        return [Message("assistant", tool_calls=tuple(ToolCall("c", *call) for call in calls))]
+        return [ToolCall("c", *call) for call in calls]
 
     reference, tools = calling([("отмена", '{"номер": "1"}')]), [Tool("отмена", parameters=SCHEMA)]
     found = [
         *find_changes([Pair(*answers) for answers in CHANGED_ANSWERS]),
-        *(compare_calls(reference, calling(calls), tools) for calls in CHANGED_CALLS),
+        *([c.finding for c in compare_calls(reference, calling(calls), tools)] for calls in CHANGED_CALLS),
     ]
     reasons = [
         ({"kind": finding.kind, "text": finding.text}, case)

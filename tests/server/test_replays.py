@@ -3,7 +3,7 @@ import sqlite3
 from contextlib import closing
 
 from tests.support.app import eventually, exchange, running_server
-from tests.support.llm_server import last_user, unused_url
+from tests.support.llm_server import last_user, tool_call, unused_url
 from turnproof import replay_log
 from turnproof.logs import parse_log
 
@@ -184,7 +184,8 @@ def test_no_option_of_the_web_names_a_file_an_address_or_a_variable(one_app, nam
     thresholds = {"meaning_threshold", "turn_threshold", "dialog_threshold"}
     assert (
         set(offered)
-        == {"gate", "confirm", "history", "max_degraded", "varies", "baseline", "judge"} | thresholds
+        == {"gate", "confirm", "history", "max_degraded", "varies", "tool_effect", "baseline", "judge"}
+        | thresholds
     )
     documented = one_app.client().get("/openapi.json").json()["components"]["schemas"]["ReplayRequest"]
     assert set(documented["properties"]) == {*offered, "reference", "agent", "version"}
@@ -205,3 +206,22 @@ def test_a_replay_queued_with_the_options_of_0_1_0_runs_after_a_restart(tmp_path
     with running_server(tmp_path) as app:
         assert app.replayed(replay)["conclusion"] == "unchanged"
         assert app.get(f"replays/{replay}/report")["configuration"].items() >= released.items()
+
+
+def test_a_replay_takes_tool_effects_and_a_mocked_new_call_can_be_accepted(one_app, name, llm):
+    app = one_app
+    llm.handler = lambda body: "Done." if body["messages"][-1]["role"] == "tool" else tool_call("ping", {})
+    app.call(
+        "PUT", f"agents/{name}", {"agent": {"endpoint": llm.url, "tools": [{"name": "ping", "mock": "ok"}]}}
+    )
+    log = json.dumps(exchange("Ping it", "Done.", "a"))
+    reference = app.call("POST", "dialogs/import", params={"reference": name}, content=log)["reference"]
+    assert app.replayed(start(app, name, reference, tool_effect=["ping=read"]))["conclusion"] == "unchanged"
+
+    replay = app.replayed(start(app, name, reference))
+    assert replay["conclusion"] == "regression"
+    assert "writes, which must match: ping" in app.get(f"replays/{replay['id']}/report")["notes"][0]
+    app.call(
+        "POST", f"replays/{replay['id']}/accept", {"turns": [{"dialog_id": "a", "turn": 1}], "replace": True}
+    )
+    assert app.replayed(start(app, name, reference))["conclusion"] == "unchanged"

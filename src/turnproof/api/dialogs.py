@@ -26,6 +26,7 @@ from turnproof.replay.run import check_patterns, replay_player
 from turnproof.replay.scorer import assess
 from turnproof.replay.settings import Playback
 from turnproof.replay.summary import averages, build_report
+from turnproof.replay.toolbox import tool_notes
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.wire.reasoning import without_reasoning
 
@@ -84,14 +85,14 @@ def assert_no_regression(dialog: AnyDialog, options: Options) -> None:
     if options.baseline:
         raise InputError("A baseline compares whole runs. Use `turnproof replay` or `replay_log`.")
 
-    def run(dialogs: Sequence[Dialog]) -> list[DialogResult]:
+    def run(dialogs: Sequence[Dialog]) -> list[tuple[DialogResult, Playback]]:
         target = choose_target(options, dialogs)
         if not all(compared_turns(each, target.playback) for each in dialogs):
             raise InputError("Nothing to test: dialog {id} has no answer to compare with.", dialog.id)
-        return run_blocking(replay_with(target, dialogs))[0].results
+        return [(result, target.playback) for result in run_blocking(replay_with(target, dialogs))[0].results]
 
-    result = looked_ahead("result", dialog, run) if _is_sessions(options) else run([dialog])[0]
-    report = build_report([result], options, {})
+    result, playback = looked_ahead("result", dialog, run) if _is_sessions(options) else run([dialog])[0]
+    report = build_report([result], options, {}, tool_notes([result], playback, options))
     if report["conclusion"] in ("regression", "incomplete"):
         raise AssertionError(describe_dialog(report))
 

@@ -29,6 +29,7 @@ from turnproof.replay.run import Outcome, check_patterns, run_replay
 from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Playback
 from turnproof.replay.summary import build_report, dialog_result
+from turnproof.replay.toolbox import tool_notes
 from turnproof.replay.verdicts import Assessor, compared_turns
 from turnproof.report.replay import FILES, write_reports
 
@@ -52,13 +53,16 @@ class Run:
     baseline: Report | None
     turns: int
     notes: list[str]
+    playback: Playback
 
     @classmethod
     def checked(
         cls, options: Options, reference: Input, playback: Playback, baseline: Report | None
     ) -> "Run":
         turns, notes = _count_turns(reference, playback)
-        return cls(options, reference, check_gate(options, reference.dialogs, baseline), turns, notes)
+        return cls(
+            options, reference, check_gate(options, reference.dialogs, baseline), turns, notes, playback
+        )
 
     def report(self, results: list[DialogResult], used: dict[str, Any]) -> Report:
         options, notes = self.options, list(self.notes)
@@ -69,6 +73,7 @@ class Run:
         named = {"reference": self.reference.path, "baseline": options.baseline}
         sources = {name: str(v) for name, v in (named | {"judge_model": options.judge_model}).items() if v}
         report = build_report(results, options, sources | used, notes, self.baseline)
+        report["notes"] += tool_notes(results, self.playback, options)
         report["notes"] += sampling_advice(unsampled_turns(self.reference.dialogs, results))
         return report
 

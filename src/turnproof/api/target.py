@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,8 @@ from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.options.common import Agent
+from turnproof.replay.derived_tools import derive_tools
+from turnproof.replay.player import tools_defined
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 if TYPE_CHECKING:
@@ -40,7 +43,24 @@ class Target:
             self.connection.model_dump(exclude={"api_key_env", "headers"}),
             repr(self.playback),
             {name: getattr(self.options, name) for name in ("varies", "format", "columns", "roles")},
+            *filter(None, [self.options.tool_effect, self.options.run_handlers]),
         ]
+
+    def replaying(self, dialogs: Sequence[Dialog]) -> "Target":
+        """With what a replay of these dialogs needs for tools: definitions where none exist, and mocks."""
+        playback = self.playback
+        if playback.tools_visible:
+            undefined = [
+                dialog for dialog in dialogs if not (dialog.tools or tools_defined(dialog, playback))
+            ]
+            playback = replace(playback, derived_tools=derive_tools(undefined))
+        if self.definition and any(tool.answers for tool in self.definition.tools):
+            from turnproof.api.mocks import replay_mocks
+
+            playback = replace(
+                playback, mocks=partial(replay_mocks, self.definition, self.options.run_handlers)
+            )
+        return replace(self, playback=playback)
 
     def configuration(self, client: Client) -> dict[str, Any]:
         """What the report says about the agent. It holds no key."""
@@ -70,6 +90,8 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
         definition = with_options(definition, connection_options(options))
         connection, playback = definition.connection(), Playback.for_agent(definition)
     else:
+        if options.run_handlers:
+            raise InputError("--run-handlers needs --agent SUITE, whose tools have the handlers.")
         definition, playback, given = None, Playback(), connection_options(options)
         given["endpoint"] = given["endpoint"] or os.environ.get(ENDPOINT_VARIABLE)
         if not given["endpoint"]:
@@ -85,7 +107,9 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
         playback = replace(playback, system_prompt=_system_prompt(options.system_prompt))
     if options.tools:
         playback = replace(playback, tools_visible=options.tools == "visible")
-    return Target(options, connection, replace(playback, history=options.history), definition)
+    return Target(options, connection, replace(playback, history=options.history), definition).replaying(
+        dialogs
+    )
 
 
 def judge_connection(options: Options) -> Connection | None:

@@ -9,10 +9,10 @@ from turnproof.errors import TurnproofError
 from turnproof.messages import say
 from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Agent, Limits, Log, Resuming
-from turnproof.options.replay import Asking, Sampling
+from turnproof.options.replay import Asking, Gate, Sampling
 
 
-@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history",))
+@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history",), tool_effect=Gate)
 def command(
     scripts: Annotated[
         Path, typer.Argument(metavar="SCRIPTS", help="A log; only its user messages are used.")

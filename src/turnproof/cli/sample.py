@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from turnproof.replay.sampling import Sampled
 
 
-@takes(Agent, Asking, Sampling, Limits, Log, Resuming, varies=Gate)
+@takes(Agent, Asking, Sampling, Limits, Log, Resuming, varies=Gate, tool_effect=Gate)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")], **flags: Any
 ) -> None:

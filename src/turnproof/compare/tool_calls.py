@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding
-from turnproof.dialog import Message, Tool, ToolCall
+from turnproof.compare.free_text import PROSE_WORDS, is_free_text
+from turnproof.dialog import Tool, ToolCall
 from turnproof.messages import edited, joined, msg, recognised
 from turnproof.text.quoting import quote, shorten
 
@@ -17,33 +19,58 @@ if TYPE_CHECKING:
 _SHOWN_DIFFERENCES = 5
 
 
+@dataclass(frozen=True, slots=True)
+class CallChange:
+    """How a call differs. A missing one has no `new`, and an extra one no `old`."""
+
+    finding: Finding
+    old: ToolCall | None
+    new: ToolCall | None
+    #: Set where only free text differs, which may still mean the same.
+    texts: Sequence[values.Difference] = ()
+
+    @property
+    def call(self) -> ToolCall:
+        return cast(ToolCall, self.new or self.old)
+
+
+def rewordings(
+    old: ToolCall, new: ToolCall, varies: Sequence[str], tools: Sequence[Tool]
+) -> list[values.Difference] | None:
+    """The free texts that differ between two calls. None if anything else does."""
+    if old.name != new.name:
+        return None
+    if old.arguments == new.arguments:
+        return []
+    if _syntax_error(old) or _syntax_error(new):
+        return None
+    found, schema = _differences(old, new, varies, tools), _schema(old.name, tools)
+    return found if all(is_free_text(change, schema) for change in found) else None
+
+
 def same_call(a: ToolCall, b: ToolCall, varies: Sequence[str] = (), tools: Sequence[Tool] = ()) -> bool:
-    """With `tools`, an argument left out equals one that spells out its schema's default."""
-    if a.name != b.name:
-        return False
-    if a.arguments == b.arguments:
-        return True
-    return not (_syntax_error(a) or _syntax_error(b) or _differences(a, b, varies, tools))
+    """An argument left out equals null, and with `tools` its schema's default."""
+    return rewordings(a, b, varies, tools) == []
 
 
 def compare_calls(
-    expected: Sequence[Message],
-    actual: Sequence[Message],
+    expected: Sequence[ToolCall],
+    actual: Sequence[ToolCall],
     tools: Sequence[Tool],
     varies: Sequence[str] = (),
     *,
     recorded_tools: Sequence[Tool] | None = None,
-) -> list[Finding]:
+) -> list[CallChange]:
     """Missing, extra, changed and malformed calls.
 
     Pass `recorded_tools` when `tools` are not those that the reference was recorded with: a call that
     repeats the reference is then at fault if it fitted the old schema and does not fit the new one.
     """
-    wanted = [call for message in expected for call in message.tool_calls]
+    wanted = list(expected)
     recorded_tools = tools if recorded_tools is None else recorded_tools
-    findings = []
+    changes = []
     unmatched = []
-    for call in (call for message in actual for call in message.tool_calls):
+    for call in actual:
         twin = next((old for old in wanted if same_call(old, call, varies, tools)), None)
         if twin is None:
             unmatched.append(call)
@@ -52,40 +79,56 @@ def compare_calls(
         if twin.arguments != call.arguments or recorded_tools != tools:
             fault = call_fault(call, tools)
             if fault and not call_fault(twin, recorded_tools):
-                findings.append(fault)
+                changes.append(CallChange(fault, twin, call))
+    # A call that is only reworded chooses first, or a wrong one would take its twin.
+    unmatched.sort(key=lambda call: not any(rewordings(old, call, varies, tools) for old in wanted))
     for call in unmatched:
-        findings += _explain(call, wanted, tools, varies)
-    return findings + [Finding("tool_missing", msg("{call} was not called", _show(call))) for call in wanted]
+        changes += _explain(call, wanted, tools, varies)
+    for call in wanted:
+        changes.append(
+            CallChange(Finding("tool_missing", msg("{call} was not called", _show(call))), call, None)
+        )
+    return changes
 
 
 def _explain(
     call: ToolCall, wanted: list[ToolCall], tools: Sequence[Tool], varies: Sequence[str]
-) -> Iterator[Finding]:
+) -> Iterator[CallChange]:
     """Why `call` matches no call of the reference. Takes the one that it stands for out of `wanted`."""
     if fault := call_fault(call, tools):
-        yield fault
+        yield CallChange(fault, None, call)
     namesakes = [old for old in wanted if old.name == call.name]
     if not namesakes:
         if not fault:
-            yield Finding(
-                "tool_extra", msg("{call} was called, which the reference does not do", _show(call))
-            )
+            text = msg("{call} was called, which the reference does not do", _show(call))
+            yield CallChange(Finding("tool_extra", text), None, call)
         return
     comparable = [old for old in namesakes if not _syntax_error(old) and not _syntax_error(call)]
     if not comparable:
         wanted.remove(namesakes[0])
         if not fault:
-            yield Finding("tool_changed", msg("{old} became {new}", _show(namesakes[0]), _show(call)))
+            text = msg("{old} became {new}", _show(namesakes[0]), _show(call))
+            yield CallChange(Finding("tool_changed", text), namesakes[0], call)
         return
+    comparable = [old for old in comparable if rewordings(old, call, varies, tools)] or comparable
     closest = min(comparable, key=lambda old: len(_differences(old, call, varies, tools)))
     wanted.remove(closest)
-    changes = [str(change) for change in _differences(closest, call, varies, tools)]
-    if len(changes) > _SHOWN_DIFFERENCES:
-        changes[_SHOWN_DIFFERENCES:] = [msg("and {count} more", len(changes) - _SHOWN_DIFFERENCES)]
-    yield Finding("tool_changed", f"{shorten(call.name)}: " + joined("; ", changes))
+    found, schema = _differences(closest, call, varies, tools), _schema(call.name, tools)
+    exact = [change for change in found if not is_free_text(change, schema)]
+    shown = [str(change) for change in exact or found]
+    if len(shown) > _SHOWN_DIFFERENCES:
+        shown[_SHOWN_DIFFERENCES:] = [msg("and {count} more", len(shown) - _SHOWN_DIFFERENCES)]
+    finding = Finding("tool_changed", f"{shorten(call.name)}: " + joined("; ", shown))
+    yield CallChange(finding, closest, call, () if exact else found)
 
 
-def _arguments(call: ToolCall) -> dict[str, Any]:
+def names_a_record(call: ToolCall) -> bool:
+    """Whether an argument other than free text has a digit, as the id of an order does."""
+    texts = (values.show(value) for value in ({} if _syntax_error(call) else read_arguments(call)).values())
+    return any(len(text.split()) < PROSE_WORDS and any(map(str.isdigit, text)) for text in texts)
+
+
+def read_arguments(call: ToolCall) -> dict[str, Any]:
     # Some servers write an empty string for a call without arguments.
     arguments = values.parse(call.arguments) if call.arguments.strip() else {}
     if not isinstance(arguments, dict):
@@ -95,7 +138,7 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 
 def _syntax_error(call: ToolCall) -> str | None:
     try:
-        _arguments(call)
+        read_arguments(call)
     except ValueError as error:
         return str(error)
     return None
@@ -114,7 +157,10 @@ def _differences(
         for name, schema in (properties.items() if isinstance(properties, Mapping) else ())
         if isinstance(schema, Mapping) and "default" in schema
     }
-    return list(values.differences(defaults | _arguments(old), defaults | _arguments(new), varies))
+    expected, actual = (
+        values.without_nulls(defaults) | values.without_nulls(read_arguments(call)) for call in (old, new)
+    )
+    return list(values.differences(expected, actual, varies))
 
 
 def call_fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
@@ -157,7 +203,11 @@ def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
     from referencing.exceptions import Unresolvable
 
     try:
-        error = best_match(_validator(json.dumps(dict(schema), default=str)).iter_errors(_arguments(call)))
+        validator, arguments = _validator(json.dumps(dict(schema), default=str)), read_arguments(call)
+        # Models send null for an optional argument, whether or not its schema allows that.
+        if validator.is_valid(values.without_nulls(arguments)):
+            return None
+        error = best_match(validator.iter_errors(arguments))
     except (SchemaError, Unresolvable, RecursionError):
         # Logs hold schemas in vendors' own dialects. The call is still compared with the reference.
         return None
@@ -177,5 +227,5 @@ def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
 def _show(call: ToolCall) -> str:
     if _syntax_error(call):
         return shorten(f"{call.name}({call.arguments})", 160)
-    arguments = ", ".join(f"{name}={values.show(value)}" for name, value in _arguments(call).items())
+    arguments = ", ".join(f"{name}={values.show(value)}" for name, value in read_arguments(call).items())
     return shorten(f"{call.name}({arguments})", 160)

@@ -72,6 +72,13 @@ def _children(value: Any) -> Sequence[Any]:
     return value if isinstance(value, list) else ()
 
 
+def without_nulls(value: Any) -> Any:
+    """With no key whose value is null, at any depth."""
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
 def differences(
     expected: Any, actual: Any, varies: Sequence[str] = (), path: Path = ()
 ) -> Iterator[Difference]:

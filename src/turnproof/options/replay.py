@@ -20,6 +20,7 @@ class Asking(Group):
     max_tokens: int | None = option(None, "The longest answer, in tokens.", ge=1)
     stream: bool | None = option(None, "Ask for streamed answers.")
     keeps_history: bool | None = option(None, "The agent remembers a conversation by its id.")
+    run_handlers: bool = option(False, "Let the suite's handlers answer calls that have no recorded result.")
 
 
 class Gate(Group):
@@ -47,6 +48,12 @@ class Gate(Group):
         "A pattern or an argument's name that may differ.",
         "PATTERN",
         label="What may differ, a pattern a line",
+    )
+    tool_effect: Texts = option(
+        (),
+        "What a tool does; only writes must match. NAME may be a glob.",
+        "NAME=read|write|none",
+        label="Tool effects, a line each: NAME=read, write or none",
     )
     embedding_model: str = option(
         "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",

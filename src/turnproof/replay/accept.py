@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
-from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic
+from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic, final_text
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
 from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult
+from turnproof.replay.toolbox import UNAVAILABLE, closing_calls
 
 
 def choose_answers(
@@ -46,17 +47,21 @@ def _confirming_answers(place: str, result: TurnResult) -> tuple[Sample, ...]:
 
 
 def _edited_since(result: TurnResult, turn: Turn) -> bool:
-    texts = accepted_texts(turn) or [""]
+    texts = [*(accepted_texts(turn) or [""]), *map(final_text, turn.samples)]
     return turn.user != result["user"] or not (result["expected"] in texts or result["actual"] in texts)
 
 
 def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tuple[Message, ...]:
     answer = Message("assistant", result["actual"])
     other_calls = any(reason["kind"].startswith("tool_") for reason in result["reasons"])
-    if other_calls or (turn.error and result.get("actual_calls")):
+    calls = result.get("actual_calls", [])
+    # A text that replaces the old one may rest on other lookups, or on a sample's calls.
+    noted = any(note["kind"].startswith("tool_") for note in result.get("notes", ()))
+    whole = all(call["result"] not in (None, UNAVAILABLE) for call in calls)
+    if other_calls or (turn.error and calls) or (replace and noted and whole):
         if other_calls and not replace:
             raise InputError("{place} made other tool calls, which only --replace can accept.", place)
-        return (*_traffic(place, result), *([answer] if answer.content else []))
+        return (*_traffic(place, result, turn), *([answer] if answer.content else []))
     if not answer.content or answer.content in ([turn.answer] if replace else accepted_texts(turn)):
         return ()
     if turn.reply[-1].tool_calls and not turn.answer:
@@ -65,19 +70,25 @@ def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tup
     return (*(message for message in turn.reply if message not in final), answer)
 
 
-def _traffic(place: str, result: TurnResult) -> list[Message]:
-    messages = []
-    for number, call in enumerate(result.get("actual_calls", []), start=1):
-        if call["result"] is None:
+def _traffic(place: str, result: TurnResult, turn: Turn) -> list[Message]:
+    """Only a call that the reference too ends with may stay without a result."""
+    messages, last = [], []
+    closing = {call.name for call in closing_calls(turn.reply)}
+    for number, made in enumerate(result.get("actual_calls", []), start=1):
+        call = ToolCall(f"call_{result['turn']}_{number}", made["name"], made["arguments"])
+        if made["result"] is None and call.name in closing:
+            last.append(call)
+        elif made["result"] is None or made["result"] == UNAVAILABLE:
             raise InputError(
-                "{place} stopped at a call of {name} that has no recorded result, so its answer is unknown. "
-                "Record this dialog again with `turnproof record`.",
+                "{place} has a call of {name} that has no recorded result, so its answer is unknown. Replay "
+                "with --agent SUITE where the tool has a mock, or a handler and --run-handlers. "
+                "Or record this dialog again with `turnproof record`.",
                 place,
-                call["name"],
+                call.name,
             )
-        call_id = f"call_{result['turn']}_{number}"
-        messages += [
-            Message("assistant", tool_calls=(ToolCall(call_id, call["name"], call["arguments"]),)),
-            Message("tool", call["result"], tool_call_id=call_id, name=call["name"]),
-        ]
-    return messages
+        else:
+            messages += [
+                Message("assistant", tool_calls=(call,)),
+                Message("tool", made["result"], tool_call_id=call.id, name=call.name),
+            ]
+    return [*messages, *([Message("assistant", tool_calls=tuple(last))] if last else [])]

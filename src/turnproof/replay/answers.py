@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from turnproof.agents.protocol import Reply, Usage
 from turnproof.dialog import Dialog, Message, Sample, Turn
-from turnproof.replay.player import Replies, opening, tools_sent
+from turnproof.replay.player import Replies, opening, tools_defined
 from turnproof.replay.settings import Playback
+from turnproof.replay.toolbox import UNAVAILABLE
 
 
 def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
@@ -44,7 +46,9 @@ def as_sample(reply: Reply) -> Sample | None:
     """What the agent said and did, without what the run measured. A failed or cut-off answer is none."""
     if reply.error or reply.cut_off or not (reply.text.strip() or any(m.tool_calls for m in reply.messages)):
         return None
-    return tuple(replace(message, turn_id=None, timestamp=None, metadata={}) for message in reply.messages)
+    # What it said for want of a result is not how it answers.
+    informed = takewhile(lambda message: message.content != UNAVAILABLE, reply.messages)
+    return tuple(replace(message, turn_id=None, timestamp=None, metadata={}) for message in informed)
 
 
 def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:
@@ -54,7 +58,7 @@ def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:
         reply = replies.get(turn.number)
         messages += turn.prompt
         messages += turn.reply if reply is None else logged_messages(reply, _turn_id(turn))
-    return Dialog(dialog.id, tuple(messages), tools_sent(dialog, playback), dialog.metadata)
+    return Dialog(dialog.id, tuple(messages), tools_defined(dialog, playback), dialog.metadata)
 
 
 def _turn_id(turn: Turn) -> int | None:

@@ -59,7 +59,7 @@ def group_reasons(found: Iterable[tuple[_Turn, Reason]]) -> list[Group]:
 
 
 def group_changes(results: Sequence[DialogResult]) -> list[GroupedChange]:
-    """Each change once, the widest first. It fails if it is a reason of any degraded turn."""
+    """Each change once: wrong calls first, then the widest. It fails if it is a degraded turn's reason."""
     turns = {(dialog["dialog_id"], turn["turn"]): turn for dialog in results for turn in dialog["turns"]}
     failing = [
         (key, r) for key, turn in turns.items() if turn["verdict"] == "degraded" for r in turn["reasons"]
@@ -84,4 +84,9 @@ def group_changes(results: Sequence[DialogResult]) -> list[GroupedChange]:
                 turns=places,
             )
         )
-    return sorted(changes, key=lambda change: (-len(change["turns"]), not change["fails"]))
+    return sorted(changes, key=_rank)
+
+
+def _rank(change: GroupedChange) -> tuple[bool, int, bool]:
+    is_wrong_call = change["fails"] and change["kind"].startswith("tool_")
+    return not is_wrong_call, -len(change["turns"]), not change["fails"]

@@ -19,7 +19,7 @@ def fresh_conversation_id(dialog: Dialog) -> str:
     return f"turnproof-{re.sub('[^A-Za-z0-9_]+', '-', dialog.id[:32])}-{os.urandom(8).hex()}"
 
 
-def tools_sent(dialog: Dialog, playback: Playback) -> tuple[Tool, ...]:
+def tools_defined(dialog: Dialog, playback: Playback) -> tuple[Tool, ...]:
     if not playback.tools_visible:
         return ()
     return dialog.tools if playback.tools is None else playback.tools
@@ -77,7 +77,7 @@ class Player:
         request = Request(
             history(dialog, turn, self.playback, own),
             conversation_id,
-            tools_sent(dialog, self.playback),
+            tools_defined(dialog, self.playback) or self.playback.derived_tools,
             temperature=FROZEN_TEMPERATURE,
             seed=FROZEN_SEED,
         )

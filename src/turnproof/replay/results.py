@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
+from turnproof.dialog import Effect
+
 FORMAT = 1
 
 Verdict = Literal["identical", "same", "improved", "degraded", "flaky", "error"]
@@ -40,6 +42,9 @@ class Call(TypedDict):
     name: str
     arguments: str
     result: str | None
+    effect: NotRequired[Effect]
+    #: A reason of the turn is about this call.
+    changed: NotRequired[bool]
 
 
 TurnResult = TypedDict(

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
+from turnproof.compare.effects import read_effect
 from turnproof.compare.varies import compile_pattern
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
@@ -15,13 +16,14 @@ from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
 from turnproof.replay.confirm import settle, wants_another
 from turnproof.replay.noise import mark_noise
-from turnproof.replay.player import Player, tools_sent
-from turnproof.replay.recorded_tools import recorded_results
+from turnproof.replay.player import Player
+from turnproof.replay.recorded_tools import RecordedTools
 from turnproof.replay.results import DialogResult, Report, TurnResult
 from turnproof.replay.scorer import Scorer
 from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.summary import dialog_result
-from turnproof.replay.verdicts import Assessor, Case, compared_turns, varies_in
+from turnproof.replay.toolbox import Toolbox
+from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.replay.widespread import raise_widespread
 
 _Key = tuple[str, int]
@@ -35,14 +37,17 @@ class Outcome:
 
 
 def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
-    """Refuse a broken `varies` pattern before any request is paid for."""
+    """Refuse a broken `varies` pattern or tool effect before any request is paid for."""
     for pattern in {*gate.varies, *(p for d in dialogs for message in d.messages for p in message.varies)}:
         compile_pattern(pattern)
+    for option in gate.tool_effect:
+        read_effect(option)
 
 
 def replay_player(client: Client, playback: Playback, gate: Gate) -> Player:
-    def answer_calls(dialog: Dialog, turn: Turn, _conversation_id: str) -> AnswerCall:
-        return recorded_results(turn, tools_sent(dialog, playback), varies_in(turn, gate))
+    def answer_calls(dialog: Dialog, turn: Turn, conversation_id: str) -> AnswerCall:
+        mocks = playback.mocks(conversation_id) if playback.mocks else None
+        return RecordedTools(dialog, turn, Toolbox.of(dialog, turn, playback, gate), mocks).answer
 
     return Player(client, playback, answer_calls)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from turnproof.agents.protocol import Reply
 from turnproof.compare.tool_calls import same_call
-from turnproof.dialog import Dialog, Sample, ToolCall, Turn, calls_with_results, final_text
+from turnproof.dialog import Dialog, Sample, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
 from turnproof.messages import msg
 from turnproof.options.replay import Sampling
@@ -15,6 +15,7 @@ from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
 from turnproof.replay.results import DialogResult, TurnResult
 from turnproof.replay.settings import Playback
+from turnproof.replay.toolbox import calls_in
 from turnproof.replay.verdicts import compared_turns
 
 #: A turn is left with fewer answers once this many were cut off or had no text.
@@ -50,12 +51,8 @@ def answers_missing(turn: Turn, wanted: int, playback: Playback, added: Sequence
 def _is_equal(turn: Turn, sample: Sample, playback: Playback) -> bool:
     if turn.answer.strip() != final_text(sample).strip():
         return False
-    recorded, made = _calls(turn.reply), _calls(sample)
+    recorded, made = calls_in(turn.reply), calls_in(sample)
     return not playback.tools_visible or (len(recorded) == len(made) and all(map(same_call, recorded, made)))
-
-
-def _calls(reply: Sample) -> list[ToolCall]:
-    return [call for message in reply for call in message.tool_calls]
 
 
 def _has_open_call(reply: Sample) -> bool:
@@ -104,7 +101,7 @@ def _keep(sampled: Sampled, key: Key, turn: Turn, reply: Reply) -> None:
     elif sample is None or (turn.answer and not reply.text and not _has_open_call(sample)):
         sampled.unusable[key] += 1
     else:
-        # A replay of this agent would stop at the same call, so the sample is kept as it is.
+        # A replay has no result for that call either, so the sample is kept as far as it goes.
         sampled.added[key].append(sample)
         if turn.answer and _has_open_call(sample) and not _has_open_call(turn.reply):
             sampled.stopped.add(key)
@@ -120,7 +117,9 @@ def unsampled_turns(reference: Sequence[Dialog], results: Sequence[DialogResult]
 def _seems_to_vary(turn: TurnResult) -> bool:
     """The same new text every time is a change, and samples would say nothing about it."""
     if turn["verdict"] != "degraded":
-        return turn["verdict"] in ("same", "flaky")
+        return turn["verdict"] == "flaky" or (
+            turn["verdict"] == "same" and turn["actual"] != turn["expected"]
+        )
     further = turn.get("further_answers", [])
     return {each if isinstance(each, str) else each[-1]["content"] for each in further} != {turn["actual"]}
 

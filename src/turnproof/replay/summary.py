@@ -100,6 +100,7 @@ def _gate_configuration(gate: Gate) -> dict[str, Any]:
         "max_degraded": gate.max_degraded,
         "confirm": gate.confirm,
         "varies": list(gate.varies),
+        **({"tool_effect": list(gate.tool_effect)} if gate.tool_effect else {}),
         "embedding_model": gate.embedding_model,
         "turnproof": __version__,
     }

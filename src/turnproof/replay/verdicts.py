@@ -7,18 +7,17 @@ from typing import Any, cast
 
 from turnproof.agents import Client
 from turnproof.agents.protocol import Reply, Usage
-from turnproof.compare import model_process
 from turnproof.compare.finding import CONFLICTS, Finding, Pair
 from turnproof.compare.meaning import is_uncertain
-from turnproof.compare.scoring import Score, identical_score, score_pairs
-from turnproof.compare.tool_calls import compare_calls
-from turnproof.dialog import Dialog, Message, Turn, calls_with_results
+from turnproof.compare.scoring import Score, identical_score
+from turnproof.dialog import Dialog, Turn
 from turnproof.messages import msg
+from turnproof.replay.call_review import CallReview, reported_calls, review_calls
 from turnproof.replay.pairs import accepted_texts, pairs_for
-from turnproof.replay.player import tools_sent
-from turnproof.replay.recorded_tools import lacks_result
-from turnproof.replay.results import METRICS, Call, Reason, TurnResult, Verdict
+from turnproof.replay.results import METRICS, Reason, TurnResult, Verdict
+from turnproof.replay.rewordings import rewording_findings, rewording_pair, scored
 from turnproof.replay.settings import Gate, Playback
+from turnproof.replay.toolbox import Toolbox, varies_in
 
 #: A finding that comes this near to the threshold, as a share of it, is shown as a note.
 _NOTED = 0.4
@@ -32,10 +31,8 @@ class Case:
     dialog: Dialog
     turn: Turn
     reply: Reply
-
-
-def varies_in(turn: Turn, gate: Gate) -> tuple[str, ...]:
-    return (*gate.varies, *(pattern for message in turn.reply for pattern in message.varies))
+    #: Set by the assessor, where tools are visible and either side has a call.
+    calls: CallReview | None = None
 
 
 def _only_calls(turn: Turn) -> bool:
@@ -55,27 +52,59 @@ class Assessor:
 
     def at_once(self, case: Case) -> TurnResult | None:
         """The result where no model is needed: an error, an unchanged text, a turn of tool calls alone."""
-        text = case.reply.text
+        case = self._reviewed(case)
         if error := case.reply.error or self._untestable(case):
             return self._failed(case, error)
+        if case.calls and case.calls.reworded:
+            return None
         for expected in accepted_texts(case.turn) or [""]:
-            if expected.strip() == text.strip():
+            if expected.strip() == case.reply.text.strip():
                 return self._result(case, expected, identical_score(expected), [], "identical")
         return None
 
     async def with_models(self, cases: Sequence[Case]) -> list[TurnResult]:
+        cases = [self._reviewed(case) for case in cases]
+        await self._judge_rewordings(cases)
         options = [pairs_for(c.dialog, c.turn, c.reply.text, varies_in(c.turn, self.gate)) for c in cases]
-        scores = iter(
-            await model_process.call(
-                score_pairs,
-                [pair for pairs in options for pair in pairs],
-                self.gate.embedding_model,
-                self.gate.name == "meaning",
-                self.gate.cache,
-            )
-        )
+        scores = iter(await scored([pair for pairs in options for pair in pairs], self.gate))
         closest = [min([(pair, next(scores)) for pair in pairs], key=self._distance) for pairs in options]
         return await asyncio.gather(*(self._decide(c, *best) for c, best in zip(cases, closest, strict=True)))
+
+    def _toolbox(self, case: Case) -> Toolbox:
+        return Toolbox.of(case.dialog, case.turn, self.playback, self.gate)
+
+    def _reviewed(self, case: Case) -> Case:
+        messages = case.reply.messages
+        if not self.playback.tools_visible or not any(m.tool_calls for m in (*case.turn.reply, *messages)):
+            return case
+        if case.reply.error:
+            return replace(case, calls=CallReview(case.turn))
+        calls = review_calls(case.dialog, case.turn, messages, self._toolbox(case))
+        return replace(case, turn=calls.turn, calls=calls)
+
+    async def _judge_rewordings(self, cases: Sequence[Case]) -> None:
+        texts = [
+            (
+                case.calls,
+                change,
+                text,
+                rewording_pair(case.dialog, case.turn, change, text, self._toolbox(case)),
+            )
+            for case in cases
+            if case.calls
+            for change in case.calls.reworded
+            for text in change.texts
+        ]
+        scores = await scored([pair for *_, pair in texts], self.gate) if texts else []
+        threshold = self.gate.meaning_threshold
+        for (calls, change, text, _), score in zip(texts, scores, strict=True):
+            for finding in rewording_findings(change.call.name, text, score, self.gate):
+                if finding.risk >= threshold:
+                    (calls.excused if calls.unanswered else calls.faults).append(
+                        replace(change, finding=finding)
+                    )
+                elif finding.risk >= _NOTED * threshold:
+                    calls.notes.append(finding)
 
     def _failed(self, case: Case, error: str) -> TurnResult:
         failed = replace(case, reply=replace(case.reply, error=error))
@@ -83,18 +112,14 @@ class Assessor:
 
     def _untestable(self, case: Case) -> str | None:
         """Why a reply that arrived is still no answer to compare."""
-        turn, reply = case.turn, case.reply
-        tools = tools_sent(case.dialog, self.playback)
-        if call := lacks_result(turn, reply, tools, varies_in(turn, self.gate)):
-            return msg(
-                "the reference has no result for its call of {name}, so the agent could not go on; record "
-                "the dialog again with `turnproof record --agent SUITE`, whose mocks give results",
-                call.name,
-            )
+        turn, reply, calls = case.turn, case.reply, case.calls or CallReview(case.turn)
+        if calls.faults:
+            return None
+        if calls.unanswered and calls.stopped and reply.text not in accepted_texts(turn):
+            return _no_result(calls.unanswered.name)
         if turn.error and reply.text and reply.text == turn.answer:
             return msg("the answer repeats the recorded error: {error}", turn.error)
-        fell_silent = reply.messages and reply.messages[-1].role == "tool" and accepted_texts(turn)
-        if fell_silent and not self._tool_findings(case):
+        if reply.messages and reply.messages[-1].role == "tool" and accepted_texts(turn):
             return msg("empty answer after the tool's result")
         return None
 
@@ -105,6 +130,8 @@ class Assessor:
     async def _decide(self, case: Case, pair: Pair, score: Score) -> TurnResult:
         if score.error:
             return self._failed(case, score.error)
+        if not pair.expected and not pair.actual:
+            score = identical_score("")
         sound: Verdict = "same" if pair.expected or _only_calls(case.turn) else "improved"
         if self.gate.name == "similarity":
             return self._result(case, pair.expected, score, self._too_far(score), sound)
@@ -137,17 +164,6 @@ class Assessor:
             )
         ]
 
-    def _tool_findings(self, case: Case) -> list[Finding]:
-        # A reference that ended in an error does not say which calls are right.
-        reference = case.reply.messages if case.turn.error else case.turn.reply
-        return compare_calls(
-            reference,
-            case.reply.messages,
-            tools_sent(case.dialog, self.playback),
-            varies_in(case.turn, self.gate),
-            recorded_tools=case.dialog.tools,
-        )
-
     def _result(
         self, case: Case, expected: str, score: Score, findings: list[Finding], sound: Verdict
     ) -> TurnResult:
@@ -155,12 +171,20 @@ class Assessor:
         extras: dict[str, Any] = {}
         if reply.usage != Usage():
             extras |= {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
-        if self.playback.tools_visible and any(m.tool_calls for m in (*turn.reply, *reply.messages)):
-            extras |= {"expected_calls": _calls(turn.reply), "actual_calls": _calls(reply.messages)}
-            if not reply.error and (about_calls := self._tool_findings(case)):
-                # A turn that stopped at a wrong call has no text; the call alone explains it.
-                findings = about_calls + findings if reply.text else about_calls
-        if reply.text and (notes := notes_among(score.findings, self.gate.meaning_threshold)):
+        notes = notes_among(score.findings, self.gate.meaning_threshold) if reply.text else []
+        if calls := case.calls:
+            if calls.unanswered and not (reply.error or calls.faults) and (findings or calls.excused):
+                return self._failed(case, _no_result(calls.unanswered.name))
+            box, blamed = self._toolbox(case), [] if reply.error else calls.faults
+            extras["expected_calls"] = reported_calls(turn.reply, box, blamed)
+            extras["actual_calls"] = reported_calls(reply.messages, box, blamed)
+            if blamed and (calls.unanswered or not reply.text):
+                # The turn stopped at a wrong call, or went on without a result; the call alone explains it.
+                findings, notes = [], []
+            findings = [*(change.finding for change in blamed), *findings]
+            notes += map(as_reason, calls.notes)
+            sound = "same" if calls.notes and sound == "identical" else sound
+        if notes:
             extras["notes"] = notes
         result = {
             "turn": turn.number,
@@ -177,11 +201,12 @@ class Assessor:
         return cast(TurnResult, result)
 
 
-def _calls(messages: Sequence[Message]) -> list[Call]:
-    return [
-        Call(name=call.name, arguments=call.arguments, result=result.content if result else None)
-        for call, result in calls_with_results(messages)
-    ]
+def _no_result(tool: str) -> str:
+    return msg(
+        "the agent got no result for its call of {name}, which the reference lacks, so the rest of the turn "
+        "could not be tested; give the tool a mock, or record the dialog again",
+        tool,
+    )
 
 
 def notes_among(findings: Sequence[Finding], threshold: float) -> list[Reason]:

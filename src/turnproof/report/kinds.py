@@ -26,6 +26,8 @@ TITLES = {
     "tool_missing": msg("Tool call missing"),
     "tool_extra": msg("Extra tool call"),
     "tool_changed": msg("Tool arguments changed"),
+    "tool_order": msg("Calls in another order"),
+    "tool_sample": msg("Calls as in a sample"),
     "tool_malformed": msg("Malformed tool call"),
     "tool_schema": msg("Call breaks the tool's schema"),
     "tool_unknown": msg("Unknown tool"),

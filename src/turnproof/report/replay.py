@@ -45,7 +45,7 @@ def page_data(report: Report) -> dict[str, Any]:
 
 
 def worst_turns(report: Report, limit: int) -> list[tuple[str, TurnResult]]:
-    """Degraded turns, new ones first, then errors and flaky turns; the least similar lead each group."""
+    """Degraded turns, new ones first, then errors and flaky turns; wrong calls and unlike texts lead."""
     gate = report["configuration"].get("gate")
     failed = set(report["degraded_dialogs"]) if gate == "similarity" else set()
     threshold = report["similarity_rule"]["dialog_threshold"]
@@ -105,9 +105,10 @@ def _similarity(turn: TurnResult) -> float:
     return 1.0 if turn["sem_sim"] is None else turn["sem_sim"]
 
 
-def _rank(turn: TurnResult) -> tuple[int, bool, float]:
+def _rank(turn: TurnResult) -> tuple[int, bool, bool, float]:
     known = turn.get("change") == "still_degraded"
-    return _SEVERITY.get(turn["verdict"], len(_SEVERITY)), known, _similarity(turn)
+    wrong_call = any(reason["kind"].startswith("tool_") for reason in turn["reasons"])
+    return _SEVERITY.get(turn["verdict"], len(_SEVERITY)), known, not wrong_call, _similarity(turn)
 
 
 def _cases(report: Report) -> Iterator[Case]:

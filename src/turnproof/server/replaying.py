@@ -35,6 +35,8 @@ def replay_inputs(
             )
         given["baseline"], baseline = f"#{number}", cast(Report, earlier.report)
     options = Options.of(given)
-    target = Target(options, setup.agent.connection(), Playback.for_agent(setup.agent, options.history))
+    target = Target(
+        options, setup.agent.connection(), Playback.for_agent(setup.agent, options.history), setup.agent
+    )
     held = references.dialogs(session, ReferenceDialogRow.reference_id == reference_id)
-    return target, Input(held, [], title=references.get(session, reference_id).name), baseline
+    return target.replaying(held), Input(held, [], title=references.get(session, reference_id).name), baseline

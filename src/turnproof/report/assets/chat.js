@@ -15,12 +15,13 @@ export function speech(text, ranges = []) {
 }
 
 /** A call with its `result`, or a result alone. `tone` makes it stand out; `ranges` mark the result. */
-export function toolCall({ name, arguments: given, result }, tone, ranges = []) {
+export function toolCall({ name, arguments: given, result, effect }, tone, ranges = []) {
+  const effects = { write: t("changes data"), read: t("only reads"), none: t("no effect") };
   const line = (label, content) => [h("span.muted", label), h("code", content)];
   return h(
     ".call",
     { class: tone && `noted ${tone}` },
-    h(".call-name", icon("tool"), h("code", name)),
+    h(".call-name", icon("tool"), h("code", name), effect && h("small.muted", effects[effect])),
     given !== undefined && line(t("Arguments"), given),
     typeof result === "string" && line(t("Result"), marked(result, ranges)),
   );

@@ -22,12 +22,16 @@ function worstFirst(report) {
     );
     const fresh = dialog.turns.filter((turn) => turn.change === "newly_degraded").length;
     const similarity = dialog.averages.avg_semantic_similarity ?? 1;
-    return { dialog, fresh, similarity, rank: failed.has(dialog.dialog_id) ? 0 : worst };
+    const acted = dialog.turns.some(
+      (turn) => turn.verdict === "degraded" && turn.reasons.some((reason) => reason.kind.startsWith("tool_")),
+    );
+    return { dialog, fresh, acted, similarity, rank: failed.has(dialog.dialog_id) ? 0 : worst };
   });
   return entries.sort(
     (a, b) =>
       a.rank - b.rank ||
       b.fresh - a.fresh ||
+      b.acted - a.acted ||
       b.dialog.degraded_turns - a.dialog.degraded_turns ||
       a.similarity - b.similarity,
   );

@@ -21,7 +21,9 @@ function answerBody(turn, side, changes) {
   const calls = turn[`${side}_calls`] ?? [];
   const others = turn[side === "actual" ? "expected_calls" : "actual_calls"] ?? [];
   const blamed = turn.reasons.some((reason) => reason.kind.startsWith("tool_"));
-  const differs = (call) => !others.some((other) => other.name === call.name && other.arguments === call.arguments);
+  // Reports of earlier releases do not say which calls changed.
+  const spelling = (call) => call.name + call.arguments.replace(/("(?:\\.|[^"\\])*")|\s+/g, "$1");
+  const differs = (call) => call.changed ?? !others.some((other) => spelling(other) === spelling(call));
   const tone = side === "actual" ? "bad" : "good";
   const spans = turn.reasons
     .filter((reason) => reason[`${side}_span`])
@@ -43,7 +45,9 @@ function answers(turn) {
     bubble(
       "answer",
       t("New answer"),
-      turn.error ? notice("fault", turn.error) : answerBody(turn, "actual", added),
+      turn.error
+        ? [(turn.actual_calls ?? []).map((call) => toolCall(call)), notice("fault", turn.error)]
+        : answerBody(turn, "actual", added),
     ),
   );
 }

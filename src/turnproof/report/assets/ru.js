@@ -41,6 +41,9 @@ export const RUSSIAN = {
   "No text": "Без текста",
   "Arguments": "Аргументы",
   "Result": "Результат",
+  "changes data": "меняет данные",
+  "only reads": "только читает",
+  "no effect": "ни на что не влияет",
   "Evidence": "Основание вердикта",
   "System prompt": "Системный промпт",
 

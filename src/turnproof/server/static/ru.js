@@ -302,6 +302,7 @@ export const APP_RUSSIAN = {
   "Risk threshold": "Порог риска",
   "Least similarity of a turn": "Наименьшее сходство хода",
   "Least similarity of a dialog": "Наименьшее сходство диалога",
+  "Tool effects, a line each: NAME=read, write or none": "Действие инструментов, по одному в строке: ИМЯ=read, write или none",
   "What may differ, a pattern a line": "Что может отличаться, по шаблону в строке",
   "Let the arbiter decide uncertain turns": "Спорные ходы решает арбитр",
   "Start": "Запустить",
