@@ -61,7 +61,7 @@ class Anthropic(ModelApi):
         body = await (_join_stream(response) if is_stream(response) else read_json(response))
         blocks, stop, usage = body["content"], body.get("stop_reason"), body.get("usage") or {}
         message, *results = from_chat({"content": blocks})
-        if stop == "pause_turn" or (stop == "refusal" and not message.content):
+        if stop in ("pause_turn", "refusal"):
             raise Failure(msg("the model stopped without an answer ({stop})", stop), Cause.REJECTED)
         # Thinking blocks are signed, and must go back unchanged with the tool's result.
         return Reply(

@@ -68,12 +68,11 @@ class OpenAIChat(ModelApi):
         finish = choice.get("finish_reason")
         if finish in ("error", "insufficient_system_resource"):
             raise Failure(msg("the server broke off the answer ({finish})", finish))
-        reply = Reply(
+        if finish == "content_filter":
+            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
+        return Reply(
             tuple(from_chat(choice["message"])), usage_of(body.get("usage")), cut_off=finish == "length"
         )
-        if finish == "content_filter" and not reply.text:
-            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
-        return reply
 
 
 def with_note(messages: list[Json], note: str) -> list[Json]:

@@ -164,6 +164,8 @@ def _read(result: Any) -> Reply:
         cut_off = result.get("status") == "incomplete"
         return Reply(tuple(from_output(result["output"])), usage_of(result.get("usage")), cut_off=cut_off)
     choice = result["choices"][0] if "choices" in result else result
+    if choice.get("finish_reason") == "content_filter":
+        return Reply(error=msg("the server's content filter withheld the answer"))
     written = choice.get("messages") or choice.get("message") or choice
     return Reply(
         _messages(written), usage_of(result.get("usage")), cut_off=choice.get("finish_reason") == "length"

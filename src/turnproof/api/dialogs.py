@@ -11,9 +11,10 @@ from turnproof.api.difference import describe_dialog
 from turnproof.api.inputs import AnyDialog, as_dialog, read_input
 from turnproof.api.lookahead import looked_ahead
 from turnproof.api.options import Options, keywords, with_session
+from turnproof.api.rules import RunRules
 from turnproof.api.runs import replay_with
 from turnproof.api.session import latest_turns
-from turnproof.api.target import choose_target, connect_judge
+from turnproof.api.target import Target, choose_ruled_target, choose_target, connect_judge
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
@@ -85,14 +86,16 @@ def assert_no_regression(dialog: AnyDialog, options: Options) -> None:
     if options.baseline:
         raise InputError("A baseline compares whole runs. Use `turnproof replay` or `replay_log`.")
 
-    def run(dialogs: Sequence[Dialog]) -> list[tuple[DialogResult, Playback]]:
-        target = choose_target(options, dialogs)
+    def run(dialogs: Sequence[Dialog]) -> list[tuple[DialogResult, Target]]:
+        target = choose_ruled_target(options, dialogs)
         if not all(compared_turns(each, target.playback) for each in dialogs):
             raise InputError("Nothing to test: dialog {id} has no answer to compare with.", dialog.id)
-        return [(result, target.playback) for result in run_blocking(replay_with(target, dialogs))[0].results]
+        return [(result, target) for result in run_blocking(replay_with(target, dialogs))[0].results]
 
-    result, playback = looked_ahead("result", dialog, run) if _is_sessions(options) else run([dialog])[0]
-    report = build_report([result], options, {}, tool_notes([result], playback, options))
+    result, target = looked_ahead("result", dialog, run) if _is_sessions(options) else run([dialog])[0]
+    report = target.rules.gate(
+        build_report([result], options, {}, tool_notes([result], target.playback, options))
+    )
     if report["conclusion"] in ("regression", "incomplete"):
         raise AssertionError(describe_dialog(report))
 
@@ -160,10 +163,14 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
     if options.tools == "hidden" or not all(isinstance(text, Answer) for text in (*expected, *actual)):
         playback = Playback(tools_visible=False)
     cases = [_case(number, *both) for number, both in enumerate(zip(expected, actual, strict=True), start=1)]
+    rules = RunRules.chosen(options, [case.dialog for case in cases], playback)
 
     async def compare() -> list[TurnResult]:
-        async with connect_judge(options) as judge:
-            return await assess(cases, Assessor(options, playback, judge))
+        async with connect_judge(options) as judge, rules.connect() as book:
+            results = await assess(cases, Assessor(options, playback, judge))
+            if book:
+                await book.check_pairs(cases, results, options.concurrency)
+            return results
 
     latest_turns[:] = results = run_blocking(compare())
     return results

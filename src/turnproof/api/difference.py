@@ -8,6 +8,7 @@ from turnproof.messages import localized, tr
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report.replay import explain, worst_turns
+from turnproof.report.rules import unmet_lines
 from turnproof.report.text import one_line
 
 _MOST_TURNS = 20
@@ -17,7 +18,9 @@ _CONTEXT_WORDS = 12
 
 def describe_dialog(report: Report) -> str:
     turns = sorted((turn for _, turn in worst_turns(report, _MOST_TURNS)), key=lambda turn: turn["turn"])
-    return "\n\n".join(map(localized, [report["summary"], *map(_describe, turns), *report["notes"]]))
+    rules = "\n".join(unmet_lines(report.get("rules", ())))
+    parts = [report["summary"], rules, *map(_describe, turns), *report["notes"]]
+    return "\n\n".join(map(localized, filter(None, parts)))
 
 
 def describe_changes(turns: Sequence[TurnResult]) -> str:

@@ -11,7 +11,7 @@ from turnproof.api.session import session_options
 from turnproof.errors import TurnproofError
 from turnproof.messages import Language, localized, reader, reading_in
 from turnproof.options import Group
-from turnproof.options.common import Agent, Baseline, Limits, Log, Wording
+from turnproof.options.common import Agent, Baseline, Limits, Log, Rules, Wording
 from turnproof.options.replay import Asking, Gate, Judge
 
 P = ParamSpec("P")
@@ -21,12 +21,12 @@ R = TypeVar("R")
 G = TypeVar("G", bound=Group, covariant=True)
 
 
-class Options(Agent, Asking, Gate, Judge, Limits, Log, Baseline, Wording):
+class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Wording):
     """What every function takes that replays or compares."""
 
     def files(self) -> list[Path]:
         prompt = None if self.system_prompt in ("recorded", "none") else self.system_prompt
-        return [Path(path) for path in (self.agent, prompt, self.baseline) if path]
+        return [Path(path) for path in (self.agent, self.rules, prompt, self.baseline) if path]
 
 
 class _Decorator(Protocol[P, G]):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from turnproof.agents import Client
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, logging_to
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
-from turnproof.api.target import Target, choose_target, connect_judge, judge_connection
+from turnproof.api.rules import RunRules
+from turnproof.api.target import Target, choose_ruled_target, connect_judge, judge_connection
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
@@ -24,7 +25,7 @@ from turnproof.options.common import Resuming
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
-from turnproof.replay.results import DialogResult, Report, TurnResult
+from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Outcome, check_patterns, run_replay
 from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Playback
@@ -54,6 +55,7 @@ class Run:
     turns: int
     notes: list[str]
     playback: Playback
+    rules: RunRules = field(default_factory=RunRules, kw_only=True)
 
     @classmethod
     def checked(
@@ -75,15 +77,17 @@ class Run:
         report = build_report(results, options, sources | used, notes, self.baseline)
         report["notes"] += tool_notes(results, self.playback, options)
         report["notes"] += sampling_advice(unsampled_turns(self.reference.dialogs, results))
-        return report
+        return self.rules.gate(report)
 
 
 @keywords(ReplayOptions)
 def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
     """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
     reference = read_input(gt, options)
-    target = choose_target(options, reference.dialogs)
-    run = Run.checked(options, reference, target.playback, _read_baseline(options))
+    target = choose_ruled_target(options, reference.dialogs)
+    run = replace(
+        Run.checked(options, reference, target.playback, _read_baseline(options)), rules=target.rules
+    )
     names = (*FILES, ANSWERS_FILE, LOG_FILE)
     folder = _folder(options, names, reference)
     identity = [reference.digest(), *target.identity()] if folder else []
@@ -119,13 +123,17 @@ async def replay_with(
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
     to_agent, to_judge = clients or (target.connect(), connect_judge(target.options))
-    async with to_agent as client, to_judge as judge:
+    async with to_agent as client, to_judge as judge, target.rules.connect() as book:
         if on_start:
             on_start()
         playback, gate = target.playback, target.options
         outcome = await run_replay(
             dialogs, client, playback, gate, baseline=baseline, judge=judge, journal=journal, on_turn=on_turn
         )
+        if book:
+            played, live = list(outcome.dialogs), client.keeps_history or playback.history == "live"
+            await book.check_dialogs(outcome.results, dialogs, played, gate.concurrency, live=live)
+            outcome = replace(outcome, dialogs=iter(played))
         return outcome, target.configuration(client)
 
 
@@ -137,20 +145,28 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     playback = Playback(tools_visible=options.tools != "hidden")
     run = Run.checked(options, reference, playback, _read_baseline(options))
     cases, mismatches = match_logs(reference.dialogs, answers.dialogs, playback)
+    run = replace(run, rules=RunRules.chosen(options, answers.dialogs, playback))
     folder = _folder(options, FILES, reference, answers)
     run.notes.extend(msg("{name}: {note}", answers.name, note) for note in answers.notes)
     run.notes.extend([*mismatches, *(clear_reports(folder, FILES) if folder else [])])
 
-    async def compare(on_turn: Advance) -> list[TurnResult]:
-        async with connect_judge(options) as judge:
-            return await compare_cases(cases, Assessor(options, playback, judge), on_turn)
+    async def compare(on_turn: Advance) -> list[DialogResult]:
+        async with connect_judge(options) as judge, run.rules.connect() as book:
+            turns = await compare_cases(cases, Assessor(options, playback, judge), on_turn)
+            results = [
+                dialog_result(dialog_id, [result for _, result in group])
+                for dialog_id, group in groupby(
+                    zip(cases, turns, strict=True), lambda pair: pair[0].dialog.id
+                )
+            ]
+            if book:
+                await book.check_dialogs(
+                    results, reference.dialogs, answers.dialogs, options.concurrency, live=True
+                )
+            return results
 
     with options.progress(run.turns, msg("Comparing")) as advance:
-        assessed = zip(cases, run_blocking(compare(advance)), strict=True)
-    results = [
-        dialog_result(dialog_id, [result for _, result in group])
-        for dialog_id, group in groupby(assessed, lambda pair: pair[0].dialog.id)
-    ]
+        results = run_blocking(compare(advance))
     used = {"temperature": None, "model": None, "tools": options.tools or "visible"}
     report = run.report(results, {"test": str(answers.path), **used} if answers.path else used)
     if folder:

@@ -8,15 +8,17 @@ from turnproof.connection import Connection
 from turnproof.decoding import read_text
 from turnproof.errors import InputError
 from turnproof.messages.terms import term
-from turnproof.options.common import Agent, Baseline, Limits, Wording
+from turnproof.options.common import Agent, Baseline, Limits, Rules, Wording
 from turnproof.options.simulations import Arbiter, Prompts, Repeats, Scope, Simulator
+from turnproof.simulate.suite_file import with_rules_of
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
 from turnproof.suite.base import suggestion
 
 
-class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, Baseline, Limits, Wording):
+class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeats, Baseline, Limits, Wording):
     def apply(self, suite: Suite) -> Suite:
         """The suite with its agent and models as the options have them."""
+        suite = with_rules_of(suite, self.rules)
         changes = {
             "agent": self._agent(suite.agent),
             "simulator": self._model("simulator", suite.simulator),

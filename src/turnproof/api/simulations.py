@@ -12,7 +12,8 @@ from turnproof.api.options import keywords
 from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
-from turnproof.dialog import Dialog, Message
+from turnproof.checks.soundness import called_in, checks_of, near_misses, require_sound
+from turnproof.dialog import Dialog, Message, Tool
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.logs import write_dialogs
@@ -81,6 +82,7 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
     judged = [dialog for each in work.suite.simulations for dialog in groups[each.name]]
     if not judged:
         raise InputError("Nothing to judge: {name} has no dialog of these simulations.", log.name)
+    require_sound(checks_of(work.suite), _tools(work.suite, judged), judged)
     work.notes += [*log.notes, *_unseen_calls(work.suite, judged)]
     if absent := [each.name for each in work.suite.simulations if not groups[each.name]]:
         work.notes.append(
@@ -146,6 +148,8 @@ class _Work:
         paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
         if options.baseline is not None:
             paths["baseline"] = results_file(Path(options.baseline))
+        if options.rules is not None:
+            paths["rules"] = Path(options.rules)
         configuration = {name: str(path) for name, path in paths.items()}
         return cls(_load(suite, options), options, list(paths.values()), configuration)
 
@@ -180,13 +184,15 @@ class _Work:
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
             runs = [run for _, own in groups for run in sorted(own, key=lambda run: run.result["repeat"])]
             self.after_runs(runs)
+            dialogs = [run.dialog for run in runs]
+            self.notes += near_misses(checks_of(self.suite), called_in(dialogs), _tools(self.suite, dialogs))
             simulations = [
                 summarise(each, [run.result for run in own], self.warnings.get(each.name, ()))
                 for each, own in groups
             ]
-            results = build_results(simulations, self.configuration, self.notes, baseline)
+            results = build_results(simulations, self.configuration, self.notes, baseline, self.suite.rules)
             if folder and journal:
-                write_reports(results, [run.dialog for run in runs], folder)
+                write_reports(results, dialogs, folder)
                 if not batch.out_of_budget and not results["overall"]["error"]:
                     journal.finish()
         return results
@@ -217,9 +223,16 @@ def _save_passed(runs: Sequence[Run], path: Path) -> str:
     return msg("Passed runs saved as a reference in {path}: {count}.", path, len(passed))
 
 
+def _tools(suite: Suite, dialogs: Sequence[Dialog]) -> list[Tool]:
+    logged = [tool for dialog in dialogs for tool in dialog.tools]
+    return [*(suite.agent.tool_definitions() if suite.agent else ()), *logged]
+
+
 def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
     """A check that forbids a call holds on any log that hides calls."""
-    checking = next((s.name for s in suite.simulations if any(check.tools for check in s.checks)), None)
+    checking = next(
+        (s.name for s in suite.simulations if any(c.tools for c in (*s.checks, *suite.rules))), None
+    )
     if not checking or any(d.tools or any(m.tool_calls for m in d.messages) for d in dialogs):
         return []
     if suite.agent and suite.agent.tools_visible is False:

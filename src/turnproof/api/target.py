@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ import orjson
 
 from turnproof.agents import Client, connect
 from turnproof.api.options import Options
+from turnproof.api.rules import RunRules
 from turnproof.connection import Connection
 from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
@@ -33,6 +34,7 @@ class Target:
     connection: Connection
     playback: Playback
     definition: "AgentDefinition | None" = None
+    rules: RunRules = field(default_factory=RunRules)
 
     def connect(self) -> AbstractAsyncContextManager[Client]:
         return connect(self.connection, self.options, function=agent_function(self.options))
@@ -110,6 +112,12 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
     return Target(options, connection, replace(playback, history=options.history), definition).replaying(
         dialogs
     )
+
+
+def choose_ruled_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
+    """For a run whose answers are judged."""
+    target = choose_target(options, dialogs)
+    return replace(target, rules=RunRules.chosen(options, dialogs, target.playback))
 
 
 def judge_connection(options: Options) -> Connection | None:

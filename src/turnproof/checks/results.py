@@ -4,6 +4,14 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
+from turnproof.errors import Worded
+
+Status = Literal["passed", "failed", "incomplete"]
+
+
+class Unchecked(Worded):
+    """Why a check or a rule could not be evaluated. That is never a pass."""
+
 
 class Evidence(TypedDict):
     """A place in the dialog that code has verified."""
@@ -26,3 +34,41 @@ class CheckResult(TypedDict):
     check: str
     holds: bool
     reason: str
+
+
+class RuleVerdict(TypedDict):
+    """One rule on one answer."""
+
+    rule: str
+    #: None when it could not be checked.
+    holds: bool | None
+    #: Present unless it holds.
+    reason: NotRequired[str]
+    score: NotRequired[float]
+    #: In a simulation, whose run lists the verdicts of all its turns.
+    turn: NotRequired[int]
+    #: In a replay: the reference's own answer breaks the rule.
+    reference_breaks: NotRequired[Literal[True]]
+
+
+class Breach(TypedDict):
+    dialog_id: str
+    turn: int
+    reason: str
+
+
+class RuleRate(TypedDict):
+    """One rule over all the answers of a run."""
+
+    name: str
+    status: Status
+    passed: int
+    failed: int
+    unchecked: int
+    #: The share that passed of all three; None when the rule met no answer.
+    pass_rate: float | None
+    min_pass_rate: float
+    mean_score: float | None
+    broken_by_reference: int
+    #: The first few answers that did not pass.
+    examples: list[Breach]

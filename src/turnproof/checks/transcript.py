@@ -92,7 +92,9 @@ class Transcript:
                 return found
         return []
 
-    def evidence(self, passage: Passage, criterion: Literal["success", "failure"], *, good: bool) -> Evidence:
+    def evidence(
+        self, passage: Passage, criterion: Literal["success", "failure", "check"], *, good: bool
+    ) -> Evidence:
         entry = passage.entry
         evidence = Evidence(criterion=criterion, good=good, message=entry.message, quote=passage.text)
         content = self.dialog.messages[entry.message].content

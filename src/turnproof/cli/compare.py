@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import Out, takes
-from turnproof.options.common import Agent, Baseline, Limits, Log
+from turnproof.options.common import Agent, Baseline, Limits, Log, Rules
 from turnproof.options.replay import Gate, Judge
 
 
-@takes(Gate, Judge, Baseline, Limits, Log, without=("confirm",), tools=Agent)
+@takes(Gate, Judge, Rules, Baseline, Limits, Log, without=("confirm",), tools=Agent)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],

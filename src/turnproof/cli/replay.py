@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import Out, takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Resuming
+from turnproof.options.common import Agent, Baseline, Limits, Log, Resuming, Rules
 from turnproof.options.replay import Asking, Gate, Judge
 
 
-@takes(Agent, Asking, Gate, Judge, Baseline, Limits, Log, Resuming)
+@takes(Agent, Asking, Gate, Judge, Rules, Baseline, Limits, Log, Resuming)
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
     out: Out = Path("turnproof-report/replay"),

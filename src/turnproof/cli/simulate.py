@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from turnproof.cli.options import Force, Out, SuiteFile, takes
-from turnproof.options.common import Agent, Baseline, Limits, Resuming
+from turnproof.options.common import Agent, Baseline, Limits, Resuming, Rules
 from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
 
 if TYPE_CHECKING:
     from turnproof.simulate.results import Results
 
 
-@takes(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, References, Baseline, Limits, Resuming)
+@takes(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, References, Rules, Baseline, Limits, Resuming)
 def command(
     suite: SuiteFile, force: Force = False, out: Out = Path("turnproof-report/simulate"), **flags: Any
 ) -> None:

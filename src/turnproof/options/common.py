@@ -38,6 +38,10 @@ class Baseline(Group):
     baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
 
 
+class Rules(Group):
+    rules: File = option(None, "A suite whose rules every answer must keep; its arbiter comes too.", "SUITE")
+
+
 class Wording(Group):
     lang: Language | None = option(None, "The language of messages and reports; English by default.")
 

@@ -9,10 +9,12 @@ import pytest
 
 from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.simulations import simulate_suite
+from turnproof.checks.results import RuleRate
 from turnproof.errors import TurnproofError
 from turnproof.messages import localized, tr
 from turnproof.messages.terms import term
 from turnproof.pytest_plugin import settings
+from turnproof.report.rules import unmet_lines
 from turnproof.report.simulations import passes, run_line
 from turnproof.report.text import one_line
 from turnproof.simulate.results import SimulationResult
@@ -28,6 +30,8 @@ class SuiteFile(pytest.File):
         except TurnproofError as error:
             raise self.CollectError(localized(str(error))) from None
         self._results: dict[str, SimulationResult] = {}
+        #: By simulation: the rules that it broke, with their rates over all that ran with it.
+        self.unmet_rules: dict[str, list[RuleRate]] = {}
         for simulation in self.suite.simulations:
             yield SimulationTest.from_parent(
                 self, name=one_line(simulation.name, 200), simulation=simulation.name
@@ -45,6 +49,8 @@ class SuiteFile(pytest.File):
             ]
             results = simulate_suite(self.suite, **{**self._options(), "only": names})
             self._results |= {result["name"]: result for result in results["simulations"]}
+            for result in results["simulations"]:
+                self.unmet_rules[result["name"]] = _unmet_in(result, results.get("rules", []))
         return self._results.pop(test.simulation)
 
     def _options(self) -> dict[str, Any]:
@@ -54,6 +60,12 @@ class SuiteFile(pytest.File):
             given["agent_endpoint"] = self.config.getoption("agent_endpoint")
         ours = SimulationOptions.declared().keys() - {"baseline", "system_prompt"}
         return {name: value for name, value in given.items() if name in ours}
+
+
+def _unmet_in(result: SimulationResult, rates: list[RuleRate]) -> list[RuleRate]:
+    """A rule fails the tests that broke it, or all of them if it met no answer."""
+    blamed = {each["rule"] for run in result["runs"] for each in run.get("rules", ()) if not each["holds"]}
+    return [rate for rate in rates if rate["name"] in blamed or rate["pass_rate"] is None]
 
 
 class SimulationTest(pytest.Item):
@@ -74,6 +86,8 @@ class SimulationTest(pytest.Item):
                 "{status}: {result}. Goal: {goal}", term(result["status"]), passes(result), result["goal"]
             )
             pytest.fail("\n".join(one_line(line, 600) for line in [heading, *lines]), pytrace=False)
+        if lines := unmet_lines(self.parent.unmet_rules[self.simulation]):
+            pytest.fail("\n".join(lines), pytrace=False)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, f"simulation {self.name}"

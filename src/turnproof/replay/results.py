@@ -4,6 +4,7 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
+from turnproof.checks.results import RuleRate, RuleVerdict
 from turnproof.dialog import Effect
 
 FORMAT = 1
@@ -79,6 +80,8 @@ TurnResult = TypedDict(
         # A flaky turn whose own samples have findings too.
         "noisy_reference": NotRequired[bool],
         "change": NotRequired[Change],
+        # The suite's rules on the first answer.
+        "rules": NotRequired[list[RuleVerdict]],
     },
 )
 
@@ -156,6 +159,7 @@ class Report(TypedDict):
     degraded_turns_percent: float
     similarity_rule: SimilarityRule
     baseline: NotRequired[Baseline]
+    rules: NotRequired[list[RuleRate]]
     dialogs: list[DialogResult]
 
 

@@ -22,6 +22,7 @@ TITLES = {
     "structure": msg("Structured answer changed"),
     "empty": msg("Empty answer"),
     "similarity": msg("Low similarity"),
+    "rule": msg("Breaks a rule"),
     "judge": msg("The judge's opinion"),
     "tool_missing": msg("Tool call missing"),
     "tool_extra": msg("Extra tool call"),

@@ -15,6 +15,7 @@ from turnproof.report.junit import Case, write_junit
 from turnproof.report.kinds import TITLES
 from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
+from turnproof.report.rules import rule_cases, rules_table
 from turnproof.report.table import write_table
 from turnproof.report.text import one_line, shares
 
@@ -33,7 +34,9 @@ def write_reports(report: Report, out: Path) -> None:
     headline = HEADLINES[report["conclusion"]]
     write_page(out / "report.html", headline, report["summary"], page_data(report))
     write_table(out / "turns.csv", report)
-    write_junit(out / "junit.xml", "turnproof.replay", list(_cases(report)))
+    write_junit(
+        out / "junit.xml", "turnproof.replay", [*_cases(report), *rule_cases(report.get("rules", ()))]
+    )
     sentences = [report["summary"], tally(report), *against_baseline(report)]
     changes = change_sections(report, MOST_ROWS, MOST_ROWS // 2)
     write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report), leading=changes)
@@ -157,7 +160,7 @@ def _problem(dialog: DialogResult) -> tuple[str, str]:
     return tr("Turn {turn}: {why}", worst["turn"], explain(worst)), details
 
 
-def _tables(report: Report) -> tuple[Table, Table]:
+def _tables(report: Report) -> tuple[Table, ...]:
     worst = [
         [name, str(turn["turn"]), term(turn["verdict"]), explain(turn), turn["expected"], turn["actual"]]
         for name, turn in worst_turns(report, MOST_ROWS + 1)
@@ -168,6 +171,7 @@ def _tables(report: Report) -> tuple[Table, Table]:
         for name in METRICS
     ]
     return (
+        rules_table(report.get("rules", ())),
         Table(tr("Worst turns"), tr("Dialog, Turn, Verdict, Why, Expected, Actual").split(", "), worst),
         Table(tr("Metrics"), tr("Metric, Mean, Median, Min, Max").split(", "), metrics),
     )

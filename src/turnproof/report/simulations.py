@@ -12,6 +12,7 @@ from turnproof.report.json_file import write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import Table, write_summary
 from turnproof.report.page import write_page
+from turnproof.report.rules import rule_cases, rules_table
 from turnproof.report.text import one_line, shares
 from turnproof.simulate.results import Results, RunResult, SimulationResult
 
@@ -26,12 +27,19 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
     headline = localized(term(results["status"])).capitalize()
     page = {**results, "dialogs": list(map(_chat, dialogs))}
     write_page(out / "report.html", headline, results["summary"], page)
-    write_junit(out / "junit.xml", "turnproof.simulations", [_case(each) for each in results["simulations"]])
+    rules = results.get("rules", ())
+    cases = [*map(_case, results["simulations"]), *rule_cases(rules)]
+    write_junit(out / "junit.xml", "turnproof.simulations", cases)
     ranked = sorted(results["simulations"], key=lambda each: _WORST_FIRST.index(_standing(each)))
     rows = [[each["name"], term(each["status"]), passes(each), explain(each)] for each in ranked]
     table = Table(tr("Simulations"), tr("Simulation, Status, Passes, Why").split(", "), rows)
     write_summary(
-        out / "summary.md", headline, [results["summary"], *totals(results)], results["notes"], table
+        out / "summary.md",
+        headline,
+        [results["summary"], *totals(results)],
+        results["notes"],
+        table,
+        rules_table(rules),
     )
 
 

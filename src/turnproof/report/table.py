@@ -5,6 +5,7 @@ import io
 import re
 from pathlib import Path
 
+from turnproof.checks.results import RuleVerdict
 from turnproof.files import replacing
 from turnproof.messages import localized
 from turnproof.replay.results import METRICS, Report
@@ -34,7 +35,8 @@ def unescape_cell(cell: str) -> str:
 def write_table(path: Path, report: Report) -> None:
     # Excel reads UTF-8 only after a byte order mark.
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
-        writer = csv.DictWriter(text, COLUMNS, extrasaction="ignore")
+        rule_columns = [f"rule: {rate['name']}" for rate in report.get("rules", ())]
+        writer = csv.DictWriter(text, [*COLUMNS, *map(escape_cell, rule_columns)], extrasaction="ignore")
         writer.writeheader()
         for dialog in report["dialogs"]:
             for turn in dialog["turns"]:
@@ -46,4 +48,13 @@ def write_table(path: Path, report: Report) -> None:
                     "reasons": "; ".join(localized(reason["text"]) for reason in turn["reasons"]),
                     "error": localized(turn["error"] or ""),
                 }
+                texts |= {
+                    escape_cell(f"rule: {each['rule']}"): _rule_cell(each) for each in turn.get("rules", ())
+                }
                 writer.writerow({**turn, **{name: escape_cell(cell) for name, cell in texts.items()}})
+
+
+def _rule_cell(verdict: RuleVerdict) -> str:
+    outcome = {True: "passed", False: "failed", None: "unchecked"}[verdict["holds"]]
+    detail = localized(verdict.get("reason", "")) or verdict.get("score", "")
+    return outcome if detail == "" else f"{outcome}: {detail}"

@@ -3,16 +3,18 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from turnproof.checks.results import RuleRate
 from turnproof.messages import joined, localized, tr
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report
 from turnproof.report import replay
 from turnproof.report.changes import change_sections
+from turnproof.report.rules import breach_line, rate_text
 from turnproof.report.text import one_line, printable
 
 if TYPE_CHECKING:
@@ -77,6 +79,7 @@ def show_replay(report: Report, out: Path) -> None:
         }
         lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
         lines += [""]
+    lines += _rule_lines(report.get("rules", ()))
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
     lines += [f"{headline} {one_line(report['summary'], 600)}", replay.tally(report)]
     _finish([*lines, *replay.against_baseline(report)], report["notes"], out)
@@ -92,8 +95,16 @@ def show_simulations(results: "Results", out: Path) -> None:
         advice = [simulations.explain(simulation), *simulation["warnings"]]
         lines += [f"  {one_line(text, 300)}" for text in advice if text]
     headline = _status(results["status"], localized(term(results["status"])).capitalize() + ".")
-    lines += ["", f"{headline} {one_line(results['summary'], 600)}"]
+    lines += ["", *_rule_lines(results.get("rules", ())), f"{headline} {one_line(results['summary'], 600)}"]
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
+
+
+def _rule_lines(rates: Sequence[RuleRate]) -> list[str]:
+    lines = []
+    for rate in rates:
+        lines += [f"  {_status(rate['status'])} {one_line(rate['name'], 100)}: {rate_text(rate)}"]
+        lines += [f"    {breach_line(breach)}" for breach in rate["examples"][:_TURNS_SHOWN]]
+    return [_styled(tr("Rules") + ":", _BOLD), *lines, ""] if lines else []
 
 
 def _finish(lines: list[str], notes: list[str], out: Path) -> None:

@@ -60,7 +60,7 @@ def load_setup(session: Session, version: VersionRow) -> Setup:
 def require_models(suite: Suite, simulations: Sequence[Simulation]) -> None:
     """The core's own message would name options of the command line."""
     no_simulator = not suite.simulator and any(simulation.needs_simulator for simulation in simulations)
-    no_arbiter = not suite.arbiter and any(simulation.needs_arbiter for simulation in simulations)
+    no_arbiter = not suite.arbiter and suite.model_copy(update={"simulations": simulations}).needs_arbiter
     if no_simulator and no_arbiter:
         raise InputError("No simulator and no arbiter model is set. Choose one in Settings, then run again.")
     if no_simulator:

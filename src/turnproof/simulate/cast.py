@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from turnproof.agents import Limits, Reply, Request, Usage, connect
+from turnproof.checks.functions import load_function
+from turnproof.checks.soundness import require_sound
 from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
@@ -148,6 +150,10 @@ async def assemble(
 ) -> AsyncIterator[Cast]:
     """Connect the roles that the suite's simulations need, so that an unused model needs no key."""
     prompts = load_prompts(suite.prompts)
+    # Not in `require_judgeable`: a server imports nothing until it has checked its permissions.
+    for rule in suite.rules:
+        if rule.python:
+            load_function(rule)
     async with AsyncExitStack() as stack:
 
         async def enter(connection: Connection, function: Callable[..., Any] | None = None) -> Speaker:
@@ -161,7 +167,7 @@ async def assemble(
             # A seed on the connection would win over each repeat's own, and make all repeats alike.
             simulator = await enter(suite.simulator.model_copy(update={"seed": None}))
         arbiters = []
-        if suite.arbiter and any(s.needs_arbiter for s in suite.simulations):
+        if suite.arbiter and suite.needs_arbiter:
             arbiters = [await enter(connection) for connection in (suite.arbiter, *suite.more_arbiters)]
         slots = asyncio.Semaphore(limits.concurrency)
         yield Cast(agent, simulator, arbiters, prompts, seed, environ, budget, slots)
@@ -176,12 +182,14 @@ def require_runnable(suite: Suite, simulations: Sequence[Simulation] | None = No
         if simulation.needs_simulator and not suite.simulator:
             instead = msg("Or give it a `script` or an `example`, which need no model.")
             raise missing_model("simulator", msg("to play the user in {name!r}", simulation.name), instead)
-        if suite.agent and not suite.agent.shows_calls and any(check.tools for check in simulation.checks):
+        checks = [*simulation.checks, *suite.rules]
+        if suite.agent and not suite.agent.shows_calls and any(check.tools for check in checks):
             raise InputError(
                 "{name!r} checks tool calls, but the agent's calls are not visible. "
                 "Define its `tools`, or set `tools_visible: true` if its replies show them.",
                 simulation.name,
             )
+        require_sound(checks, suite.agent.tool_definitions() if suite.agent else ())
     require_judgeable(suite, simulations)
 
 
@@ -192,6 +200,12 @@ def require_judgeable(suite: Suite, simulations: Sequence[Simulation]) -> None:
         if simulation.needs_arbiter and not suite.arbiter:
             instead = msg("Or use only `checks`, which need no model.")
             raise missing_model("arbiter", msg("to judge {name!r}", simulation.name), instead)
+    require_arbiter_for_rules(suite)
+
+
+def require_arbiter_for_rules(suite: Suite) -> None:
+    if not suite.arbiter and (rule := next((rule for rule in suite.rules if rule.rubric), None)):
+        raise InputError("The rule «{rule}» needs a model, and the suite has no `arbiter`.", rule.title)
 
 
 def missing_model(role: ModelRole, purpose: str, instead: str = "") -> InputError:

@@ -12,6 +12,14 @@ from turnproof.simulate.results import Ending
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.simulate.users.user import Interrupted, User, visible
 
+NO_ANSWER_AFTER_TOOL = msg("empty answer after the tool's result")
+
+
+def fell_silent(reply: Sequence[Message]) -> bool:
+    """Whether nobody, not even a human operator, said anything after the last tool's result."""
+    last = next((m for m in reversed(reply) if m.role == "tool" or m.content.strip()), None)
+    return last is not None and last.role == "tool"
+
 
 class AgentFailed(Interrupted):
     def __init__(self, error: str) -> None:
@@ -50,10 +58,13 @@ class Conversation:
         except ToolUnavailable as failure:
             await self._add([Message("assistant", error=str(failure))], turn)
             raise Interrupted("error", str(failure)) from None
-        if reply.error:
-            await self._add([*reply.messages, Message("assistant", error=reply.error)], turn)
-            raise AgentFailed(reply.error)
-        await self._add(reply.messages, turn)
+        if error := reply.error or (NO_ANSWER_AFTER_TOOL if fell_silent(reply.messages) else None):
+            await self._add([*reply.messages, Message("assistant", error=error)], turn)
+            raise AgentFailed(error)
+        *earlier, last = reply.messages
+        if reply.cut_off:
+            last = replace(last, metadata={**last.metadata, "finish_reason": "length"})
+        await self._add([*earlier, last], turn)
 
     async def _add(self, messages: Sequence[Message], turn: int | None) -> None:
         self.messages += [replace(message, turn_id=turn) for message in messages]

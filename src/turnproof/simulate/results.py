@@ -5,13 +5,13 @@ from typing import Any, Literal, NotRequired
 # Pydantic, which reads a baseline, needs this one before Python 3.12.
 from typing_extensions import TypedDict
 
-from turnproof.checks.results import CheckResult, Evidence
+from turnproof.checks.results import CheckResult, Evidence, RuleRate, RuleVerdict
+from turnproof.checks.results import Status as Status
 from turnproof.messages import msg
 
 FORMAT = 1
 
 Outcome = Literal["passed", "failed", "undecided", "void", "error"]
-Status = Literal["passed", "failed", "incomplete"]
 Change = Literal["regressed", "improved", "unchanged", "too_few_runs"]
 ModelRole = Literal["agent", "simulator", "arbiter"]
 Ending = Literal[
@@ -77,6 +77,7 @@ class RunResult(TypedDict):
     ending: Ending
     turns: int
     checks: list[CheckResult]
+    rules: NotRequired[list[RuleVerdict]]
     #: The arbiter's answers, for the criteria that the simulation describes.
     success: NotRequired[Criterion]
     failure: NotRequired[Criterion]
@@ -146,13 +147,14 @@ class Results(TypedDict):
     format: int
     created: str
     configuration: dict[str, Any]
-    #: `failed` if any simulation failed or regressed, else `incomplete` if any is.
+    #: `failed` if any simulation or rule failed or regressed, else `incomplete` if any is.
     status: Status
     #: One sentence that says why.
     summary: str
     notes: list[str]
     overall: Overall
     agreement: NotRequired[Agreement]
+    rules: NotRequired[list[RuleRate]]
     simulations: list[SimulationResult]
 
 

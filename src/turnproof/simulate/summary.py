@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from math import ceil
 from statistics import fmean
 from typing import Any
 
+from turnproof.checks.rates import rules_gate, status_from_counts
 from turnproof.messages import msg
 from turnproof.simulate.cast import add_tokens
+from turnproof.simulate.judging.rules import rates_in
 from turnproof.simulate.results import (
     FORMAT,
     Agreement,
@@ -24,20 +25,12 @@ from turnproof.simulate.results import (
     Tokens,
 )
 from turnproof.stats import fisher_p, pass_k, wilson_interval
-from turnproof.suite import Simulation
+from turnproof.suite import Rule, Simulation
 
 _MAX_K = 20
 _SIGNIFICANT = 0.05
 # A gap in pass rates this wide is not "unchanged", even when the runs cannot prove it.
 _WIDE_GAP = 0.25
-
-
-def status_from_counts(passed: int, failed: int, repeats: int, min_pass_rate: float) -> Status:
-    # Rounded first, since 0.07 * 100 is a little over 7.
-    needed = max(1, ceil(round(min_pass_rate * repeats, 9)))
-    if passed >= needed:
-        return "passed"
-    return "failed" if failed and repeats - failed < needed else "incomplete"
 
 
 def status_of(simulation: Simulation, outcomes: Iterable[Outcome]) -> Status:
@@ -84,6 +77,7 @@ def build_results(
     configuration: Mapping[str, Any],
     notes: Sequence[str] = (),
     baseline: Results | None = None,
+    rules: Sequence[Rule] = (),
 ) -> Results:
     before = {simulation["name"]: simulation for simulation in baseline["simulations"]} if baseline else {}
     compared = [simulation.copy() for simulation in simulations]
@@ -94,6 +88,10 @@ def build_results(
         notes = [*notes, msg("Not in the baseline: {new}.", _some(new))]
     runs = [run for simulation in compared for run in simulation["runs"]]
     status, summary = _conclude(compared, runs)
+    rates = rates_in(runs, rules)
+    by_rules, why = rules_gate(rates)
+    if by_rules != "passed":
+        status, summary = "failed" if status == "failed" else by_rules, why + " " + summary
     results = Results(
         format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -104,6 +102,8 @@ def build_results(
         overall=_overall(compared, runs),
         simulations=compared,
     )
+    if rates:
+        results["rules"] = rates
     if labelled := [run for run in runs if "label" in run]:
         results["agreement"] = _agreement(labelled)
     return results

@@ -1,7 +1,8 @@
 """What users write: an agent's definition, its simulations and their checks."""
 
 from turnproof.suite.agent import AgentDefinition, Case, Handler, Mock, ToolDefinition, overridden
-from turnproof.suite.model import Check, Simulation, Suite
+from turnproof.suite.checks import Check, PlainText, Rule
+from turnproof.suite.model import Simulation, Suite
 from turnproof.suite.privileges import Privilege, privileges
 from turnproof.suite.reading import Problem, SuiteError, parse_suite, read_suite, suite_from_json
 from turnproof.suite.writing import dump_suite, suite_to_json
@@ -12,8 +13,10 @@ __all__ = [
     "Check",
     "Handler",
     "Mock",
+    "PlainText",
     "Privilege",
     "Problem",
+    "Rule",
     "Simulation",
     "Suite",
     "SuiteError",

@@ -1,6 +1,5 @@
-"""Simulations, their checks, and the suite that holds them."""
+"""Simulations, and the suite that holds them."""
 
-import re
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -19,52 +18,9 @@ from turnproof.suite.base import (
     refuse_repeated_names,
     suggestion,
 )
+from turnproof.suite.checks import Check, Rule
 
 DEFAULT_MAX_TURNS = 12
-_CHECK_KINDS = ("called", "not_called", "only_listed", "says", "never_says")
-
-
-class Check(Part):
-    called: Name | None = None
-    not_called: Name | None = None
-    arguments: dict[str, Any] = Field(default_factory=dict, alias="with")
-    only_listed: list[Name] | None = Field(default=None, min_length=1)
-    says: Text | None = None
-    never_says: Text | None = None
-
-    @property
-    def tools(self) -> list[str]:
-        """The tools that the check is about; none for a check of text."""
-        return [name for name in (self.called, self.not_called, *(self.only_listed or ())) if name]
-
-    @field_validator("only_listed", mode="before")
-    @classmethod
-    def _one_tool(cls, tools: Any) -> Any:
-        return tools.split(",") if isinstance(tools, str) else tools
-
-    @field_validator("says", "never_says")
-    @classmethod
-    def _compiles(cls, pattern: str | None) -> str | None:
-        if pattern is None:
-            return None
-        if "\b" in pattern:
-            raise ValueError(msg(r"in double quotes \b is a backspace; write \\b or use single quotes"))
-        try:
-            re.compile(pattern)
-        except (re.error, OverflowError) as error:
-            raise ValueError(msg("not a regular expression: {error}", error)) from None
-        # A block scalar ends with a line break, which would keep `never_says` from ever matching.
-        return pattern.rstrip("\n")
-
-    @model_validator(mode="after")
-    def _one_kind(self) -> Self:
-        if sum(getattr(self, kind) is not None for kind in _CHECK_KINDS) != 1:
-            raise ValueError(
-                msg("a check has exactly one of {names}; start each with '- '", ", ".join(_CHECK_KINDS))
-            )
-        if self.arguments and not (self.called or self.not_called):
-            raise ValueError(msg("`with` goes with called or not_called"))
-        return self
 
 
 class Simulation(Part):
@@ -145,11 +101,18 @@ class Suite(Part):
     votes: int = Field(default=1, ge=1, le=15)
     #: A folder whose files replace the built-in prompts of the same names.
     prompts: OptionalText = None
+    #: What every answer is held to, in replays too.
+    rules: list[Rule] = Field(default_factory=list)
     simulations: list[Simulation] = Field(default_factory=list)
+
+    @property
+    def needs_arbiter(self) -> bool:
+        return any(rule.rubric for rule in self.rules) or any(each.needs_arbiter for each in self.simulations)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         refuse_repeated_names("simulations", (simulation.name for simulation in self.simulations))
+        refuse_repeated_names("rules", (rule.title for rule in self.rules))
         # With an MCP server, the suite is read again once its tools are known.
         if self.agent and not self.agent.mcp_servers:
             for index, simulation in enumerate(self.simulations):
@@ -168,7 +131,7 @@ def _check_names(simulation: Simulation, agent: AgentDefinition, place: Place) -
             if name not in known:
                 message = msg("the agent has no {noun} {name!r}{hint}", noun, name, suggestion(name, known))
                 raise MistakeAt((*place, key, name), message)
-    # A deployed agent may have tools that the suite does not list, so only a near miss is refused.
+    # A deployed agent may call tools that the suite does not list, so only a near miss is refused here.
     for index, check in enumerate(simulation.checks):
         for name in check.tools:
             if name not in tools and (hint := suggestion(name, tools, cutoff=0.88)):

@@ -23,6 +23,9 @@ class Privilege:
 def privileges(suite: Suite) -> list[Privilege]:
     """A server runs other people's suites, and must allow each of these before it does."""
     found = [Privilege("file", suite.prompts, "prompts")] if suite.prompts else []
+    for index, rule in enumerate(suite.rules):
+        if rule.python:
+            found.append(Privilege("python", rule.endpoint, f"rules[{index}].python"))
     return found + [need for where, target in _targets(suite) for need in _needs(target, where)]
 
 

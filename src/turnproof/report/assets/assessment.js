@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { percent, t } from "./i18n.js";
 import { icon } from "./icons.js";
+import { unmetRules } from "./rules.js";
 import { badge } from "./statuses.js";
 import { fold, notice } from "./widgets.js";
 
@@ -60,6 +61,7 @@ export function assessment(run) {
     failure && criterion(!failure.met, h("b", failure.met ? t("Failure happened") : t("No failure")), reason(failure)),
     checks.map((check) => criterion(check.holds, h("code", check.check), !check.holds && reason(check))),
     run.state_changes && stateView(run.state_changes),
+    unmetRules(run.rules),
     run.label && h(".row", h("small.muted", t("A person's label")), badge(run.label)),
     h("small.muted", `${ENDINGS[run.ending]?.() ?? run.ending} · ${t("{n} turn|{n} turns", { n: run.turns })}`),
     discarded.length > 0 &&

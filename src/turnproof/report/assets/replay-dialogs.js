@@ -13,6 +13,8 @@ export const VERDICTS = ["degraded", "error", "flaky", "improved", "same", "iden
 const LAST_FAULT = VERDICTS.indexOf("flaky");
 const MOST_PIPS = 24;
 
+const breaksRule = (turn) => turn.rules?.some((verdict) => verdict.holds === false);
+
 function worstFirst(report) {
   const failed = new Set(report.degraded_dialogs);
   const entries = report.dialogs.map((dialog) => {
@@ -29,6 +31,8 @@ function worstFirst(report) {
   });
   return entries.sort(
     (a, b) =>
+      Math.sign(a.rank) - Math.sign(b.rank) ||
+      b.dialog.turns.some(breaksRule) - a.dialog.turns.some(breaksRule) ||
       a.rank - b.rank ||
       b.fresh - a.fresh ||
       b.acted - a.acted ||
@@ -59,11 +63,12 @@ function dialogCard({ dialog, rank }, matches, open, actionsFor) {
   // Faults come first: beside them, harmless rewording is folded away with the unchanged turns.
   const hasFault = dialog.turns.some((turn) => VERDICTS.indexOf(turn.verdict) <= LAST_FAULT);
   const lastShown = hasFault ? LAST_FAULT : Math.max(rank, VERDICTS.indexOf("same"));
-  const notable = (turn) => VERDICTS.indexOf(turn.verdict) <= lastShown;
+  const notable = (turn) => VERDICTS.indexOf(turn.verdict) <= lastShown || breaksRule(turn);
   const similarity = dialog.averages.avg_semantic_similarity;
   const summary = [
     h("b.clipped.dialog-id", dialog.dialog_id),
     badge(VERDICTS[rank]),
+    dialog.turns.some(breaksRule) && badge("failed", t("Rule broken")),
     h("span.muted.clipped.grows.wide-only", dialog.turns[0]?.user),
     Number.isFinite(similarity) &&
       h("small.muted.wide-only", t("similarity {value}", { value: figure(similarity, 2) })),

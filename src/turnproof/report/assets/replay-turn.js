@@ -5,6 +5,7 @@ import { bubble, speech, toolCall } from "./chat.js";
 import { codePointRange, wordChanges } from "./diff.js";
 import { h } from "./dom.js";
 import { duration, figure, t } from "./i18n.js";
+import { unmetRules } from "./rules.js";
 import { badge, toneOf } from "./statuses.js";
 import { notice } from "./widgets.js";
 
@@ -79,6 +80,7 @@ export function turnView(turn, actions) {
     ),
     h(".chat", bubble("client", t("Client"), speech(turn.user)), answers(turn)),
     reasons.length > 0 && h("ul.reasons", reasons),
+    unmetRules(turn.rules),
     notes.length > 0 && h("ul.reasons.plain", notes),
     actions,
   );

@@ -6,6 +6,7 @@ import { histogram } from "./histogram.js";
 import { figure, percent, t } from "./i18n.js";
 import { dialogBrowser, VERDICTS } from "./replay-dialogs.js";
 import { METRIC_NAMES } from "./replay-turn.js";
+import { rulesCard } from "./rules.js";
 import { nameOf } from "./statuses.js";
 import { card, conclusion, facts, fold, stat, table } from "./widgets.js";
 
@@ -100,6 +101,7 @@ export function replayView(report, actionsFor) {
     ".stack.spacious",
     conclusion(report.conclusion, nameOf(report.conclusion), report.summary, Object.entries(counts), report.notes),
     changesCard(report, dialogs.showChange),
+    rulesCard(report.rules),
     replayStats(report, turns.length, counts),
     report.baseline ? baselineCard(report.baseline) : null,
     card(

@@ -4,6 +4,7 @@ import { assessment, intervalText, scoreText } from "./assessment.js";
 import { transcript } from "./chat.js";
 import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
+import { rulesCard } from "./rules.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged, searchBox, stat } from "./widgets.js";
 
@@ -156,6 +157,7 @@ export function simulationsView(results) {
     ".stack.spacious",
     conclusion(results.status, nameOf(results.status), results.summary, counts, results.notes),
     simulationStats(results),
+    rulesCard(results.rules),
     results.agreement && agreementCard(results.agreement),
     simulationBrowser(results, counts),
     fold("details.card", h("b", t("Settings")), () => facts(Object.entries(results.configuration))),

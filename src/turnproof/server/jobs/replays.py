@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.agents import Client, Reply, Request
+from turnproof.api.rules import RunRules
 from turnproof.api.runs import Run, replay_with
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
@@ -103,7 +104,11 @@ def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
     setup = site.with_mcp_tools(setup)
     with site.database.read() as session:
         target, reference, baseline = replay_inputs(session, setup, replay.reference_id, replay.options)
-    return target, Run.checked(target.options, reference, target.playback, baseline)
+    keys = {role: key for role, key in setup.keys.items() if role == "arbiter"}
+    assemble = partial(site.assemble, keys=keys, limits=target.options)
+    rules = RunRules.of(setup.suite, reference.dialogs, target.playback, assemble)
+    run = Run.checked(target.options, reference, target.playback, baseline)
+    return replace(target, rules=rules), replace(run, rules=rules)
 
 
 def _part_of(baseline: Report | None, played: list[Dialog]) -> Report | None:
@@ -157,9 +162,12 @@ def _finish(site: Site, batch: _Batch, run: Run, outcome: Outcome, configuration
 
 
 def _verdict(result: DialogResult, gate: Gate) -> str:
-    if is_degraded(result, gate):
+    held = {verdict["holds"] for turn in result["turns"] for verdict in turn.get("rules", ())}
+    if is_degraded(result, gate) or False in held:
         return "failed"
-    return "error" if any(turn["verdict"] == "error" for turn in result["turns"]) else "passed"
+    return (
+        "error" if None in held or any(turn["verdict"] == "error" for turn in result["turns"]) else "passed"
+    )
 
 
 def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:

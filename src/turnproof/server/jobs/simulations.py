@@ -18,6 +18,7 @@ from turnproof.server.store import dialogs, repeats
 from turnproof.server.store.database import OUTAGES
 from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
 from turnproof.simulate.cast import Cast, require_runnable
+from turnproof.simulate.judging.rules import hold_to
 from turnproof.simulate.run import Run, run_repeat
 
 #: A conversation that kills its worker every time must not do so for ever.
@@ -138,6 +139,9 @@ class RepeatPlayer:
         assemble = partial(self._site.assemble, setup.suite, setup.keys, setup.settings.limits())
         async with self._casts.hold((repeat.run_id, setup.identity), assemble) as cast:
             cast = replace(cast, budget=attempt)
-            return await run_repeat(
+            run = await run_repeat(
                 setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages
             )
+        # A version's standing is counted from outcomes alone, so each conversation answers for every rule.
+        hold_to(setup.suite.rules, run.result)
+        return run

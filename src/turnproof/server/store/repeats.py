@@ -8,11 +8,11 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
+from turnproof.checks.rates import status_from_counts
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
-from turnproof.simulate.summary import status_from_counts
 from turnproof.suite import Simulation
 
 Status = Literal["running", "passed", "failed", "incomplete"]

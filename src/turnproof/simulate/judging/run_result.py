@@ -3,15 +3,23 @@
 from collections.abc import Sequence
 
 from turnproof.checks.calls import Call, calls_of
+from turnproof.checks.exact import run_checks
+from turnproof.checks.results import Unchecked
 from turnproof.checks.transcript import Transcript
 from turnproof.dialog import Dialog, Tool
 from turnproof.messages import joined, msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
+from turnproof.simulate.conversation import NO_ANSWER_AFTER_TOOL, AgentFailed, fell_silent
 from turnproof.simulate.judging.arbiter import Hearing
-from turnproof.simulate.judging.checks import run_checks
+from turnproof.simulate.judging.rules import check_rules, hold_to
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
+
+_STOPS = {
+    **dict.fromkeys(("length", "max_tokens"), msg("An answer was cut off at the token limit")),
+    **dict.fromkeys(("content_filter", "refusal"), msg("An answer was stopped by the content filter")),
+}
 
 
 def new_result(dialog_id: str, repeat: int) -> RunResult:
@@ -45,16 +53,22 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
     try:
         _require_answers(dialog)
         greeting = suite.agent.greeting if suite.agent and dialog.turns else None
-        result["checks"], result["evidence"] = run_checks(simulation, dialog, calls, greeting)
+        result["checks"], result["evidence"] = run_checks(simulation.checks, dialog, calls, greeting)
+        if suite.rules:
+            await check_rules(result, suite, dialog, cast)
         if simulation.needs_arbiter:
             await _hear(result, suite, simulation, Transcript(dialog, calls), cast)
         else:
             result.update({"outcome": "passed", "score": 100, "reason": msg("Every check holds.")})
     except Interrupted as stop:
         set_aside(result, stop.ending, str(stop))
+    except Unchecked as cause:
+        set_aside(result, "error", str(cause))
     except BudgetSpent:
         set_aside(result, "budget")
-    if broken := [check["reason"] for check in result["checks"] if not check["holds"]]:
+    # A rule that allows some failures is decided over all runs.
+    hold_to([rule for rule in suite.rules if rule.min_pass_rate == 1], result)
+    if broken := [*_stopped_answers(dialog), *(c["reason"] for c in result["checks"] if not c["holds"])]:
         result.update({"outcome": "failed", "score": 0, "reason": joined("; ", broken)})
 
 
@@ -66,6 +80,21 @@ def _require_answers(dialog: Dialog) -> None:
         raise Interrupted("error", msg("The agent failed: {error}", error))
     if not any(message.scored and (message.content.strip() or message.tool_calls) for message in answers):
         raise Interrupted("error", msg("The dialog holds no answer of the agent's."))
+    for turn in dialog.turns:
+        # A log may end on a tool's result, as it does after a hand-over.
+        log_ends = (
+            turn is dialog.turns[-1]
+            and turn.reply
+            and (turn.reply[-1].role == "tool" or turn.reply[-1].tool_calls)
+        )
+        if fell_silent(turn.reply) and not log_ends:
+            raise AgentFailed(NO_ANSWER_AFTER_TOOL)
+
+
+def _stopped_answers(dialog: Dialog) -> list[str]:
+    """Half an answer can meet every check."""
+    ends = (m.metadata.get(key) for m in dialog.messages for key in ("finish_reason", "stop_reason"))
+    return list(dict.fromkeys(_STOPS[str(end)] for end in ends if str(end) in _STOPS))
 
 
 async def _hear(

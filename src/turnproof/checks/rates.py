@@ -1,0 +1,75 @@
+"""From the verdicts on single answers to each rule's pass rate, and the gate."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from math import ceil
+from statistics import fmean
+from typing import TYPE_CHECKING
+
+from turnproof.checks.results import Breach, RuleRate, RuleVerdict, Status
+from turnproof.messages import joined, msg
+
+if TYPE_CHECKING:
+    from turnproof.suite import Rule
+
+_EXAMPLES = 5
+#: A dialog's id, a turn's number, and a verdict on that turn's answer.
+Placed = tuple[str, int, RuleVerdict]
+
+
+def status_from_counts(passed: int, failed: int, total: int, min_pass_rate: float) -> Status:
+    """What has no verdict counts neither way: the status is `incomplete` while it could tip the rate."""
+    # Rounded first, since 0.07 * 100 is a little over 7.
+    needed = max(1, ceil(round(min_pass_rate * total, 9)))
+    if passed >= needed:
+        return "passed"
+    return "failed" if failed and total - failed < needed else "incomplete"
+
+
+def rule_rates(rules: Sequence["Rule"], verdicts: Iterable[Placed]) -> list[RuleRate]:
+    by_rule: dict[str, list[Placed]] = {}
+    for placed in verdicts:
+        by_rule.setdefault(placed[2]["rule"], []).append(placed)
+    return [_rate(rule, by_rule.get(rule.title, [])) for rule in rules]
+
+
+def _rate(rule: "Rule", placed: Sequence[Placed]) -> RuleRate:
+    verdicts = [verdict for _, _, verdict in placed]
+    counts = Counter(verdict["holds"] for verdict in verdicts)
+    scores = [verdict["score"] for verdict in verdicts if "score" in verdict]
+    unpassed = sorted(
+        (each for each in placed if not each[2]["holds"]),
+        key=lambda each: (each[2]["holds"] is None, "reference_breaks" in each[2]),
+    )
+    return RuleRate(
+        name=rule.title,
+        status=status_from_counts(counts[True], counts[False], len(verdicts), rule.min_pass_rate),
+        passed=counts[True],
+        failed=counts[False],
+        unchecked=counts[None],
+        pass_rate=counts[True] / len(verdicts) if verdicts else None,
+        min_pass_rate=rule.min_pass_rate,
+        mean_score=fmean(scores) if scores else None,
+        broken_by_reference=sum("reference_breaks" in verdict for verdict in verdicts),
+        examples=[
+            Breach(dialog_id=dialog_id, turn=turn, reason=verdict["reason"])
+            for dialog_id, turn, verdict in unpassed[:_EXAMPLES]
+        ],
+    )
+
+
+def rules_gate(rates: Sequence[RuleRate]) -> tuple[Status, str]:
+    """The rules' status together, and a sentence unless they pass."""
+    if broken := [rate["name"] for rate in rates if rate["status"] == "failed"]:
+        return "failed", msg("Rules broken: {names}.", joined("; ", broken))
+    if unchecked := [rate["name"] for rate in rates if rate["status"] == "incomplete"]:
+        return "incomplete", msg("Rules that could not be checked: {names}.", joined("; ", unchecked))
+    return "passed", ""
+
+
+def verdict_text(verdict: RuleVerdict) -> str:
+    """For a verdict that is not a pass."""
+    if verdict["holds"] is None:
+        return msg("The rule «{rule}» could not be checked: {reason}", verdict["rule"], verdict["reason"])
+    text = msg("Breaks the rule «{rule}»: {reason}", verdict["rule"], verdict["reason"])
+    return text + msg(" (so does the reference)") if "reference_breaks" in verdict else text

@@ -1,0 +1,148 @@
+"""A suite's rules on the answers of a replay or a comparison. They gate apart from the turns' verdicts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from turnproof.blocking import together
+from turnproof.checks.answer import Answer, answer_to
+from turnproof.checks.rates import rule_rates, rules_gate, verdict_text
+from turnproof.checks.results import RuleVerdict
+from turnproof.checks.rubric import Panel
+from turnproof.checks.rules import check_answer
+from turnproof.checks.soundness import near_misses, require_sound
+from turnproof.dialog import Dialog, Tool, Turn
+from turnproof.errors import InputError
+from turnproof.messages import msg
+from turnproof.replay.results import DialogResult, Reason, Report, TurnResult
+from turnproof.replay.settings import Playback
+from turnproof.replay.verdicts import Case
+from turnproof.suite import Rule, Suite
+
+#: A turn's result, its new answer (None if the agent gave none), and the reference's.
+_Answered = tuple[TurnResult, Answer | None, Answer]
+
+
+@dataclass(frozen=True, slots=True)
+class Rulebook:
+    rules: Sequence[Rule]
+    #: Those that the agent is known to have.
+    tools: Sequence[Tool]
+    panel: Panel
+
+    @classmethod
+    def checked(cls, suite: Suite, dialogs: Sequence[Dialog], playback: Playback) -> "Rulebook":
+        """Refuses a rule that could not fail on these dialogs, played like this."""
+        if not playback.tools_visible and (rule := next((rule for rule in suite.rules if rule.tools), None)):
+            raise InputError("The rule «{rule}» is about tool calls, but they are hidden.", rule.title)
+        tools = playback.tools or tuple({t.name: t for dialog in dialogs for t in dialog.tools}.values())
+        # A tool that only the reference still calls may have been renamed since.
+        require_sound(suite.rules, tools, () if playback.tools else dialogs)
+        return cls(suite.rules, tools, Panel(votes=suite.votes))
+
+    async def check_dialogs(
+        self,
+        results: Sequence[DialogResult],
+        reference: Sequence[Dialog],
+        played: Sequence[Dialog],
+        concurrency: int,
+        *,
+        live: bool,
+    ) -> None:
+        """`played` has the new answers. With `live` they followed each other, and not the recorded ones."""
+        await self._check(_answers_in(results, reference, played, live), concurrency)
+
+    async def check_pairs(
+        self, cases: Sequence[Case], results: Sequence[TurnResult], concurrency: int
+    ) -> None:
+        """For `compare_turns`, which has no report to gate: a turn answers for its rules with its verdict."""
+        await self._check(map(_answered, cases, results), concurrency)
+        placed = (("", result["turn"], verdict) for result in results for verdict in result["rules"])
+        statuses = {rate["name"]: rate["status"] for rate in rule_rates(self.rules, placed)}
+        for result in results:
+            for verdict in result["rules"]:
+                if verdict["holds"] or statuses[verdict["rule"]] == "passed" or result["error"]:
+                    continue
+                result["reasons"].append(Reason(kind="rule", text=verdict_text(verdict)))
+                if result["verdict"] != "degraded":
+                    result["verdict"] = "error" if verdict["holds"] is None else "degraded"
+
+    async def _check(self, queue: Iterator[_Answered], concurrency: int) -> None:
+        async def work() -> None:
+            for result, answer, reference in queue:
+                result["rules"] = await self._verdicts(answer, reference)
+
+        await together(*(work() for _ in range(concurrency)))
+
+    async def _verdicts(self, answer: Answer | None, reference: Answer) -> list[RuleVerdict]:
+        if answer is None:
+            reason = msg("the agent gave no answer")
+            return [RuleVerdict(rule=rule.title, holds=None, reason=reason) for rule in self.rules]
+        verdicts, _ = await check_answer(self.rules, answer, self.panel)
+        broken = {verdict["rule"] for verdict in verdicts if verdict["holds"] is False}
+        if _content(answer) != _content(reference):
+            # A rubric costs a request, so the reference is asked about only where that explains a failure.
+            asked = [rule for rule in self.rules if not rule.rubric or rule.title in broken]
+            earlier, _ = await check_answer(asked, reference, self.panel)
+            broken = {verdict["rule"] for verdict in earlier if verdict["holds"] is False}
+        for verdict in verdicts:
+            if verdict["rule"] in broken:
+                verdict["reference_breaks"] = True
+        return verdicts
+
+    def gate(self, report: Report) -> None:
+        """Add the pass rates. A broken rule fails the run whatever the reference and the baseline do."""
+        turns = [(dialog["dialog_id"], turn) for dialog in report["dialogs"] for turn in dialog["turns"]]
+        report["rules"] = rule_rates(
+            self.rules, ((name, turn["turn"], each) for name, turn in turns for each in turn.get("rules", ()))
+        )
+        status, why = rules_gate(report["rules"])
+        if status != "passed":
+            fails = status == "failed" or report["conclusion"] == "regression"
+            report["conclusion"] = "regression" if fails else "incomplete"
+            report["summary"] = why + " " + report["summary"]
+        called = {call["name"] for _, turn in turns for call in turn.get("actual_calls", ())}
+        report["notes"] += near_misses(self.rules, called, self.tools)
+        if not called and not self.tools and any(rule.tools for rule in self.rules):
+            report["notes"].append(
+                msg(
+                    "No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing."
+                )
+            )
+        report["notes"] += [
+            msg(
+                "The reference itself breaks the rule «{rule}» in {n:,} answer."
+                "|The reference itself breaks the rule «{rule}» in {n:,} answers.",
+                rate["name"],
+                rate["broken_by_reference"],
+            )
+            for rate in report["rules"]
+            if rate["broken_by_reference"]
+        ]
+
+
+def _answers_in(
+    results: Sequence[DialogResult], reference: Sequence[Dialog], played: Sequence[Dialog], live: bool
+) -> Iterator[_Answered]:
+    old, new = _turns(reference), _turns(played)
+    for dialog in results:
+        for result in dialog["turns"]:
+            key = dialog["dialog_id"], result["turn"]
+            recorded = answer_to(*old[key], old[key][1].answer)
+            if key not in new or new[key][1].error or not new[key][1].scored:
+                yield result, None, recorded
+            else:
+                history = answer_to(*new[key]).history if live else recorded.history
+                yield result, Answer(history, new[key][1].reply, recorded.reference), recorded
+
+
+def _answered(case: Case, result: TurnResult) -> _Answered:
+    recorded = answer_to(case.dialog, case.turn, case.turn.answer)
+    return result, None if case.reply.error else replace(recorded, reply=case.reply.messages), recorded
+
+
+def _turns(dialogs: Sequence[Dialog]) -> dict[tuple[str, int], tuple[Dialog, Turn]]:
+    return {(dialog.id, turn.number): (dialog, turn) for dialog in dialogs for turn in dialog.turns}
+
+
+def _content(answer: Answer) -> list[str]:
+    return [answer.text, *(call.text for call in answer.calls)]
