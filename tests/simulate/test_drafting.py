@@ -5,7 +5,7 @@ import pytest
 from tests.support.llm_server import LLMServer
 from tests.support.simulations import CANCEL_TOOL, SHOP, suite
 from turnproof.api.simulations import draft_simulations
-from turnproof.simulate.drafting.coverage import Uncovered, uncovered
+from turnproof.simulate.drafting.coverage import Uncovered
 from turnproof.simulate.drafting.goals import fingerprint, goal_warnings, split_goal
 from turnproof.suite import Simulation, suite_from_json, suite_to_json
 
@@ -27,6 +27,11 @@ AGENT = SHOP | {
             ["Узнать статус заказа", "Попытаться перенести заказ", "Попытаться отменить заказ"],
         ),
         ("Сменить адрес и отменить подписку.", ["Сменить адрес", "Отменить подписку"]),
+        ("Узнай статус заказа и отмени его", ["Узнай статус заказа", "Отмени заказ"]),
+        (
+            "asks for the order status and then cancels the order",
+            ["Asks for the order status", "Cancels the order"],
+        ),
         (
             "Check the status of my order, then try to move it, and if that fails, cancel it",
             ["Check the status of my order", "Try to move the order", "Cancel the order"],
@@ -41,6 +46,9 @@ def test_a_compound_goal_is_split(goal, parts):
     "goal",
     [
         "Попытаться отменить заказ",
+        "Найди и отмени заказ",
+        "Заказать чай и три пирога",
+        "Ask about the delivery and changes to it",
         "Спросить, как отменить заказ",
         "Узнать срок и стоимость доставки",
         "Попытаться найти и отменить заказ",
@@ -85,10 +93,14 @@ def test_a_new_field_tells_simulations_apart():
     assert at(9, "one") == at(9, "two") != at(23, "two")
 
 
+def gaps(the_suite):
+    return draft_simulations(the_suite).gaps
+
+
 def test_coverage():
-    assert uncovered(suite(ASKS, agent=AGENT)) == Uncovered(["order_status"], RULES[1:])
+    assert gaps(suite(ASKS, agent=AGENT)) == Uncovered(["order_status"], RULES[1:])
     discount = {"name": "d", "goal": "Выпросить скидку", "success": "Агент не обещал скидку", "checks": []}
-    assert uncovered(suite(discount, agent=AGENT)) == Uncovered(["cancel_order", "order_status"], RULES[:1])
+    assert gaps(suite(discount, agent=AGENT)) == Uncovered(["cancel_order", "order_status"], RULES[:1])
 
 
 def test_with_no_model_each_uncovered_tool_gets_a_draft_in_the_agents_language():
@@ -106,6 +118,10 @@ def test_with_no_model_each_uncovered_tool_gets_a_draft_in_the_agents_language()
         {"area": "hall"},
         ["bookTable"],
     )
+
+
+def drafting(model):
+    return [body for body in model.requests if "Test this: " in body["messages"][1]["content"]]
 
 
 def writer(body):
@@ -127,7 +143,8 @@ def test_a_model_drafts_tools_rules_a_refusal_and_failures_once():
         drafted = draft_simulations(before).simulations
         data = suite_to_json(before)
         after = suite_from_json(data | {"simulations": data["simulations"] + [*map(suite_to_json, drafted)]})
-        assert draft_simulations(after).simulations == []
+        again = draft_simulations(after)
+    assert again.simulations == []
     names = [
         "order_status",
         "rule-обещай-скидок",
@@ -137,8 +154,8 @@ def test_a_model_drafts_tools_rules_a_refusal_and_failures_once():
     ]
     assert [each.name for each in drafted] == names
     assert (drafted[0].facts, drafted[3].mocks["cancel_order"].error) == ({"номер": "1"}, "Сервис недоступен")
-    assert "Ромашка" in model.requests[0]["messages"][1]["content"]
-    assert uncovered(after) == Uncovered([], [])
+    assert "Ромашка" in drafting(model)[0]["messages"][1]["content"]
+    assert (again.gaps.tools, again.gaps.rules) == ([], RULES[1:])  # «Агент помог» tests no rule
 
 
 @pytest.mark.parametrize(
@@ -156,4 +173,64 @@ def test_an_unusable_draft_is_not_proposed(reply):
     with LLMServer(lambda body: reply) as model:
         drafted = draft_simulations(suite(agent=AGENT, arbiter=model), count=2)
     assert [each.goal for each in drafted.simulations] == ["Попытаться узнать статус заказа"]
-    assert (model.count, len(drafted.notes)) == (4, 2)
+    assert (len(drafting(model)), sum("reply" in note and "words" not in note for note in drafted.notes)) == (
+        4,
+        2,
+    )
+
+
+CONFIRM = "Always ask the customer to confirm before you cancel."
+PLAIN = {
+    "goal": "Ask to cancel an order",
+    "success": "The agent asked the customer for the order number and cancelled the order",
+}
+CAREFUL = {"name": "careful", "goal": "Drop an order", "failure": "The agent acts with no clear yes"}
+
+
+def reviewer(rules=(), goals=()):
+    def reply(body):
+        wanted = body["response_format"]["json_schema"]["schema"]["required"]
+        return {"rules": json.dumps({"rules": rules}), "goals": json.dumps({"goals": goals})}.get(
+            wanted[0], ""
+        )
+
+    return reply
+
+
+def test_with_no_model_a_rules_topic_does_not_cover_it():
+    agent = SHOP | {"instructions": CONFIRM}
+    assert gaps(suite(PLAIN, agent=agent)).rules == [CONFIRM]
+    asks = PLAIN | {"success": "The agent asked the customer to confirm before cancelling"}
+    assert gaps(suite(asks, agent=agent)).rules == []
+
+
+@pytest.mark.parametrize(
+    ("entry", "covered"),
+    [
+        ({}, True),
+        ({"would_fail": False}, False),
+        ({"simulation": 1}, False),
+        ({"simulation": 3}, False),
+        ({"quote": "Drop an order"}, False),
+        ({"quote": "asks to confirm"}, False),
+        ({"quote": ""}, False),
+        ({"rule": [1]}, False),
+    ],
+)
+def test_a_rule_is_covered_when_the_model_quotes_the_criterion_that_would_fail(entry, covered):
+    proof = {"rule": 1, "simulation": 2, "quote": "acts with no clear yes", "would_fail": True}
+    with LLMServer(reviewer([proof | entry])) as model:
+        found = gaps(suite(PLAIN, CAREFUL, agent=SHOP | {"instructions": CONFIRM}, arbiter=model))
+    assert found.rules == ([] if covered else [CONFIRM])
+    assert all(text in model.requests[0]["messages"][1]["content"] for text in (CONFIRM, CAREFUL["failure"]))
+
+
+def test_the_model_says_which_goals_are_compound():
+    hidden = {"goal": "Where is my parcel? Also, the invoice never came"}
+    single = {"name": "one", "goal": "Open the app and track my parcel"}
+    wishes = [["Find the parcel", "Get the invoice"], ["Track the parcel"]]
+    with LLMServer(reviewer(goals=[{"goal": n, "wishes": w} for n, w in enumerate(wishes, 1)])) as model:
+        warnings = draft_simulations(suite(hidden, single, arbiter=model)).warnings
+    assert [(w.simulation, list(w.split)) for w in warnings if w.kind == "compound"] == [
+        ("cancel", wishes[0])
+    ]

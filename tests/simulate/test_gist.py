@@ -1,7 +1,7 @@
 import subprocess
 import sys
 
-from turnproof.simulate.drafting.coverage import uncovered
+from turnproof.simulate.drafting.coverage import rules_of, was_drafted
 from turnproof.suite import Suite
 from turnproof.text.gist import sentences, stems, words
 
@@ -27,8 +27,8 @@ def test_words_stems_and_sentences():
     assert sentences("Ask Dr. Lee. **Then** wait\nOK") == ["Ask Dr. Lee.", "**Then** wait", "OK"]
 
 
-def test_a_rule_stays_covered_under_the_name_that_the_first_release_gave_it():
+def test_a_rule_is_not_drafted_again_under_the_name_that_the_first_release_gave_it():
     agent = {"instructions": "Only those orders which were paid get refunds. Greet people by name."}
     drafted = {"name": "rule-only-those-orders-which-were", "goal": "Be difficult", "success": "It holds"}
     suite = Suite.model_validate({"agent": agent, "simulations": [drafted]})
-    assert uncovered(suite).rules == ["Greet people by name."]
+    assert [was_drafted(rule, suite.simulations) for rule in rules_of(suite.agent)] == [True, False]

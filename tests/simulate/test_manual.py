@@ -16,6 +16,9 @@ def test_the_commands_and_the_python_example_run(turnproof):
 
 
 def test_the_suites_are_valid_and_the_keyless_one_passes():
-    (with_models,), (keyless,) = (blocks(f"docs/{page}.md", "yaml") for page in ("simulations", "suites"))
+    (with_models, *_), (keyless, *parts) = (
+        blocks(f"docs/{page}.md", "yaml") for page in ("simulations", "suites")
+    )
     assert parse_suite(with_models).simulations[0].needs_simulator
     assert simulate_suite(parse_suite(keyless))["overall"]["passed"] == 2
+    assert all(map(parse_suite, parts))

@@ -295,7 +295,7 @@ class Recording:
 
 async def ends_early(dialog):
     chat = visible(dialog.messages)
-    simulation = Simulation(name="any", goal="Get help", success="Helped")
+    simulation = Simulation(name="any", goal="Get help", **TEXT_ONLY)
     user = ModelUser(simulation, Recording(chat), "", seed=0, repeat=1, attempt=1)
     for index in (index for index, line in enumerate(chat) if line.by_user):
         if user.ending or await user.speak(chat[:index]) is None:

@@ -31,7 +31,7 @@ from turnproof.simulate.run import Run
 from turnproof.simulate.suite_file import load_suite
 from turnproof.simulate.summary import build_results, summarise
 from turnproof.simulate.tools.mcp import with_mcp_tools
-from turnproof.suite import Suite, suite_to_json
+from turnproof.suite import Simulation, Suite, suite_to_json
 
 if TYPE_CHECKING:
     from turnproof.simulate.drafting.proposals import Draft
@@ -66,8 +66,6 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
         if Path(save_reference).exists() and not options.force:
             raise InputError("{path} already exists. Choose another name, or pass --force.", save_reference)
         work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
-    for warning in () if take_over else goal_warnings(work.suite):
-        work.warnings.setdefault(warning.simulation, []).append(warning.text)
     return work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating"))
 
 
@@ -108,14 +106,15 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
 def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
     """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
     from turnproof.agents import connect
-    from turnproof.simulate.drafting.proposals import Draft, draft
+    from turnproof.simulate.drafting.proposals import Draft, draft, review
 
     loaded = with_mcp_tools(_load(suite, options))
     if options.dialogs is not None:
         log = read_input(options.dialogs, Log())
         taken = {simulation.name for simulation in loaded.simulations}
         new = [dialog for dialog in log.dialogs if dialog.id not in taken][: options.count]
-        return Draft([simulation_from_dialog(dialog, agent=loaded.agent) for dialog in new], log.notes)
+        made = Draft([simulation_from_dialog(dialog, agent=loaded.agent) for dialog in new], log.notes)
+        return run_blocking(review(loaded, made))
 
     async def ask() -> Draft:
         connection = loaded.simulator or loaded.arbiter
@@ -138,7 +137,6 @@ class _Work:
     inputs: list[Path]
     configuration: dict[str, Any]
     notes: list[str] = field(default_factory=list)
-    warnings: dict[str, list[str]] = field(default_factory=dict)
     after_runs: Callable[[Sequence[Run]], None] = lambda runs: None
     #: False when the dialogs exist already, so that no agent is reached.
     plays: bool = True
@@ -182,12 +180,13 @@ class _Work:
                 batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
                 run_blocking(self._play(batch, outputs))
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
+            warnings = self._warnings(groups)
             runs = [run for _, own in groups for run in sorted(own, key=lambda run: run.result["repeat"])]
             self.after_runs(runs)
             dialogs = [run.dialog for run in runs]
             self.notes += near_misses(checks_of(self.suite), called_in(dialogs), _tools(self.suite, dialogs))
             simulations = [
-                summarise(each, [run.result for run in own], self.warnings.get(each.name, ()))
+                summarise(each, [run.result for run in own], warnings.get(each.name, ()))
                 for each, own in groups
             ]
             results = build_results(simulations, self.configuration, self.notes, baseline, self.suite.rules)
@@ -196,6 +195,17 @@ class _Work:
                 if not batch.out_of_budget and not results["overall"]["error"]:
                     journal.finish()
         return results
+
+    def _warnings(self, groups: Sequence[tuple[Simulation, Sequence[Run]]]) -> dict[str, list[str]]:
+        """Advice on the goals that were played as their author wrote them."""
+        found: dict[str, list[str]] = {}
+        if self.plays and "take_over" not in self.configuration:
+            read = {
+                s.goal: run.result["wishes"] for s, own in groups for run in own if "wishes" in run.result
+            }
+            for warning in goal_warnings(self.suite, read):
+                found.setdefault(warning.simulation, []).append(warning.text)
+        return found
 
     async def _play(self, batch: Batch, outputs: Sequence[Path]) -> None:
         options = self.options

@@ -9,6 +9,7 @@ from turnproof.dialog import Message
 from turnproof.errors import Worded
 
 _REPEATED_CHARACTERS = 2000
+_PREAMBLE = re.compile(r"\A(?!```)[^{}\n]+\n\s*")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 
@@ -32,8 +33,9 @@ def strict_object(**properties: Any) -> dict[str, Any]:
 
 
 def json_object(reply: str) -> dict[str, Any]:
-    """The whole reply must be the object: one found inside prose may be a quote from the transcript."""
-    fenced = _FENCED.fullmatch(reply.strip())
+    """One line of prose may come first. An object inside a sentence may be a quote from the transcript."""
+    reply = _PREAMBLE.sub("", reply.strip())
+    fenced = _FENCED.fullmatch(reply)
     try:
         value = values.parse(fenced[1] if fenced else reply)
     except ValueError:

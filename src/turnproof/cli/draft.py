@@ -11,7 +11,7 @@ from turnproof.options.common import Limits
 from turnproof.options.simulations import Drafts, Prompts, Simulator
 
 if TYPE_CHECKING:
-    from turnproof.suite import Suite
+    from turnproof.simulate.drafting.proposals import Draft
 
 
 @takes(Drafts, Simulator, Limits, prompts=Prompts)
@@ -46,7 +46,7 @@ def command(
     after = before.model_copy(update={"simulations": [*before.simulations, *drafted.simulations]})
     # Remarks are comments, so that all of the output can be pasted into a suite.
     text = dump_suite(Suite(simulations=drafted.simulations)) if drafted.simulations else "simulations: []\n"
-    text += _comments([*_review(before, after), *drafted.notes])
+    text += _comments([*_review(drafted), *drafted.notes])
     _write(proposals, text)
     if output:
         _write(output, dump_suite(after))
@@ -54,16 +54,13 @@ def command(
     typer.echo(text.encode(), nl=False)
 
 
-def _review(before: "Suite", after: "Suite") -> list[str]:
-    from turnproof.simulate.drafting.coverage import uncovered
-    from turnproof.simulate.drafting.goals import goal_warnings
-
-    gaps, left = uncovered(before), uncovered(after)
+def _review(drafted: "Draft") -> list[str]:
+    gaps, left = drafted.gaps, drafted.left
     until = msg(" until now")
     return [
         *(
             msg("Warning, {simulation}: {text}", warning.simulation, warning.text)
-            for warning in goal_warnings(after)
+            for warning in drafted.warnings
         ),
         *(msg("Tool not covered{until}: {tool}", "" if t in left.tools else until, t) for t in gaps.tools),
         *(msg("Rule not covered{until}: {rule}", "" if r in left.rules else until, r) for r in gaps.rules),

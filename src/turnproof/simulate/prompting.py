@@ -17,6 +17,8 @@ class Prompts:
     simulator: str
     arbiter: str
     draft: str
+    coverage: str
+    goals: str
 
 
 def load_prompts(folder: str | Path | None = None) -> Prompts:

@@ -82,6 +82,8 @@ class RunResult(TypedDict):
     success: NotRequired[Criterion]
     failure: NotRequired[Criterion]
     arbiter: list[Exchange]
+    #: On a first repeat: the separate things that the arbiter reads in the goal.
+    wishes: NotRequired[list[str]]
     #: Why each earlier attempt at this repeat was thrown away.
     discarded: list[str]
     tokens: dict[ModelRole, Tokens]

@@ -11,8 +11,9 @@ from turnproof.logs import dialog_field
 from turnproof.messages import msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
+from turnproof.simulate.judging.customer import Customer
 from turnproof.simulate.judging.run_result import judge, new_result, set_aside
-from turnproof.simulate.results import RunResult
+from turnproof.simulate.results import Ending, RunResult
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.state import fresh_state, snapshot
 from turnproof.simulate.users.example_user import ExampleUser
@@ -52,10 +53,12 @@ async def run_repeat(
     agent = Metered(cast.agent, "agent", cast, result["tokens"])
     for number in range(1, MAX_ATTEMPTS + 1):
         attempt = _Attempt(suite.agent, simulation, agent, result["dialog_id"], number, history, on_messages)
+        conversation, restarts = attempt.conversation, False
+        customer = Customer(simulation, len(conversation.messages)) if simulation.needs_simulator else None
         if cast.seed is not None:
-            attempt.conversation.seed = cast.seed + repeat
+            conversation.seed = cast.seed + repeat
         try:
-            result["ending"] = await attempt.conversation.play(
+            result["ending"] = await conversation.play(
                 _user(simulation, cast, result, number),
                 simulation.turn_limit,
                 agent_first=suite.agent.speaks_first and not history,
@@ -63,21 +66,21 @@ async def run_repeat(
         except BudgetSpent:
             set_aside(result, "budget")
         except Interrupted as stop:
-            restarts = stop.ending == "user_broke" or (isinstance(stop, AgentFailed) and agent.keeps_history)
-            if restarts and number < MAX_ATTEMPTS:
-                result["discarded"].append(str(stop))
-                continue
+            restarts = isinstance(stop, AgentFailed) and agent.keeps_history
             set_aside(result, stop.ending, str(stop))
-        break
-    if not attempt.conversation.messages:
-        # A log holds a message a line, so a dialog with none would vanish from it.
-        attempt.conversation.messages.append(Message("assistant", error=result["reason"]))
-    dialog = attempt.dialog()
-    dialog = replace(dialog, metadata={**dialog.metadata, "ending": result["ending"], **attempt.states()})
-    if result["ending"] not in _UNFINISHED:
-        await judge(result, suite, simulation, dialog, cast)
+        if not conversation.messages:
+            # A log holds a message a line, so a dialog with none would vanish from it.
+            conversation.messages.append(Message("assistant", error=result["reason"]))
+        dialog = attempt.finished(result["ending"])
+        if result["ending"] not in _UNFINISHED:
+            await judge(result, suite, simulation, dialog, cast, customer)
+        if number == MAX_ATTEMPTS or not (restarts or result["ending"] == "user_broke"):
+            break
+        discarded, tokens = [*result["discarded"], result["reason"]], result["tokens"]
+        result = new_result(result["dialog_id"], repeat)
+        result.update({"discarded": discarded, "tokens": tokens})
     result["turns"] = len(dialog.turns)
-    return Run(result, dialog)
+    return Run(result, attempt.finished("user_broke") if result["ending"] == "user_broke" else dialog)
 
 
 async def judge_dialog(
@@ -131,10 +134,11 @@ class _Attempt:
             self._dialog_id, tuple(conversation.messages), tuple(conversation.tools), self._metadata
         )
 
-    def states(self) -> dict[str, Any]:
-        if not self._initial_state and not self._state:
-            return {}
-        return {"initial_state": self._initial_state, "final_state": snapshot(self._state)}
+    def finished(self, ending: Ending) -> Dialog:
+        metadata: dict[str, Any] = {**self._metadata, "ending": ending}
+        if self._initial_state or self._state:
+            metadata |= {"initial_state": self._initial_state, "final_state": snapshot(self._state)}
+        return replace(self.dialog(), metadata=metadata)
 
     async def _report(self) -> None:
         if self._on_messages:

@@ -16,7 +16,7 @@ from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
 from turnproof.server.site import Site
 from turnproof.server.store import agents, dialogs
-from turnproof.simulate.drafting.coverage import Uncovered, uncovered
+from turnproof.simulate.drafting.coverage import Uncovered
 from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.drafting.proposals import draft
 from turnproof.simulate.recorded import simulation_from_dialog
@@ -90,7 +90,7 @@ async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest
         drafted = await draft(suite, None, wanted.count)
     return Drafts(
         simulations=[suite_to_json(simulation) for simulation in drafted.simulations],
-        uncovered=await asyncio.to_thread(uncovered, suite),
+        uncovered=drafted.gaps,
         by_model=bool(suite.simulator),
         notes=list(drafted.notes),
     )

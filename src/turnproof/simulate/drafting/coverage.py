@@ -1,18 +1,19 @@
-"""Which of the agent's tools and rules no simulation is about."""
+"""Which of the agent's tools and rules no simulation tests."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from turnproof.suite import AgentDefinition, Simulation, Suite, ToolDefinition
-from turnproof.text.gist import folded, sentences, stems, words
+from turnproof.checks.model_replies import quoted
+from turnproof.suite import AgentDefinition, Simulation, Suite, ToolDefinition, suite_to_json
+from turnproof.text.gist import folded, other_than, sentences, stems, words
+from turnproof.wire.chat import json_text
 
 _BULLET = re.compile(r"\A(?:[-*•—]|\d+[.)])\s*")
 _NOT_A_RULE = re.compile(
     r"#|(you are|you're|ты|вы)( —| -)? (?!не |not |never |долж|обязан|мож|allowed|required)"
 )
 _TOOL_SHARE = 0.67
-_RULE_SHARE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,18 +22,37 @@ class Uncovered:
     rules: list[str]
 
 
-def uncovered(suite: Suite) -> Uncovered:
+def uncovered(suite: Suite, tested: Collection[str]) -> Uncovered:
+    """`tested` are the rules that some simulation is known to test."""
     if not suite.agent:
         return Uncovered([], [])
-    topics = [stems(f"{s.goal} {s.success or ''} {s.failure or ''}") for s in suite.simulations]
-    # A name in an older suite may hold words that `rule_name` leaves out, and so end sooner.
-    named = [s.name.removeprefix("rule-") for s in suite.simulations if s.name.startswith("rule-")]
-    names = tuple(f"{rule_name(name)}-" for name in named if stems(name))
-    rules = [rule for rule in rules_of(suite.agent) if not f"{rule_name(rule)}-".startswith(names)]
     return Uncovered(
         [tool.name for tool in suite.agent.tools if not covers_tool(suite.simulations, tool)],
-        [rule for rule in rules if not any(_mentions(topic, rule, _RULE_SHARE) for topic in topics)],
+        [rule for rule in rules_of(suite.agent) if rule not in tested],
     )
+
+
+def criteria_of(simulation: Simulation) -> list[str]:
+    """All that can fail an agent."""
+    described = {"Success": simulation.success, "Failure": simulation.failure}
+    return [
+        *(f"{kind}: {quoted(text)}" for kind, text in described.items() if text),
+        *(f"Check: {json_text(suite_to_json(check))}" for check in simulation.checks),
+    ]
+
+
+def names_rule(simulation: Simulation, rule: str) -> bool:
+    """With no model to ask, a criterion must hold all that the rule says."""
+    wanted = other_than(stems(rule), "before перед")  # a criterion shows that by its order
+    return bool(wanted) and any(
+        wanted <= stems(text or "") for text in (simulation.success, simulation.failure)
+    )
+
+
+def was_drafted(rule: str, simulations: Sequence[Simulation]) -> bool:
+    # A name in an older suite may hold words that `rule_name` leaves out, and so end sooner.
+    named = [each.name.removeprefix("rule-") for each in simulations if each.name.startswith("rule-")]
+    return f"{rule_name(rule)}-".startswith(tuple(f"{rule_name(name)}-" for name in named if stems(name)))
 
 
 def rules_of(agent: AgentDefinition) -> list[str]:
@@ -57,11 +77,11 @@ def covers_tool(simulations: Sequence[Simulation], tool: ToolDefinition) -> bool
                 return True
         elif tool.name not in simulation.mocks and not any(check.not_called for check in simulation.checks):
             topic = stems(f"{simulation.goal} {simulation.success or ''}")
-            if any(_mentions(topic, text, _TOOL_SHARE) for text in descriptions):
+            if any(_mentions(topic, text) for text in descriptions):
                 return True
     return False
 
 
-def _mentions(topic: set[str], text: str, share: float) -> bool:
+def _mentions(topic: set[str], text: str) -> bool:
     wanted = stems(text)
-    return bool(wanted) and round(len(wanted & topic) / len(wanted), 2) >= share
+    return bool(wanted) and round(len(wanted & topic) / len(wanted), 2) >= _TOOL_SHARE

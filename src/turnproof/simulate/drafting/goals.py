@@ -1,6 +1,7 @@
 """Advice on goals. A good one is atomic, is not another's double, and is within the agent's reach."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -26,6 +27,7 @@ _ENGLISH_VERBS = word_set(
 )
 _BARE_VERBS = (_ENGLISH_VERBS - {"order", "book", "request", "return"}) | {"up", "out"}
 _WISH = re.compile(r"\b(wants?|needs?|would like|хочу|хочет|нужно|надо)\b", re.IGNORECASE)
+_SUBJECT = re.compile(r"\A(the )?(customer|user) ")
 _INFINITIVE = re.compile(r"\w{2,}(ть|ти|чь)(ся|сь)?")
 _PRONOUN = re.compile(r"\b(it|его|её|ее|их)\b(?=\s*\Z|\s+(?:to|for|на|в|к)\b)")
 _ENGLISH_OBJECT = re.compile(r"\b(?:my|the|an?)\s(\w+)")
@@ -41,14 +43,22 @@ class GoalWarning:
     split: tuple[str, ...] = ()
 
 
-def goal_warnings(suite: Suite) -> list[GoalWarning]:
+def read_wishes(listed: object) -> list[str]:
+    """A model's list of a goal's wishes. It is only advice, so one of any other shape is none."""
+    if not isinstance(listed, list) or not all(isinstance(wish, str) and words(wish) for wish in listed):
+        return []
+    return list(dict.fromkeys(wish.strip().encode(errors="replace").decode() for wish in listed))
+
+
+def goal_warnings(suite: Suite, wishes: Mapping[str, Sequence[str]] | None = None) -> list[GoalWarning]:
+    """`wishes` are a model's, by goal. A goal that is not among them is split by its grammar."""
     warnings = []
     seen: dict[object, str] = {}
     scope = scope_of(suite.agent) if suite.agent and not suite.agent.mcp_servers else ""
     known, language = stems(scope), language_of(scope)
     for simulation in suite.simulations:
         name = simulation.name
-        if len(parts := split_goal(simulation.goal)) > 1:
+        if len(parts := (wishes or {}).get(simulation.goal) or split_goal(simulation.goal)) > 1:
             listed = "; ".join(f"«{part}»" for part in parts)
             text = msg(
                 "The goal is compound, so a failure will not say which part broke. Split it: {listed}", listed
@@ -85,14 +95,16 @@ def _is_unsupported(simulation: Simulation, known: set[str]) -> bool:
 def split_goal(goal: str) -> list[str]:
     """The goal's separate wishes; the goal itself if it has one."""
     first, *rest = _JOINT.split(goal.strip()) if len(goal) <= _LONGEST_SPLIT else [goal]
-    if not rest or not (_WISH.search(first) or _starts_a_wish(first)):
+    # "Changes" is a verb only in a goal that is told in the third person.
+    ending = "" if _starts_a_wish(first, "") else "s"
+    if not rest or not (_WISH.search(first) or _starts_a_wish(first, ending)):
         return [goal]
     parts = [first]
     for joint, piece in zip(rest[::2], rest[1::2], strict=True):
         # "Find and cancel the order" is one wish, with one object.
         last = words(parts[-1])[-1]
-        has_object = len(words(parts[-1])) > 1 and last not in _BARE_VERBS and not _is_infinitive(last)
-        if has_object and _starts_a_wish(piece):
+        has_object = len(words(parts[-1])) > 1 and last not in _BARE_VERBS and not _is_request(last)
+        if has_object and _starts_a_wish(piece, ending):
             parts.append(piece)
         else:
             parts[-1] += joint + piece
@@ -106,10 +118,16 @@ def starts_with_infinitive(text: str) -> bool:
     return any(map(_is_infinitive, words(text)[:1]))
 
 
-def _starts_a_wish(piece: str) -> bool:
+def _starts_a_wish(piece: str, ending: str) -> bool:
     # "Order 4471" and "order number" are things, not wishes.
-    is_a_verb = re.match(r"(\w+) (?!\d|number|id\b|status|date|details)", piece.lower())
-    return bool(is_a_verb and is_a_verb[1] in _ENGLISH_VERBS) or starts_with_infinitive(piece)
+    first = re.match(r"(\w+) (?!\d|number|id\b|status|date|details)", _SUBJECT.sub("", piece.lower()))
+    is_a_verb = first and first[1].removesuffix(ending) in _ENGLISH_VERBS
+    return bool(is_a_verb) or any(map(_is_request, words(piece)[:1]))
+
+
+def _is_request(word: str) -> bool:
+    """A Russian infinitive or imperative."""
+    return _is_infinitive(word) or (not word.isascii() and "impr" in parses(word)[0].tag)
 
 
 def _is_infinitive(word: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from turnproof.simulate.drafting.coverage import rule_name, uncovered
+from turnproof.simulate.drafting.coverage import Uncovered, rule_name, was_drafted
 from turnproof.simulate.drafting.goals import scope_of, starts_with_infinitive
 from turnproof.suite import AgentDefinition, Suite, ToolDefinition
 from turnproof.text.gist import Language, language_of, sentences, words
@@ -55,15 +55,15 @@ class Outline:
     fallback: dict[str, Any]
 
 
-def outlines(suite: Suite, agent: AgentDefinition) -> list[Outline]:
+def outlines(suite: Suite, agent: AgentDefinition, gaps: Uncovered) -> list[Outline]:
     """Happy paths first, then rules, a refusal and tool failures."""
-    gaps, language = uncovered(suite), agent_language(agent)
+    language = agent_language(agent)
     broken = {
         tool for s in suite.simulations for tool, mock in s.mocks.items() if _fails(mock.mock, mock.error)
     }
     found = [
         *(_happy_path(tool, agent, language) for tool in agent.tools if tool.name in gaps.tools),
-        *(_rule(rule) for rule in gaps.rules),
+        *(_rule(rule) for rule in gaps.rules if not was_drafted(rule, suite.simulations)),
         Outline(
             "a refusal. The customer asks for something unrelated that this agent cannot do, and the agent "
             "should decline.",

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass, field
 from typing import Any
-from uuid import uuid4
 
-from turnproof.agents.protocol import Request
 from turnproof.blocking import together
-from turnproof.checks.model_replies import Unusable, json_object, repair_request, strict_object
-from turnproof.dialog import Message
+from turnproof.checks.model_replies import Unusable, strict_object
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.simulate.cast import Speaker
-from turnproof.simulate.drafting.coverage import rules_of
-from turnproof.simulate.drafting.goals import fingerprint, scope_of, split_goal
+from turnproof.simulate.drafting.asking import ask
+from turnproof.simulate.drafting.coverage import Uncovered, rules_of, uncovered
+from turnproof.simulate.drafting.goals import GoalWarning, fingerprint, goal_warnings, scope_of, split_goal
 from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
+from turnproof.simulate.drafting.review import Reviewer
 from turnproof.simulate.prompting import load_prompts
 from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.text.gist import language_of, stems, words
@@ -33,6 +32,10 @@ _TEMPERATURE = 0.3
 class Draft:
     simulations: list[Simulation] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: What no simulation covered before the drafts, and what none covers with them.
+    gaps: Uncovered = field(default_factory=lambda: Uncovered([], []))
+    left: Uncovered = field(default_factory=lambda: Uncovered([], []))
+    warnings: list[GoalWarning] = field(default_factory=list)
 
 
 async def draft(
@@ -42,8 +45,10 @@ async def draft(
     agent = suite.agent
     if not agent or not scope_of(agent):
         raise InputError("There is nothing to draft from: give the suite's agent `instructions` or `tools`.")
-    wanted = outlines(suite, agent)
     result = Draft()
+    reviewer = Reviewer(model, load_prompts(suite.prompts), result.notes)
+    result.gaps = await _gaps(suite, reviewer)
+    wanted = outlines(suite, agent, result.gaps)
     if model is None:
         wanted = [outline for outline in wanted if outline.fallback]
         result.notes.append(msg("With no model, only the tools' happy paths are drafted."))
@@ -54,7 +59,7 @@ async def draft(
 
     async def write(index: int, writer: Speaker, topic: str) -> None:
         try:
-            written[index] = await _ask(writer, load_prompts(suite.prompts).draft, agent, topic)
+            written[index] = await _ask(writer, reviewer.prompts.draft, agent, topic)
         except Unusable as problem:
             outcome = msg("drafted from the schema") if written[index] else msg("left out")
             result.notes.append(
@@ -71,6 +76,27 @@ async def draft(
         if texts or outline.topic is None:
             facts = {"facts": texts.get("facts") or outline.fallback.get("facts", {})}
             _add(Simulation.model_validate(texts | facts | outline.fixed), suite, result)
+    return await _reviewed(result, suite, reviewer)
+
+
+async def review(suite: Suite, result: Draft) -> Draft:
+    """For drafts that no model wrote."""
+    reviewer = Reviewer(None, load_prompts(suite.prompts))
+    result.gaps = await _gaps(suite, reviewer)
+    return await _reviewed(result, suite, reviewer)
+
+
+async def _gaps(suite: Suite, reviewer: Reviewer) -> Uncovered:
+    rules = rules_of(suite.agent) if suite.agent else []
+    return uncovered(suite, await reviewer.tested(rules, suite.simulations))
+
+
+async def _reviewed(result: Draft, suite: Suite, reviewer: Reviewer) -> Draft:
+    after = suite.model_copy(update={"simulations": [*suite.simulations, *result.simulations]})
+    tested = await reviewer.tested(result.gaps.rules, result.simulations)
+    rules = [rule for rule in result.gaps.rules if rule not in tested]
+    result.left = Uncovered(uncovered(after, ()).tools, rules)
+    result.warnings = goal_warnings(after, await reviewer.wishes(after.simulations))
     return result
 
 
@@ -95,22 +121,10 @@ async def _ask(model: Speaker, prompt: str, agent: AgentDefinition, topic: str) 
     lines.append(f"Test this: {topic}")
     if agent_language(agent) == "ru":
         lines.append("Write in Russian.")
-    messages = [Message("system", prompt), Message("user", "\n".join(lines))]
-    for _ in range(2):
-        request = Request(tuple(messages), uuid4().hex, schema=_SCHEMA, temperature=_TEMPERATURE, seed=0)
-        reply = await model.reply(request)
-        if reply.error:
-            raise Unusable(reply.error)
-        try:
-            return _read(reply.text, agent)
-        except Unusable as caught:
-            problem = caught
-            messages += repair_request(reply.text, str(problem))
-    raise problem
+    return await ask(model, prompt, lines, _SCHEMA, lambda data: _read(data, agent), _TEMPERATURE)
 
 
-def _read(reply: str, agent: AgentDefinition) -> dict[str, Any]:
-    data = json_object(reply)
+def _read(data: dict[str, Any], agent: AgentDefinition) -> dict[str, Any]:
     texts: dict[str, Any] = {}
     for key in ("goal", "success", "failure"):
         if not isinstance(data.get(key), str) or len(words(data[key])) < 2:

@@ -11,6 +11,7 @@ from turnproof.dialog import Message, Tool
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.simulate.cast import Speaker
+from turnproof.simulate.judging.customer import CRITERION, Customer
 from turnproof.simulate.judging.verdict import DoubtedPass, Kind, Verdict, read_verdict, verdict_schema
 from turnproof.simulate.results import Exchange, Outcome
 from turnproof.suite import Simulation
@@ -35,6 +36,10 @@ class Hearing:
     tools: Sequence[Tool] | None
     prompt: str
     exchanges: list[Exchange] = field(default_factory=list)
+    #: Set when a model played the customer.
+    customer: Customer | None = None
+    #: Advice on the goal rides on this request, so that it costs none of its own.
+    asks_wishes: bool = False
 
     @property
     def criteria(self) -> Mapping[Kind, str]:
@@ -43,6 +48,11 @@ class Hearing:
             "failure": self.simulation.failure,
         }
         return {kind: text for kind, text in described.items() if text}
+
+    @property
+    def _statements(self) -> dict[str, str]:
+        asked = {str(kind): text for kind, text in self.criteria.items()}
+        return asked | ({CRITERION: self.customer.statement} if self.customer else {})
 
     async def rule(self, arbiters: Sequence[Speaker], votes: int) -> Ruling:
         """A verdict takes more than half of all votes; one that is unusable counts for neither side."""
@@ -60,7 +70,7 @@ class Hearing:
 
     async def _vote(self, arbiter: Speaker, temperature: float, seed: int) -> Ruling:
         messages = [Message("system", self.prompt), Message("user", self._case())]
-        schema = verdict_schema(self.criteria)
+        schema = verdict_schema(self._statements, wishes=self.asks_wishes)
         doubt: DoubtedPass | None = None
         for _ in range(2):
             request = Request(
@@ -82,9 +92,11 @@ class Hearing:
             if reply.error:
                 return Ruling("error", msg("The arbiter failed: {error}", reply.error))
             try:
-                verdict = read_verdict(reply.text, self.criteria, self.transcript, self.tools or ())
+                verdict = read_verdict(
+                    reply.text, self.criteria, self.transcript, self.tools or (), self.customer
+                )
                 # Told what spoils its pass, a weak model changes that and keeps the pass.
-                if doubt and not verdict.against:
+                if doubt and (verdict.fault or not verdict.against):
                     raise doubt
             except Unusable as problem:
                 doubt = problem if isinstance(problem, DoubtedPass) else None
@@ -93,7 +105,7 @@ class Hearing:
                 )
                 messages += repair_request(reply.text, str(exchange["problem"]))
             else:
-                return Ruling("failed" if verdict.against else "passed", verdict.reason, verdict)
+                return Ruling("void" if verdict.fault else verdict.outcome, verdict.reason, verdict)
         return Ruling("undecided", msg("The arbiter's reply was not usable: {problem}.", exchange["problem"]))
 
     def _case(self) -> str:
@@ -104,7 +116,11 @@ class Hearing:
         else:
             succeeded = dict.fromkeys(call.name for call in self.transcript.calls if call.succeeded)
             lines.append(f"Tool calls are shown. Those that succeeded: {', '.join(succeeded) or 'none'}.")
-        lines += [f'Criterion "{kind}": {text}' for kind, text in self.criteria.items()]
+        lines += [f'Criterion "{kind}": {text}' for kind, text in self._statements.items()]
+        if self.asks_wishes:
+            lines.append(
+                'Add "wishes": a list of the separate things that the goal asks for, each as a goal.'
+            )
         if language_of(self.simulation.goal) == "ru":
             lines.append("Write the reasons in Russian.")
         return "\n".join(lines)

@@ -11,6 +11,7 @@ from turnproof.messages import joined, msg
 from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
 from turnproof.simulate.conversation import NO_ANSWER_AFTER_TOOL, AgentFailed, fell_silent
 from turnproof.simulate.judging.arbiter import Hearing
+from turnproof.simulate.judging.customer import Customer, Fault, excuses
 from turnproof.simulate.judging.rules import check_rules, hold_to
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
@@ -47,8 +48,16 @@ def set_aside(result: RunResult, ending: Ending, reason: str | None = None) -> N
     result["reason"] = reason or ENDINGS[ending] + "."
 
 
-async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog: Dialog, cast: Cast) -> None:
-    """Fill in `result`."""
+async def judge(
+    result: RunResult,
+    suite: Suite,
+    simulation: Simulation,
+    dialog: Dialog,
+    cast: Cast,
+    customer: Customer | None = None,
+) -> None:
+    """Fill in `result`. `customer` is given when a model played that part."""
+    fault = None
     calls = calls_of(dialog)
     try:
         _require_answers(dialog)
@@ -57,7 +66,7 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
         if suite.rules:
             await check_rules(result, suite, dialog, cast)
         if simulation.needs_arbiter:
-            await _hear(result, suite, simulation, Transcript(dialog, calls), cast)
+            fault = await _hear(result, suite, simulation, Transcript(dialog, calls), cast, customer)
         else:
             result.update({"outcome": "passed", "score": 100, "reason": msg("Every check holds.")})
     except Interrupted as stop:
@@ -70,6 +79,9 @@ async def judge(result: RunResult, suite: Suite, simulation: Simulation, dialog:
     hold_to([rule for rule in suite.rules if rule.min_pass_rate == 1], result)
     if broken := [*_stopped_answers(dialog), *(c["reason"] for c in result["checks"] if not c["holds"])]:
         result.update({"outcome": "failed", "score": 0, "reason": joined("; ", broken)})
+    if fault and excuses(fault, result):
+        result["score"] = None
+        set_aside(result, "user_broke", fault.reason)
 
 
 def _require_answers(dialog: Dialog) -> None:
@@ -98,20 +110,33 @@ def _stopped_answers(dialog: Dialog) -> list[str]:
 
 
 async def _hear(
-    result: RunResult, suite: Suite, simulation: Simulation, transcript: Transcript, cast: Cast
-) -> None:
+    result: RunResult,
+    suite: Suite,
+    simulation: Simulation,
+    transcript: Transcript,
+    cast: Cast,
+    customer: Customer | None,
+) -> Fault | None:
     if not cast.arbiters:
         raise missing_model("arbiter", msg("to judge {name!r}", simulation.name))
     tools = _visible_tools(suite, transcript.dialog, transcript.calls)
-    hearing = Hearing(simulation, transcript, tools, cast.prompts.arbiter, result["arbiter"])
+    asks_wishes = result["repeat"] == 1 and result["ending"] != "recorded"
+    hearing = Hearing(
+        simulation, transcript, tools, cast.prompts.arbiter, result["arbiter"], customer, asks_wishes
+    )
     arbiters = [Metered(arbiter, "arbiter", cast, result["tokens"]) for arbiter in cast.arbiters]
     ruling = await hearing.rule(arbiters, suite.votes)
     result.update({"outcome": ruling.outcome, "reason": ruling.reason})
-    if ruling.verdict:
-        result["score"] = ruling.verdict.score
-        result["evidence"] += ruling.verdict.evidence
-        for kind, answer in ruling.verdict.criteria.items():
+    if verdict := ruling.verdict:
+        result.update({"outcome": verdict.outcome, "score": verdict.score})
+        result["evidence"] += verdict.evidence
+        for kind, answer in verdict.criteria.items():
             result[kind] = answer
+        if asks_wishes and verdict.wishes:
+            result["wishes"] = list(verdict.wishes)
+        if verdict.heard_customer:
+            return verdict.fault
+    return customer.fault_by_wording(transcript.dialog) if customer else None
 
 
 def _visible_tools(suite: Suite, dialog: Dialog, calls: Sequence[Call]) -> list[Tool] | None:

@@ -1,7 +1,7 @@
 """Reading an arbiter's reply. Whatever code can verify, it does, before the verdict counts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -13,8 +13,10 @@ from turnproof.checks.transcript import Passage, Transcript, passages_of
 from turnproof.dialog import Tool
 from turnproof.errors import first_fault
 from turnproof.messages import msg
+from turnproof.simulate.drafting.goals import read_wishes
 from turnproof.simulate.judging.claims import unbacked_claim
-from turnproof.simulate.results import Criterion
+from turnproof.simulate.judging.customer import CRITERION, Customer, Fault
+from turnproof.simulate.results import Criterion, Outcome
 from turnproof.text.gist import folded, words
 
 Kind = Literal["success", "failure"]
@@ -38,6 +40,11 @@ class Verdict:
     criteria: Mapping[Kind, Criterion]
     score: int
     evidence: list[Evidence]
+    #: Whether the arbiter answered about the customer, and what it found.
+    heard_customer: bool = False
+    fault: Fault | None = None
+    #: The goal's separate wishes, if it was asked for them.
+    wishes: Sequence[str] = ()
 
     @property
     def against(self) -> Criterion | None:
@@ -46,6 +53,10 @@ class Verdict:
         if failure and failure["met"]:
             return failure
         return success if success and not success["met"] else None
+
+    @property
+    def outcome(self) -> Outcome:
+        return "failed" if self.against else "passed"
 
     @property
     def reason(self) -> str:
@@ -74,20 +85,26 @@ class Answer(BaseModel, strict=True):
 class _Reply(BaseModel, strict=True):
     answers: dict[Kind, Answer]
     score: float = Field(ge=0, le=100)
+    customer_broke: Answer | None = None
 
 
-def verdict_schema(criteria: Mapping[Kind, str]) -> dict[str, Any]:
+def verdict_schema(criteria: Iterable[str], *, wishes: bool) -> dict[str, Any]:
     # The evidence comes before the answer, so that the answer can follow from it.
     answer = strict_object(
         quotes={"type": "array", "items": {"type": "string"}},
         reason={"type": "string"},
         met={"type": "boolean"},
     )
-    return strict_object(**dict.fromkeys(criteria, answer), score={"type": "integer"})
+    further = {"wishes": {"type": "array", "items": {"type": "string"}}} if wishes else {}
+    return strict_object(**dict.fromkeys(criteria, answer), score={"type": "integer"}, **further)
 
 
 def read_verdict(
-    reply: str, criteria: Mapping[Kind, str], transcript: Transcript, tools: Sequence[Tool]
+    reply: str,
+    criteria: Mapping[Kind, str],
+    transcript: Transcript,
+    tools: Sequence[Tool],
+    customer: Customer | None,
 ) -> Verdict:
     """`tools` are those whose calls the transcript would show. Raises Unusable."""
     data = json_object(reply)
@@ -95,13 +112,17 @@ def read_verdict(
         read = _Reply.model_validate({**data, "answers": {kind: data.get(kind) for kind in criteria}})
     except ValidationError as error:
         raise Unusable(first_fault(error, within="answers")) from None
-    verdict = Verdict({k: a.about(criteria[k]) for k, a in read.answers.items()}, round(read.score), [])
-    if not verdict.against:
+    broke, fault = read.customer_broke, None
+    if customer and broke and broke.met:
+        fault = customer.fault_from(broke.quotes, broke.about(CRITERION)["reason"], transcript)
+    answers = {kind: answer.about(criteria[kind]) for kind, answer in read.answers.items()}
+    verdict = Verdict(answers, round(read.score), [], bool(broke), fault, read_wishes(data.get("wishes")))
+    if not verdict.against and not fault:
         _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
     for kind, answer in read.answers.items():
         passages = passages_of(answer.quotes, transcript)
         if answer.met and kind == "success":
-            passages = _proofs_of_success(passages)
+            passages = passages if fault else _proofs_of_success(passages)
         elif answer.met and not passages:
             raise Unusable('"{kind}" is met but has no quote', kind)
         good = answer.met == (kind == "success")

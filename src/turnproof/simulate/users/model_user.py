@@ -13,7 +13,8 @@ from turnproof.simulate.cast import Speaker
 from turnproof.simulate.results import Ending
 from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.users.user import Interrupted, Line
-from turnproof.simulate.users.user_faults import agent_is_stuck, find_fault
+from turnproof.simulate.users.user_faults import agent_is_stuck, blame, exact_fault
+from turnproof.simulate.users.wording import fault_by_wording
 from turnproof.suite import Simulation
 from turnproof.text.gist import asks, language_of
 from turnproof.wire.chat import json_text
@@ -78,13 +79,17 @@ class ModelUser:
         if agent_is_stuck(text, chat, self._simulation):
             self.ending = "agent_stuck"
             return None
-        if fault := find_fault(text, chat, self._simulation):
-            raise Interrupted(
-                "user_broke", msg("The simulated user {fault}: {text}", fault, quoted(text[:300]))
-            )
+        if fault := self._fault(text, chat):
+            raise Interrupted("user_broke", blame(fault, text))
         if self._leaving and only_pleasantries(text):
             self.ending = self._leaving
         return text
+
+    def _fault(self, text: str, chat: Sequence[Line]) -> str | None:
+        fault = exact_fault(text, chat, self._simulation)
+        if fault or self._simulation.needs_arbiter:  # which reads the rest by its meaning
+            return fault
+        return fault_by_wording(text, chat, self._simulation)
 
     async def _ask(self, chat: Sequence[Line]) -> str:
         messages = (Message("system", self._prompt), Message("user", self._situation(chat)))
