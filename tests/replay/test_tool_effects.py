@@ -110,6 +110,7 @@ def test_a_turn_that_fails_for_want_of_a_result_is_untested(replay, steps):
     turn, _ = replay(dialog([ORDER, CANCEL, DONE]), [STOCK, *steps])
     assert (replay.report["conclusion"], turn["reasons"]) == ("incomplete", [])
     assert "get_stock" in turn["error"]
+    assert kinds(turn, "notes") == ["tool_extra"]
 
 
 @pytest.mark.parametrize(("steps", "kind"), [([WRONG], "tool_changed"), ([CANCEL, WRONG], "tool_extra")])

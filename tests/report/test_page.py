@@ -6,6 +6,7 @@ from importlib.resources import files
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.llm_server import tool_call
 from tests.support.reports import (
     HOSTILE,
     changed,
@@ -23,6 +24,7 @@ from turnproof.compare.finding import Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Tool, ToolCall
+from turnproof.logs import dialog_from_messages
 from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.replay.sampling import sampling_advice
@@ -293,3 +295,17 @@ def test_hostile_text_in_a_simulation_stays_text(open_simulations):
     page.get_by_text("The arbiter's prompt and reply").click()
     assert page.locator(".agent .bubble").text_content() == HOSTILE
     assert page.locator("img, a").count() == 0
+
+
+@pytest.mark.parametrize("from_an_earlier_release", [False, True])
+def test_only_the_changed_call_is_painted(open_replay, from_an_earlier_release):
+    def log(spaced, order):
+        calls = [tool_call("lock", spaced), tool_call("cancel", {"id": order})]
+        return [dialog_from_messages([{"role": "user", "content": "Cancel it"}, *calls])]
+
+    report = compare_logs(log('{"id":"a b"}', "1"), log('{ "id": "a b" }', "2"))
+    [turn] = report["dialogs"][0]["turns"]
+    for call in (*turn["expected_calls"], *turn["actual_calls"]) if from_an_earlier_release else ():
+        del call["changed"], call["effect"]
+    page = open_replay(report)
+    expect(page.locator(".call.noted .call-name code")).to_have_text(["cancel", "cancel"])

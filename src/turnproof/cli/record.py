@@ -12,7 +12,7 @@ from turnproof.options.common import Agent, Limits, Log, Resuming
 from turnproof.options.replay import Asking, Gate, Sampling
 
 
-@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history",), tool_effect=Gate)
+@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history", "run_handlers"), tool_effect=Gate)
 def command(
     scripts: Annotated[
         Path, typer.Argument(metavar="SCRIPTS", help="A log; only its user messages are used.")

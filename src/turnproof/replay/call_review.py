@@ -94,7 +94,7 @@ def _review(dialog: Dialog, turn: Turn, reply: Sequence[Message], box: Toolbox) 
         if kind in _FAULTS:
             review.faults.append(change)
         elif not (must_match(change.old) if change.old else box.writes(change.call)):
-            if not (is_usual(change.new) if change.new else stopped_early):
+            if not (is_usual(change.new) if change.new else unavailable or stopped_early):
                 review.notes.append(_noted(change))
         elif change.texts:
             review.reworded.append(change)

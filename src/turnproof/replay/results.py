@@ -147,7 +147,7 @@ class Report(TypedDict):
     summary: str
     #: What else the reader should know, such as a parameter that the server rejected.
     notes: list[str]
-    #: Each change once, the widest first.
+    #: Each change once: wrong calls first, then the widest.
     changes: NotRequired[list[GroupedChange]]
     #: `num_dialogs`, `num_turns`, `VERDICT_turns`, the averages, latency and tokens.
     overall: dict[str, Any]
