@@ -2,12 +2,13 @@ import json
 
 import pytest
 
-from tests.support.llm_server import LLMServer, Raw
-from tests.support.simulations import CANCEL_TOOL, SCRIPT, SHOP, play, said, suite
-from turnproof import record, simulate_suite
+from tests.support.llm_server import LLMServer, Raw, error, in_order, tool_call
+from tests.support.simulations import CANCEL_TOOL, SCRIPT, SHOP, play, recorded, said, suite, user
+from turnproof import judge_dialogs, record, simulate_suite
 from turnproof.dialog import ToolCall
 from turnproof.logs import dialog_field, read_dialogs
 from turnproof.simulate.tools.answering import tool_runner
+from turnproof.simulate.tools.state import state_changes
 from turnproof.suite import dump_suite, suite_from_json
 
 STATE = {"orders": {"4471": {"status": "packing", "total": 90}}}
@@ -79,3 +80,37 @@ def test_an_http_handler_is_told_the_conversation(tmp_path):
 
 def test_a_tools_effect_is_passed_on():
     assert suite_from_json({"agent": shop()}).agent.tool_definitions()[0].effect == "write"
+
+
+def test_the_result_says_what_changed_in_the_state_also_when_judged_later(tmp_path):
+    the_suite = suite({"script": SCRIPT}, agent=shop())
+    run, _ = play(the_suite, tmp_path)
+    changes = [{"path": "orders.4471.status", "before": '"packing"', "after": '"cancelled"'}]
+    assert run["state_changes"] == changes
+    judged = judge_dialogs(the_suite, tmp_path / "dialogs.jsonl")
+    assert judged["simulations"][0]["runs"][0]["state_changes"] == changes
+    assert "state_changes" not in play(suite({"script": SCRIPT}), tmp_path)[0]
+
+
+def test_added_and_removed_values_are_changes():
+    changes = state_changes({"a": None, "log": [1], "cart": [1, 2]}, {"b": "я", "log": [1, 2], "cart": [2]})
+    assert [tuple(change.values()) for change in changes] == [
+        ("a", "null", None),
+        ("log.1", None, "2"),
+        ("cart", "[1, 2]", "[2]"),
+        ("b", None, '"я"'),
+    ]
+
+
+def test_a_resumed_recording_does_not_lose_the_state_in_mid_dialog(tmp_path):
+    cancel = tool_call("cancel_order", {"order_id": "4471"})
+    scripts, path = (
+        [recorded([user("Cancel it") | {"turn_id": 1}, user("Again") | {"turn_id": 2}])],
+        tmp_path / "suite.yaml",
+    )
+    with LLMServer(in_order(cancel, "Done.", error(400, "no"))) as model:
+        path.write_text(dump_suite(suite_from_json({"agent": shop() | {"endpoint": model.url}})), "utf-8")
+        record(scripts, tmp_path / "gt.jsonl", agent=path, samples=1)
+        model.handler = lambda body: "Done." if body["messages"][-1]["role"] == "tool" else cancel
+        [dialog] = record(scripts, tmp_path / "gt.jsonl", agent=path, samples=1, resume=True)
+    assert "the order is cancelled" in said(dialog, "tool")[1]

@@ -64,8 +64,12 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
 
 
 async def _play(scripts: list[Dialog], target: Target, journal: Journal, advance: Advance) -> list[Dialog]:
+    tools = target.definition.tools if target.definition else []
+    remember = any(tool.handler or any(each.sequence for each in (tool, *tool.cases)) for tool in tools)
     async with target.connect() as client:
-        played = await record_dialogs(scripts, client, target.playback, _tools(target), journal, advance)
+        played = await record_dialogs(
+            scripts, client, target.playback, _tools(target), journal, advance, tools_remember=remember
+        )
     return [numbered(dialog) for dialog in played]
 
 

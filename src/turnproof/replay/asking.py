@@ -20,13 +20,20 @@ async def ask_all(
     on_reply: OnReply,
     journal: Journal | None = None,
     attempt: int = 1,
+    *,
+    whole_dialogs: bool = False,
 ) -> None:
-    """Report one reply for each wanted turn. `attempt` counts the answers that a turn has been asked for."""
+    """Report one reply for each wanted turn. `attempt` counts the answers that a turn has been asked for.
+
+    With `whole_dialogs`, a dialog that the journal holds only in part is played again from its start.
+    """
 
     def key(dialog: Dialog, turn: Turn) -> str:
         return f"{attempt}:{turn.number}:{dialog.id}"
 
     def not_in_journal(dialog: Dialog, turns: Sequence[Turn]) -> list[Turn]:
+        if whole_dialogs and journal and any(key(dialog, turn) not in journal.earlier for turn in turns):
+            return list(turns)
         left = []
         for turn in turns:
             if journal and (entry := journal.earlier.pop(key(dialog, turn), None)):

@@ -42,7 +42,10 @@ async def record_dialogs(
     new_tool_runner: Callable[[str], AnswerCall],
     journal: Journal | None = None,
     on_turn: Callable[[], object] | None = None,
+    *,
+    tools_remember: bool = False,
 ) -> list[Dialog]:
+    """Tools that remember earlier calls cannot go on from the middle of an interrupted dialog."""
     runner_of = cache(new_tool_runner)
     replies: dict[str, dict[int, Reply]] = defaultdict(dict)
 
@@ -54,5 +57,12 @@ async def record_dialogs(
     player = Player(
         client, replace(playback, history="live"), lambda _d, _t, conversation: runner_of(conversation)
     )
-    await ask_all(player, ((script, script.turns) for script in scripts), replies, on_reply, journal)
+    await ask_all(
+        player,
+        ((script, script.turns) for script in scripts),
+        replies,
+        on_reply,
+        journal,
+        whole_dialogs=tools_remember,
+    )
     return [answered(script, replies[script.id], playback) for script in scripts]

@@ -65,6 +65,14 @@ class Exchange(TypedDict):
     problem: str | None
 
 
+class StateChange(TypedDict):
+    #: Keys from the top of the state, joined by dots.
+    path: str
+    #: As JSON; None where the key is absent.
+    before: str | None
+    after: str | None
+
+
 class RunResult(TypedDict):
     dialog_id: str
     #: From 1.
@@ -87,6 +95,8 @@ class RunResult(TypedDict):
     #: Why each earlier attempt at this repeat was thrown away.
     discarded: list[str]
     tokens: dict[ModelRole, Tokens]
+    #: Absent when the tools have no state.
+    state_changes: NotRequired[list[StateChange]]
     #: A person's verdict, when a judged dialog carries one.
     label: NotRequired[Literal["passed", "failed"]]
 

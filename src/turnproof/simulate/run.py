@@ -15,7 +15,7 @@ from turnproof.simulate.judging.customer import Customer
 from turnproof.simulate.judging.run_result import judge, new_result, set_aside
 from turnproof.simulate.results import Ending, RunResult
 from turnproof.simulate.tools.answering import tool_runner
-from turnproof.simulate.tools.state import fresh_state, snapshot
+from turnproof.simulate.tools.state import fresh_state, snapshot, state_changes
 from turnproof.simulate.users.example_user import ExampleUser
 from turnproof.simulate.users.model_user import ModelUser
 from turnproof.simulate.users.user import Interrupted, ScriptUser, User
@@ -79,7 +79,7 @@ async def run_repeat(
         discarded, tokens = [*result["discarded"], result["reason"]], result["tokens"]
         result = new_result(result["dialog_id"], repeat)
         result.update({"discarded": discarded, "tokens": tokens})
-    result["turns"] = len(dialog.turns)
+    _describe(result, dialog)
     return Run(result, attempt.finished("user_broke") if result["ending"] == "user_broke" else dialog)
 
 
@@ -87,7 +87,7 @@ async def judge_dialog(
     suite: Suite, simulation: Simulation, dialog: Dialog, cast: Cast, repeat: int = 1
 ) -> Run:
     result = new_result(dialog.id, repeat)
-    result["turns"] = len(dialog.turns)
+    _describe(result, dialog)
     # A conversation that `simulate` could not finish is no fairer to judge later.
     ending = dialog_field(dialog, "ending")
     if ending in _UNFINISHED:
@@ -95,6 +95,13 @@ async def judge_dialog(
     else:
         await judge(result, suite, simulation, dialog, cast)
     return Run(result, dialog)
+
+
+def _describe(result: RunResult, dialog: Dialog) -> None:
+    result["turns"] = len(dialog.turns)
+    before, after = dialog_field(dialog, "initial_state"), dialog_field(dialog, "final_state")
+    if isinstance(before, dict) and isinstance(after, dict):
+        result["state_changes"] = list(state_changes(before, after))
 
 
 class _Attempt:

@@ -35,7 +35,8 @@ function exchangeView({ prompt, reply, problem }) {
 }
 
 function stateView(changes) {
-  const value = (data) => (data === null ? h("span.muted", t("absent")) : h("code", JSON.stringify(data)));
+  if (!changes.length) return h("small.muted", t("The state did not change"));
+  const value = (json) => (json === null ? h("span.muted", t("absent")) : h("code", json));
   const line = ({ path, before, after }) => h("div", h("code", path), ": ", value(before), " → ", value(after));
   return h(".state-changes", h("b", t("What changed in the state")), changes.map(line));
 }

@@ -123,6 +123,7 @@ export const RUSSIAN = {
   "No failure": "Провала нет",
   "A person's label": "Оценка человека",
   "What changed in the state": "Что изменилось в состоянии",
+  "The state did not change": "Состояние не изменилось",
   "absent": "нет",
   "Discarded attempts": "Отброшенные попытки",
   "The arbiter's prompt and reply": "Запрос к арбитру и его ответ",
