@@ -7,6 +7,7 @@ import pytest
 import turnproof
 from tests.support.llm_server import LLMServer, error, in_order
 from tests.support.simulations import SCRIPT, SHOP, agent, call, recorded, suite, user
+from tests.test_docs import blocks
 from turnproof.api.runs import compare_logs, replay_log
 from turnproof.api.simulations import judge_dialogs, simulate_suite
 from turnproof.errors import InputError
@@ -190,3 +191,13 @@ def test_rules_and_new_checks_are_written_as_they_are_read():
     written = suite({"checks": checks}, rules=[NO_MONEY, NO_GIFTS, {"python": "qa:tone", "min": 0}])
     assert parse_suite(dump_suite(written)) == written
     assert parse_suite("rules:\n- says: 007\n- says: {text: 1.10}").rules[1].says.text == "1.10"
+
+
+def test_the_manuals_example_runs(tmp_path, monkeypatch):
+    (text,), (code,) = (blocks("docs/rules.md", language) for language in ("yaml", "python"))
+    monkeypatch.syspath_prepend(tmp_path)
+    (tmp_path / "qa.py").write_text(code)
+    with LLMServer(lambda body: opinion(True, "Please wait")) as arbiter:
+        (tmp_path / "rules.yaml").write_text(text.replace("http://127.0.0.1:11434/v1", arbiter.url))
+        report = unchanged(log("Please wait."), tmp_path / "rules.yaml")
+    assert [rate["status"] for rate in report["rules"]] == ["passed"] * 4

@@ -187,6 +187,18 @@ export const APP_RUSSIAN = {
   "In a hurry, makes typos": "Торопится, пишет с опечатками",
   "What the client knows": "Что знает клиент",
   "Add a fact": "Добавить факт",
+  "The agent must say": "Агент должен сказать",
+  "The agent must never say": "Агент не должен говорить",
+  "Plain text, a phrase a line. Case and formatting make no difference.":
+    "Обычный текст, по одной фразе в строке. Регистр и оформление не важны.",
+  "Every answer must keep them, in simulations and in replays.":
+    "Их должен соблюдать каждый ответ: и в симуляциях, и в прогонах.",
+  "No answer may say": "Ни в одном ответе не должно быть",
+  "Rules for the arbiter": "Правила для арбитра",
+  "A statement a line, such as: The agent promises no discounts.":
+    "По одному утверждению в строке, например: Агент не обещает скидок.",
+  "Other rules": "Другие правила",
+  "A JSON list of {kinds}.": "Список в JSON: {kinds}.",
   "Exact checks": "Точные проверки",
   "A JSON list of {kinds}. No model can overrule them.": "Список в JSON: {kinds}. Модель не может их отменить.",
   "Script": "Сценарий",

@@ -54,5 +54,6 @@ def add_version(session: Session, agent: AgentRow, row: VersionRow, suite: Suite
 def _parts(suite: Json) -> Json:
     agent = dict(suite.get("agent", {}))
     named = {part: agent.pop(part, None) for part in ("instructions", "arguments", "tools")}
-    models = {key: value for key, value in suite.items() if key not in ("agent", "simulations")}
-    return {**named, "connection": agent, "simulations": suite.get("simulations"), "models": models}
+    lists = {part: suite.get(part) for part in ("rules", "simulations")}
+    models = {key: value for key, value in suite.items() if key not in ("agent", *lists)}
+    return {**named, "connection": agent, **lists, "models": models}

@@ -6,6 +6,7 @@ import { fieldsOf, further } from "../lib/fields.js";
 import { form, submitButton } from "../lib/form.js";
 import { copy, same } from "../lib/json.js";
 import { card, fill, h, t } from "../shared.js";
+import { ruleFields } from "./checks.js";
 import { agentFrame } from "./frame.js";
 import { announceSaved, blameTakenName, IF_NEW, saveAgent } from "./saving.js";
 import { toolList } from "./tools.js";
@@ -66,6 +67,7 @@ function sections({ base, suite }) {
       fields.pairs("arguments", null, t("Add an argument")),
     ),
     card(t("Tools"), t("In a simulation, each call is answered by the tool's mock."), toolList(suite.agent)),
+    card(t("Rules"), t("Every answer must keep them, in simulations and in replays."), ruleFields(suite)),
     base.name && connection,
     h(
       "section.card",

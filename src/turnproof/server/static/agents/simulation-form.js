@@ -7,6 +7,7 @@ import { fieldsOf, further } from "../lib/fields.js";
 import { checked, form, modal, modalFooter, submitButton } from "../lib/form.js";
 import { copy } from "../lib/json.js";
 import { debounced, fill, h, notice, t } from "../shared.js";
+import { checkFields } from "./checks.js";
 import { missingModels, runnableDrafts, withoutModels } from "./keyless.js";
 import { saveSimulations } from "./saving.js";
 import { compoundWarning, splitInto } from "./splitting.js";
@@ -21,12 +22,7 @@ function simulationFields(simulation, advice, keyless) {
       : fields.lines("script", t("Script"), {
           hint: t("The client's messages, one a line. With a script no simulator model is needed."),
         }),
-    fields.json("checks", t("Exact checks"), {
-      placeholder: '[{"called": "cancel_order"}]',
-      hint: t("A JSON list of {kinds}. No model can overrule them.", {
-        kinds: "called, not_called, only_listed, says, never_says",
-      }),
-    }),
+    checkFields(simulation),
   ];
   const client =
     (simulation.script && t("the client follows a script")) ||

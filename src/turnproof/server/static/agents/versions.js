@@ -19,6 +19,7 @@ function changeText({ version, changed, restored_from: restored }) {
     arguments: t("Arguments"),
     tools: t("Tools"),
     connection: t("Connection"),
+    rules: t("Rules"),
     simulations: t("Simulations"),
     models: t("Models"),
   };
