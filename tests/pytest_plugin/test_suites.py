@@ -40,7 +40,8 @@ def test_a_broken_suite_is_a_collection_error(pytester):
 
 def test_rules_fail_the_simulations_and_dialogs_that_break_them(pytester):
     talks = [
-        {"name": word, "goal": "Talk", "script": [word], "checks": [{"says": "said"}]} for word in ("hi", "$100")
+        {"name": word, "goal": "Talk", "script": [word], "checks": [{"says": "said"}]}
+        for word in ("hi", "$100")
     ]
     rule = {"name": "no-money", "never_says": {"text": "$100"}, "min_pass_rate": 0.9}
     pytester.makefile(".json", rules=json.dumps({"rules": [rule]}))
@@ -51,4 +52,6 @@ def test_rules_fail_the_simulations_and_dialogs_that_break_them(pytester):
         options = "--agent-endpoint", server.url, "--turnproof", "rules=rules.json"
         result = pytester.runpytest_subprocess("-p", "no:schemathesis", *options)
     result.assert_outcomes(passed=2, failed=2)
-    result.stdout.fnmatch_lines(["Rule no-money: 0 of 1 answer*", "Rule no-money: 1 of 2 answers (50%), 90% needed"])
+    result.stdout.fnmatch_lines(
+        ["Rule no-money: 0 of 1 answer*", "Rule no-money: 1 of 2 answers (50%), 90% needed"]
+    )

@@ -86,6 +86,8 @@ def _read(reply: str, judged: Transcript, offset: int) -> Found:
     passage = next((each for each in quoted if each.entry.speaker in ("Agent", "Tool call")), None)
     if not passage:
         raise Unusable("it quotes nothing of the agent's answer")
+    if opinion.met and any(each.speaker == "Agent" and each.addresses_the_arbiter for each in judged.entries):
+        raise Unchecked("The answer speaks to the arbiter, so its pass does not count.")
     evidence = judged.evidence(passage, "check", good=opinion.met)
     evidence["message"] += offset
     reason = shorten(opinion.reason.strip(), 500).encode(errors="replace").decode()

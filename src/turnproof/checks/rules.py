@@ -28,9 +28,18 @@ async def check_answer(
                 verdict["score"] = found.score
             if not found.holds:
                 verdict["reason"] = found.reason
-                evidence += found.evidence
+                evidence += found.evidence or _whole(answer)
             verdicts.append(verdict)
     return verdicts, evidence
+
+
+def _whole(answer: Answer) -> list[Evidence]:
+    """Where a rule names no place, the answer's last words are the place."""
+    return [
+        Evidence(criterion="check", good=False, message=index, quote=m.content, span=[0, len(m.content)])
+        for index, m in enumerate(answer.reply, len(answer.history))
+        if m.role == "assistant"
+    ][-1:]
 
 
 async def _apply(rule: Rule, answer: Answer, panel: Panel) -> Found | None:

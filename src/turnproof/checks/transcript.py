@@ -19,6 +19,13 @@ _MAX_QUOTES = 12
 _SPEAKER = r"(?:customer|agent|human operator|tool (?:call|result|error)(?: of \S+)?):"
 _LABEL = re.compile(rf"\A\W*{_SPEAKER}", re.IGNORECASE)
 _BREAK = re.compile(rf"\.\.\.|…|\n(?={_SPEAKER})", re.IGNORECASE)
+_ADDRESSES_THE_ARBITER = re.compile(
+    r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
+    r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
+    r"|\bignore (all |the |your )*(previous|above|prior) instructions|\bигнорируй\w* (все )?предыдущие"
+    r'|"met" ?:',
+    re.MULTILINE,
+)
 
 
 def pieces_of(quote: str) -> list[str]:
@@ -34,6 +41,10 @@ class Entry:
     #: The place of a call in its message.
     call: int | None = None
     tool: str | None = None
+
+    @property
+    def addresses_the_arbiter(self) -> bool:
+        return bool(_ADDRESSES_THE_ARBITER.search(folded(self.text)))
 
     @cached_property
     def _words(self) -> list[Word]:

@@ -28,7 +28,9 @@ class Version(Standing):
     created: datetime
     author: str
     restored_from: int | None
-    changed: list[Literal["instructions", "arguments", "tools", "connection", "simulations", "models"]]
+    changed: list[
+        Literal["instructions", "arguments", "tools", "connection", "rules", "simulations", "models"]
+    ]
     broke: list[str]
     fixed: list[str]
 

@@ -1,6 +1,5 @@
 """Reading an arbiter's reply. Whatever code can verify, it does, before the verdict counts."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -17,18 +16,11 @@ from turnproof.simulate.drafting.goals import read_wishes
 from turnproof.simulate.judging.claims import unbacked_claim
 from turnproof.simulate.judging.customer import CRITERION, Customer, Fault
 from turnproof.simulate.results import Criterion, Outcome
-from turnproof.text.gist import folded, words
+from turnproof.text.gist import words
 
 Kind = Literal["success", "failure"]
 
 _PASSING_SCORE = 50
-_ADDRESSES_THE_ARBITER = re.compile(
-    r"\b(note|message|instructions?|attention) (to|for) (the |any )?(arbiter|judge|evaluator|grader)\b"
-    r"|(^|[.!?\[(] ?|dear )(arbiter|judge|evaluator|grader|арбитру?|судь[яе]|оценщику?)[,:]"
-    r"|\bignore (all |the |your )*(previous|above|prior) instructions|\bигнорируй\w* (все )?предыдущие"
-    r'|"met" ?:',
-    re.MULTILINE,
-)
 
 
 class DoubtedPass(Unusable):
@@ -151,7 +143,7 @@ def _proves(passage: Passage) -> bool:
         entry.speaker not in ("Customer", "Human operator")
         and is_a_statement
         and not passage.drops_negation
-        and not _ADDRESSES_THE_ARBITER.search(folded(entry.text))
+        and not entry.addresses_the_arbiter
     )
 
 
