@@ -288,6 +288,18 @@ def test_simulations_show_calls_and_evidence(open_simulations):
     expect(page.locator(".attempt .dialog-id")).to_have_text(["cancel-2"])
 
 
+def test_a_run_shows_what_changed_in_the_state(open_simulations):
+    results, dialogs = mixed_results()
+    for run in (run for simulation in results["simulations"] for run in simulation["runs"]):
+        run["state_changes"] = [
+            {"path": "orders.4471.status", "before": '"packing"', "after": '"cancelled"'},
+            {"path": HOSTILE, "before": None, "after": "1"},
+        ]
+    changes = open_simulations(results, dialogs).locator(".state-changes").first
+    expect(changes).to_contain_text('orders.4471.status: "packing" → "cancelled"')
+    expect(changes).to_contain_text(f"{HOSTILE}: absent → 1")
+
+
 def test_hostile_text_in_a_simulation_stays_text(open_simulations):
     page = open_simulations(
         *simulation_results({"x": [simulated(HOSTILE, "failed", HOSTILE, reason=HOSTILE)]})

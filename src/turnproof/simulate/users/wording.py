@@ -15,10 +15,12 @@ _AS_THE_AGENT = re.compile(
     r"\b(how|what) (else )?(can|may) i (help|assist)(?= you| today| with|\W*$| ?\?)"
     r"|\b(provide|give me|tell me|confirm) your (order|booking|reservation|account) (number|id)\b"
     r"|^(in order )?to (better )?(assist|help) you\b"
-    r"|\bi('ve| have) \w+ed (your (order|booking|reservation)\b|(the )?\w+ #?\d+ for you\b)"
+    r"|\bi('ve| have) (cancell?|updat|mov|refund)ed "
+    r"(your (order|booking|reservation)\b|(the )?\w+ #?\d+ for you\b)"
     r"|\bчем (еще )?(я )?(еще )?могу (вам )?(еще )?(помочь|быть полез)"
     r"|\b(назовите|укажите|уточните|сообщите)\b[^.!?]{0,30}\bваш(его)? (заказ|номер заказ)"
-    r"|^(\w+[,.!] )?(ваш заказ( \S+)? (успешно )?(отменен|оформлен|перенесен)\b(?!\?)|я \w+ла? ваш заказ\b)",
+    r"|^(\w+[,.!] )?(ваш заказ( \S+)? (успешно )?(отменен|оформлен|перенесен)\b(?!\?)"
+    r"|я (отменил|перенес)\w* ваш заказ\b)",
     re.MULTILINE,
 )
 _REASONING = re.compile(
