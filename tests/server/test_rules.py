@@ -49,6 +49,27 @@ def test_a_rubric_gates_simulations_and_replays_with_the_shared_arbiter(one_app,
     assert one_app.get(f"replays/{replay['id']}/report")["rules"][0]["failed"] == 1
 
 
+@pytest.mark.parametrize(("needed", "status"), [(1, "failed"), (0.9, "failed"), (0.8, "passed")])
+def test_a_simulations_own_pass_rate_excuses_no_broken_rule(one_app, name, needed, status):
+    slips = ["I said $100"]
+
+    def answer(body):
+        return slips.pop() if body["messages"][-1]["content"] == "Hello" and slips else "I said no"
+
+    with LLMServer(answer) as agent:
+        suite = scripted_suite(agent.url, repeats=4)
+        talk = suite["simulations"][0] | {"min_pass_rate": 0.5}
+        suite["simulations"] = [talk, talk | {"name": "other", "script": ["Hi"]}]
+        suite["rules"] = [{"never_says": {"text": "$100"}, "min_pass_rate": needed}]
+        one_app.call("PUT", f"agents/{name}", suite)
+        settled = one_app.settled(name)
+        assert (settled["status"], settled["passed"]) == (status, 7)
+        assert [each["status"] for each in settled["simulations"]] == [status, "passed"]
+        assert "Breaks the rule" in settled["simulations"][0]["reason"]
+        one_app.call("POST", f"agents/{name}/run")
+        assert one_app.settled(name)["status"] == "passed"
+
+
 @pytest.mark.browser
 def test_phrases_are_typed_as_plain_text(one_app, name, llm, visit):
     one_app.call("PUT", f"agents/{name}", scripted_suite(llm.url, script=["$100 (net)"]))

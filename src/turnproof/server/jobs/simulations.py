@@ -18,7 +18,7 @@ from turnproof.server.store import dialogs, repeats
 from turnproof.server.store.database import OUTAGES
 from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
 from turnproof.simulate.cast import Cast, require_runnable
-from turnproof.simulate.judging.rules import hold_to
+from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
 
 #: A conversation that kills its worker every time must not do so for ever.
@@ -70,6 +70,7 @@ class _Attempt:
             [dialog_id] = dialogs.add(session, [entry])
             verdict = {"outcome": result["outcome"], "score": result["score"], "reason": result["reason"]}
             self._update(session, state="done", progress=None, dialog_id=dialog_id, **verdict)
+            repeats.count_rules(session, self.repeat, rates_in([result], setup.suite.rules))
             self._record_tokens(session)
 
     def fail(self, reason: str) -> None:
@@ -142,6 +143,6 @@ class RepeatPlayer:
             run = await run_repeat(
                 setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages
             )
-        # A version's standing is counted from outcomes alone, so each conversation answers for every rule.
+        # The pages have no list of rules, so a conversation's outcome is where a missed one shows.
         hold_to(setup.suite.rules, run.result)
         return run

@@ -1,7 +1,7 @@
 """The conversations that each version is owed, and what they add up to."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
 from turnproof.checks.rates import status_from_counts
+from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
-from turnproof.server.store.tables import AgentRow, RepeatRow, RunRow, VersionRow
+from turnproof.server.store.tables import AgentRow, RepeatRow, RuleCountRow, RunRow, VersionRow
 from turnproof.suite import Simulation
 
 Status = Literal["running", "passed", "failed", "incomplete"]
@@ -26,6 +27,8 @@ class Tally:
 
     min_pass_rate: float
     counts: Counter[str] = field(default_factory=Counter)
+    #: The statuses of the rules that it answers for. Its own pass rate excuses none of them.
+    rules: list[Status] = field(default_factory=list)
 
     @property
     def repeats(self) -> int:
@@ -39,9 +42,10 @@ class Tally:
     def status(self) -> Status:
         if self.counts["open"]:
             return "running"
-        return status_from_counts(
+        own = status_from_counts(
             self.counts["passed"], self.counts["failed"], self.repeats, self.min_pass_rate
         )
+        return overall([own, *self.rules])
 
 
 def overall(statuses: Collection[Status]) -> Status:
@@ -63,7 +67,45 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
     found: dict[int, dict[str, Tally]] = defaultdict(dict)
     for version_id, name, min_pass_rate, state, outcome, count in session.execute(query.order_by(*groups)):
         found[version_id].setdefault(name, Tally(min_pass_rate)).counts[outcome or state] += count
+    for version_id, name, status in _missed_rules(session, version_ids):
+        if name in found[version_id]:  # a run may have been planned between the two queries
+            found[version_id][name].rules.append(status)
     return found
+
+
+def _missed_rules(session: Session, version_ids: Collection[int]) -> Iterator[tuple[int, str, Status]]:
+    """A rule is decided over all of a version's answers. The simulations under its rate get its status."""
+    rule = RepeatRow.version_id, RuleCountRow.rule, RuleCountRow.min_pass_rate
+    sums = (
+        sa.func.sum(RuleCountRow.passed),
+        sa.func.sum(RuleCountRow.failed),
+        sa.func.sum(RuleCountRow.answers),
+    )
+    query = sa.select(*rule, RepeatRow.simulation, *sums).join_from(RuleCountRow, RepeatRow)
+    query = query.where(RepeatRow.version_id.in_(version_ids)).group_by(*rule, RepeatRow.simulation)
+    counts: dict[tuple[int, int, float], dict[str, tuple[int, int, int]]] = defaultdict(dict)
+    for version_id, place, rate, name, passed, failed, answers in session.execute(query):
+        counts[version_id, place, rate][name] = passed, failed, answers
+    for (version_id, _, rate), by_simulation in counts.items():
+        passed, failed, answers = (sum(each) for each in zip(*by_simulation.values(), strict=True))
+        status = status_from_counts(passed, failed, answers, rate)
+        for name, own in by_simulation.items():
+            if status_from_counts(*own, rate) != "passed":
+                yield version_id, name, status
+
+
+def count_rules(session: Session, repeat: RepeatRow, rates: Sequence[RuleRate]) -> None:
+    session.add_all(
+        RuleCountRow(
+            repeat_id=repeat.id,
+            rule=place,
+            min_pass_rate=rate["min_pass_rate"],
+            passed=rate["passed"],
+            failed=rate["failed"],
+            answers=rate["passed"] + rate["failed"] + rate["unchecked"],
+        )
+        for place, rate in enumerate(rates)
+    )
 
 
 def first_of_each(session: Session, version: VersionRow, count: int) -> Sequence[RepeatRow]:

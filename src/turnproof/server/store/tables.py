@@ -177,6 +177,21 @@ class RepeatRow(Base):
     reason: Mapped[str | None] = mapped_column(MessageText)
 
 
+class RuleCountRow(Base):
+    """How the answers of one repeat met one rule."""
+
+    __tablename__ = "rule_counts"
+
+    id: Mapped[Id]
+    repeat_id: Mapped[int] = _part_of("repeats", index=True)
+    #: Its place among the version's rules.
+    rule: Mapped[int]
+    min_pass_rate: Mapped[float]
+    passed: Mapped[int]
+    failed: Mapped[int]
+    answers: Mapped[int]
+
+
 class DialogRow(Base):
     """What lists show and filter by. The messages are apart, which keeps scans of this table short."""
 
