@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from pathlib import Path
 
 import schemathesis
@@ -12,6 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tests.support.app import exchange, scripted_suite
+from turnproof.server.api.dialogs import Upload
 
 EXAMPLES = int(os.environ.get("TURNPROOF_TEST_EXAMPLES", 6))
 AGENT = "fuzzed"
@@ -81,3 +83,10 @@ def test_the_manual_lists_exactly_the_calls_that_exist(one_app):
     listed = {(method.lower(), f"/api{path}") for methods, path in groups for method in methods.split()}
     paths = one_app.client().get("/openapi.json").json()["paths"]
     assert listed == {(method, path) for path, calls in paths.items() for method in calls}
+
+
+def test_an_upload_needs_no_name_and_is_described_without_a_warning(one_app):
+    with warnings.catch_warnings(action="error"):
+        Upload.model_json_schema()
+        Upload().model_dump()
+    assert "The file" in one_app.api.post("/api/dialogs/import", content=b"").text

@@ -133,7 +133,7 @@ class Added(Shape):
 
 
 class Upload(Shape):
-    filename: Name = msg("The file")
+    filename: Name | None = None
     agent: AgentName | None = None
     reference: Name | None = None
     """Also add the dialogs to the reference of this name."""
@@ -191,7 +191,7 @@ def post_dialogs(posted: PostedDialogs, site: TheSite) -> Added:
 def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite) -> Imported:
     """Add a log in any format that `turnproof import` reads. It is stored whole or not at all."""
     reading = upload.model_dump(include={"format", "columns", "roles"})
-    log = parse_log(file, upload.filename, **reading, max_bytes=limits.UNPACKED_BYTES)
+    log = parse_log(file, upload.filename or msg("The file"), **reading, max_bytes=limits.UNPACKED_BYTES)
     entries = dialogs.recorded_entries(log.dialogs, "import", upload.agent)
     with site.database.write() as session:
         dialogs.add(session, entries)
