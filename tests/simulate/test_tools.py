@@ -5,6 +5,7 @@ import pytest
 from tests.support.llm_server import Fault, LLMServer, Raw, unused_url
 from tests.support.simulations import CANCEL_TOOL, SCRIPT, SHOP, play, said, suite
 from turnproof.dialog import ToolCall
+from turnproof.errors import InputError
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.suite import suite_from_json
@@ -101,3 +102,8 @@ async def test_a_python_handler_may_be_sync_or_async(tmp_path, monkeypatch):
     assert await runner(handler="python:shop_tools:half")('{"n": 1}') == '{"half": 2}'
     assert "failed: ZeroDivisionError" in await runner(handler="python:shop_tools:half")('{"n": 0}')
     assert await runner(handler="python:shop_tools:hi")() == "hi"
+
+
+async def test_a_handler_without_a_signature_is_refused():
+    with pytest.raises(InputError, match=r"parameters of .*dict.* cannot be read"):
+        await runner(handler="python:builtins:dict")()

@@ -97,9 +97,18 @@ def load_callable(endpoint: str) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    try:
+        return inspect.signature(function)
+    except ValueError:
+        raise InputError(
+            "The parameters of {function!r} cannot be read. Wrap it in a Python function.", function
+        ) from None
+
+
 def _declared_parameters(function: Callable[..., Any]) -> dict[str, bool]:
     """The optional parameters that the function names, and whether each has a default."""
-    signature = inspect.signature(function)
+    signature = signature_of(function)
     rest = list(signature.parameters.values())[1:]
     declared = {p.name: p.default is not p.empty for p in rest if p.name in _OFFERED}
     try:

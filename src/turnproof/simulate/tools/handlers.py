@@ -72,10 +72,10 @@ async def call_handler(
 async def _call_python(
     handler: Handler, arguments: dict[str, Any], extras: dict[str, Any], secrets: Secrets
 ) -> str:
-    from turnproof.agents.python import load_callable
+    from turnproof.agents.python import load_callable, signature_of
 
     function = load_callable(handler.endpoint)
-    wanted = inspect.signature(function).parameters
+    wanted = signature_of(function).parameters
     arguments = arguments | {name: value for name, value in extras.items() if name in wanted}
     try:
         result = await asyncio.wrap_future(in_background(lambda: function(**arguments)))
