@@ -97,6 +97,25 @@ def test_other_lookups_are_notes(replay, steps, note):
     )
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "said"),
+    [
+        (1, 2, "is called more often than in the reference"),
+        (2, 1, "is called less often than in the reference"),
+        (0, 1, "is called where the reference does not call it"),
+        (1, 0, "is not called where the reference calls it"),
+    ],
+)
+def test_a_repeated_lookup_is_told_from_a_new_one(replay, before, after, said):
+    replay(dialog([*[ORDER] * before, CANCEL, DONE]), [*[ORDER] * after, CANCEL, DONE])
+    assert [change["text"] for change in replay.report["changes"]] == [f"get_order {said}"]
+
+
+def test_a_repeated_write_is_said_to_be_one(replay):
+    turn, _ = replay(dialog([CANCEL, DONE]), [CANCEL, CANCEL, DONE])
+    assert turn["reasons"][0]["text"] == 'cancel_order(id="4471") is called more often than in the reference'
+
+
 def test_a_read_is_answered_from_other_turns_but_never_across_a_write(replay):
     first = [USER, "Hello."]
     _, results = replay(dialog(first, [CANCEL, ORDER, DONE]), first, [USER, ORDER, CANCEL, USER, ORDER, DONE])

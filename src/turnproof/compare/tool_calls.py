@@ -83,7 +83,7 @@ def compare_calls(
     # A call that is only reworded chooses first, or a wrong one would take its twin.
     unmatched.sort(key=lambda call: not any(rewordings(old, call, varies, tools) for old in wanted))
     for call in unmatched:
-        changes += _explain(call, wanted, tools, varies)
+        changes += _explain(call, expected, wanted, tools, varies)
     for call in wanted:
         changes.append(
             CallChange(Finding("tool_missing", msg("{call} was not called", _show(call))), call, None)
@@ -92,7 +92,11 @@ def compare_calls(
 
 
 def _explain(
-    call: ToolCall, wanted: list[ToolCall], tools: Sequence[Tool], varies: Sequence[str]
+    call: ToolCall,
+    expected: Sequence[ToolCall],
+    wanted: list[ToolCall],
+    tools: Sequence[Tool],
+    varies: Sequence[str],
 ) -> Iterator[CallChange]:
     """Why `call` matches no call of the reference. Takes the one that it stands for out of `wanted`."""
     if fault := call_fault(call, tools):
@@ -101,6 +105,8 @@ def _explain(
     if not namesakes:
         if not fault:
             text = msg("{call} was called, which the reference does not do", _show(call))
+            if any(same_call(old, call, varies, tools) for old in expected):
+                text = msg("{name} is called more often than in the reference", _show(call))
             yield CallChange(Finding("tool_extra", text), None, call)
         return
     comparable = [old for old in namesakes if not _syntax_error(old) and not _syntax_error(call)]

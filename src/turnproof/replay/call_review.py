@@ -95,7 +95,7 @@ def _review(dialog: Dialog, turn: Turn, reply: Sequence[Message], box: Toolbox) 
             review.faults.append(change)
         elif not (must_match(change.old) if change.old else box.writes(change.call)):
             if not (is_usual(change.new) if change.new else unavailable or stopped_early):
-                review.notes.append(_noted(change))
+                review.notes.append(_noted(change, old, new))
         elif change.texts:
             review.reworded.append(change)
         elif change.new is None:
@@ -120,7 +120,7 @@ def _note(kind: str, text: str) -> Finding:
     return Finding(kind, text, risk=0)
 
 
-def _noted(change: CallChange) -> Finding:
+def _noted(change: CallChange, old: Sequence[ToolCall], new: Sequence[ToolCall]) -> Finding:
     """Its headline leaves the arguments out, so that a new habit is one change however many turns show it."""
     name, kind = change.call.name, change.finding.kind
     headlines = {
@@ -128,7 +128,10 @@ def _noted(change: CallChange) -> Finding:
         "tool_missing": msg("{name} is not called where the reference calls it", name),
         "tool_changed": msg("{name} is called with other arguments", name),
     }
-    return replace(change.finding, risk=0, headline=headlines[kind], terms=frozenset([f"{kind} {name}"]))
+    if name in {call.name for call in old} & {call.name for call in new}:
+        headlines["tool_extra"] = msg("{name} is called more often than in the reference", name)
+        headlines["tool_missing"] = msg("{name} is called less often than in the reference", name)
+    return replace(change.finding, risk=0, headline=headlines[kind], terms=frozenset([str(headlines[kind])]))
 
 
 def reported_calls(messages: Sequence[Message], box: Toolbox, blamed: Sequence[CallChange]) -> list[Call]:
