@@ -130,3 +130,14 @@ def test_the_replay_form_offers_the_declared_options(visit, one_app, llm, name):
     report = one_app.get(f"replays/{newest}/report")
     used = [report["configuration"][key] for key in ("baseline", "varies", "meaning_threshold")]
     assert (used, report["baseline"]["improved_turns"]) == ([f"#{first}", [r"T-\d+"], 0.7], 1)
+
+
+def test_tool_effects_get_the_forms_whole_width(visit, one_app, name):
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1"}})
+    log = json.dumps(exchange("Hi", "Hello"))
+    one_app.call("POST", "dialogs/import", params={"reference": name}, content=log)
+    page = visit("replays", locale="ru-RU")
+    press(row(page, name), "Запустить прогон")
+    page.get_by_text("Дополнительно").click()
+    effects = page.get_by_label("Действие инструментов").bounding_box()
+    assert effects["width"] == pytest.approx(field(page, "Базовый прогон").bounding_box()["width"], abs=2)

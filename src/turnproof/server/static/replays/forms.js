@@ -48,7 +48,7 @@ export async function startReplay(reference) {
     ),
     fields.select("baseline", t("Baseline"), [[undefined, t("None")], ...baselines]),
     checkbox(t("Replay it on every save of this agent, too"), onSave, (on) => (onSave = on)),
-    further(t("Further options"), h(".fields", ...offered.map((option) => optionField(fields, option)))),
+    further(t("Further options"), h(".fields.run-options", ...offered.map((option) => optionField(fields, option)))),
   ];
   return ask(t("Replay “{name}”", reference), content, t("Start"), async () => {
     if (onSave)
