@@ -53,7 +53,7 @@ def test_order_of_calls_is_free_but_their_count_is_not():
     one, two = call('{"order": "1"}'), call('{"order": "2"}')
     assert found([one, two], [two, one]) == []
     assert found([one], [one, one]) == [
-        ("tool_extra", 'cancel(order="1") was called, which the reference does not do')
+        ("tool_extra", 'cancel(order="1") is called more often than in the reference')
     ]
     assert found([one, two], [two]) == [("tool_missing", 'cancel(order="1") was not called')]
 
