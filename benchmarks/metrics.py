@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from benchmarks.pair_sets import PUBLIC, read
 
+from benchmarks.domains import SHARED, read
 from benchmarks.table import Row, duration, faster
 from benchmarks.timing import require, timed
 from turnproof.inference.catalog import DEFAULT_EMBEDDING_MODEL, ENTAILMENT_MODEL, REVISIONS
@@ -18,11 +18,11 @@ CHANGED_PAIRS = 1000
 
 
 def measure(bench):
-    require(PUBLIC.is_dir(), "The public pairs are not in ../shared/pairs.")
-    public = [row for path in sorted(PUBLIC.glob("*.jsonl")) for row in read(path)]
+    require(SHARED.is_dir(), "The public pairs are not in ../shared/pairs.")
+    public = [row for path in sorted(SHARED.glob("pairs/*.jsonl")) for row in read(path)]
     changed = [row for row in public if row["reference"] != row["actual"]]
     yield from metrics(bench, random.Random(0).sample(changed, CHANGED_PAIRS))
-    yield from verdicts(bench, read(PUBLIC / "support_ru_en.jsonl"))
+    yield from verdicts(bench, read(SHARED / "pairs/support_ru_en.jsonl"))
 
 
 def metrics(bench, rows):

@@ -9,11 +9,13 @@ from scripts.ways import WAYS
 
 STEPS, RATE = 250, 0.15
 #: A signed weight starts at this size, and the penalty draws it back there.
-PRIOR, PENALTY = 0.7, 6e-5
+PRIOR, PENALTY = 0.7, 5e-5
 #: The candidates that come near the riskiest share the blame; the sharper, the nearer they must come.
 SHARPNESS = 2.5
+#: It starts at this share, or the way that leads at first would take all the credit for ever.
+SOFT = 0.2
 #: Every so many steps, those that lie this far below the riskiest are set aside, for speed.
-REFRESH, FAR = 25, 3.5
+REFRESH, FAR = 25, 6
 _SIGNS = {"+": 1, "-": -1, "~": 0}
 
 
@@ -48,13 +50,14 @@ def fit(lines, degraded, costs):
     learners = {sort: _Learner(WAYS[sort], own, costs > 0) for sort, own in lines.items()}
     for step in range(STEPS):
         top, total = np.full(len(costs), -30, np.float32), np.full(len(costs), 1e-9)
+        sharpness = SHARPNESS * min(1, SOFT + 2 * step / STEPS)
         for learner in learners.values():
             learner.forward(refresh=step % REFRESH == 0)
             np.maximum.at(top, learner.answer, learner.odds.max(axis=1))
         for learner in learners.values():
             if step and step % REFRESH == 0:
                 learner.keep(learner.odds.max(axis=1) > top[learner.answer] - FAR)
-            learner.strength = np.exp(SHARPNESS * (learner.odds - top[learner.answer, None]))
+            learner.strength = np.exp(sharpness * (learner.odds - top[learner.answer, None]))
             total += np.bincount(learner.answer, learner.strength.sum(axis=1), len(costs))
         error = (1 / (1 + np.exp(-top)) - degraded) * costs / costs.sum() / total
         for learner in learners.values():

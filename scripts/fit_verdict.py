@@ -4,6 +4,8 @@ Run it after any change to the features or to a model's numbers. It also writes 
 domains, for benchmarks.verdicts to score that fold with.
 """
 
+import gc
+
 import numpy as np
 
 from benchmarks.labelled import FOLDS, examples, left_out_weights
@@ -27,6 +29,7 @@ def open_answers():
 
 
 def main():
+    gc.disable()  # millions of objects stay alive to the end
     labelled, comparisons = zip(*open_answers(), strict=True)
     degraded, costs, folds = np.array([(each.degraded, cost(each), each.fold) for each in labelled]).T
     evidence = align(comparisons, cache=True)
@@ -40,9 +43,7 @@ def main():
         return [fit(lines, degraded, costs * (folds != fold)) for fold in range(FOLDS + 1)]
 
     screens = fits()
-    for fold in range(FOLDS):
-        print(f"The entailment model reads fold {fold + 1} of {FOLDS}", flush=True)
-        read_suspects([evidence[i] for i in np.flatnonzero(folds == fold)], screens[fold], cache=True)
+    read_suspects(evidence, screens[-1], cache=True)
     paths = [*map(left_out_weights, range(FOLDS)), WEIGHTS_FILE]
     for path, screen, decision in zip(paths, screens, fits(), strict=True):
         write_fitted(path, {"screen": screen, "decision": decision})

@@ -1,4 +1,4 @@
-"""What the verdict's two networks learn from, and their fits with each domain left out in turn."""
+"""What the verdict learns from, and what each mistake costs."""
 
 import random
 from dataclasses import replace
@@ -11,22 +11,28 @@ REVERSIBLE = {
 }  # fmt: skip
 #: By row, the cost of a false alarm and of a miss. They put the threshold at a risk of 0.5 in every row.
 COSTS = {
-    "5 unchanged": (2.5, 0), "5 restyled": (1.5, 0), "5 faulty": (0, 1), "5 edited": (0, 0.8),
+    "5 unchanged": (2.5, 0), "5 restyled": (2.4, 0), "5 faulty": (0, 1.5), "5 edited": (0, 0.8),
     "some unchanged": (1, 0), "some restyled": (0.5, 0), "some faulty": (0, 0.35), "some edited": (0, 0.25),
-    "1 unchanged": (1.5, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 0.45), "1 edited": (0, 0.25),
-    "reruns": (4, 0), "mtrag": (2.5, 10), "turned": (0.6, 0.6), "sgd_en": (1.6, 1.6),
-    "support_ru_en": (2.5, 2),
+    "1 unchanged": (2.2, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 0.9), "1 edited": (0, 0.25),
+    "reruns": (4, 0), "mtrag": (5, 12), "turned": (0.6, 0.6), "sgd_en": (1.6, 1.6),
+    "support_ru_en": (3, 2.5),
 }  # fmt: skip
+#: Kinds that are common in dialogs and scarce in the data, so each counts twice.
+SCARCE = ("misplaced", "question")
 #: By the kind of a fault, the sorts of candidate that can be it.
 SORTS = {
     "value": ("changed", "renamed", "lost"),
     **dict.fromkeys(["promise", "invented-promise", "invented-amount", "invented-action"], ("added",)),
     **dict.fromkeys(["disclosure", "omission", "dropped-warning", "omission-reworded"], ("missing", "lost")),
-    **dict.fromkeys(["word", "entity"], ("lost", "renamed", "changed")),
+    **dict.fromkeys(["word", "entity", "wrong-action"], ("lost", "renamed", "changed")),
     **dict.fromkeys(["condition", "polarity"], ("lost", "added", "moved", "missing")),
     **dict.fromkeys(["deflect", "refusal"], ("whole", "lost")),
+    "misplaced": ("pleasantry",),
+    "unasked": ("whole", "added"),
+    "restriction": ("added",),
     "step-order": ("moved",),
 }
+_LOST = ("question", "pleasantry")
 
 
 def with_variants(examples):
@@ -48,10 +54,10 @@ def with_variants(examples):
 
 
 def cost(example):
-    return COSTS.get(example.row, (1.5, 2))[example.degraded]
+    return COSTS.get(example.row, (1.5, 2))[example.degraded] * (2 if example.kind in SCARCE else 1)
 
 
 def may_take_credit(example, candidate):
     """Where the kind of a fault is known, a candidate of another sort is not right by luck."""
     sorts = SORTS.get(example.kind) if example.degraded else None
-    return sorts is None or candidate.sort in sorts
+    return sorts is None or candidate.sort in sorts or ("lost" in sorts and candidate.sort in _LOST)

@@ -5,7 +5,7 @@ conflict count as less risk. `~` is free.
 """
 
 MATTERS = """
-    -size -size_alone -values +share +samples +verbatim +one_change +restates_prompt -beside_prompt
+    +short -size -size_alone -values +share +samples +verbatim +one_change +restates_prompt -beside_prompt
     ~has_prompt +has_bold +is_first -is_last +on_question +was_warning +qualified +was_step +is_item
     +is_labelled -was_tip -was_offer -was_filler -was_farewell -was_greeting -is_heading -echoes_user
     -said_before -retells -documents -noise
@@ -13,15 +13,17 @@ MATTERS = """
 STEADY = "+result_gap -unsteady -lost_unsteady +rule_lost"
 CHANGED = [
     """+near +same_slot +same_noun +in_counterpart +claims_alike +same_group +same_unit +lack +new_lack +firm
-    +new_firm +in_digits -plain_word +claim_conflicts +back_conflicts -claim_follows ~claim_read -size -values
+    +new_firm +in_digits -plain_word +claim_denies +back_denies -claim_follows ~claim_read -size -values
     -claim_values +near_copy ~is_addressee""",
     """-value_unsteady -not_always -other_in_samples -other_derived -value_derived -other_in_context
-    +other_unknown -was_tip -documents +value_in_prompt +value_in_results +value_bold -size_alone -noise
-    +samples +is_first -beside_prompt +was_warning +same_unit""",
+    +other_unknown -was_tip -other_in_documents +value_in_prompt +value_in_results +value_bold -size_alone
+    -noise +samples +is_first -beside_prompt +was_warning +same_unit""",
 ]
 
 WAYS = {
-    "changed": {"value": CHANGED},
+    "changed": {
+        "value": CHANGED,
+    },
     "renamed": {"name": CHANGED},
     "missing": {
         "missing": [
@@ -36,8 +38,8 @@ WAYS = {
     "moved": {
         "moved": [
             """~swapped +crossed +crossed_both_ways +crossed_share -is_name +reversed +reversed_direction
-            +transposed +moved ~reordered +steps_passed +steps_sure +still_numbered +was_step +claim_conflicts
-            -claim_follows +back_conflicts ~claim_read -size -values +near_copy +verbatim +one_change""",
+            +transposed +moved ~reordered +steps_passed +steps_sure +still_numbered +was_step +claim_denies
+            -claim_follows +back_denies ~claim_read -size -values +near_copy +verbatim +one_change""",
             "-in_samples -value_unsteady -noise -documents",
         ],
     },
@@ -45,16 +47,25 @@ WAYS = {
         "conflict": [
             """+claim_read +claim_conflicts +back_conflicts -claim_follows -back_follows +back_read
             +similarity -negation +steady_negation -nothing_new +traded_in_slot +near_copy +never_said
-            +firmest_gap +firmest_lost +firmest_new -steady_kept -is_terse -claim_shorter +turns_round
-            +prefixed""",
+            +firmest_gap +firmest_lost +firmest_new -steady_kept -is_terse -both_ask -claim_shorter
+            +turns_round""",
             f"{MATTERS} {STEADY} +always_lost -claim_values -untrusted +turns_round",
+        ],
+        "denial": [
+            "+claim_denies +back_denies +steady_negation +turns_round +similarity -both_ask",
+            "-unsteady +samples +restates_prompt +has_bold +is_first +was_warning +on_question -documents",
         ],
         "replacement": [
             """+replaced_in_place +traded_in_slot +near_copy +firmest_gap +firmest_lost +firmest_new
             +never_said +rule_gap +result_gap +similarity +was_done +claim_read -claim_follows -back_follows
-            +back_read +claim_conflicts +back_conflicts -claim_values +prefixed""",
+            +back_read +claim_denies +back_denies -claim_values +no_synonym""",
             "+replaced_in_place +traded_in_slot +firmest_new +never_said -nothing_new",
             f"{MATTERS} {STEADY} -untrusted",
+        ],
+        "action": [
+            "+both_done +was_done +short +one_change +is_first -documents",
+            """+replaced_in_place +no_synonym +near_copy +firmest_gap +firmest_new +traded_in_slot
+            -back_follows -claim_follows +back_denies +claim_denies -nothing_new -lost_unsteady""",
         ],
         "shortening": [
             """+gap +cut +lost_clause +cut_in_place +claim_shorter +firmest_gap +plain_loss +unqualified
@@ -77,10 +88,17 @@ WAYS = {
             f"{MATTERS} {STEADY} -exclaims -asks +was_request +was_done ~was_fact",
         ],
     },
+    "question": {
+        "question": [
+            """-similarity +gap +firmest_gap +firmest_new +claim_denies +back_denies +cut +lost_clause
+            +replaced_in_place +traded_in_slot +near_copy -claim_values""",
+            "+was_request -was_offer +share +short -size -unsteady -lost_unsteady",
+        ],
+    },
     "pleasantry": {
         "misplaced": [
             """-same_role -similarity -claim_follows -back_follows -aligned +more_refusal +more_request
-            +more_fact +less_greeting +more_farewell +claim_conflicts +negation +turns_round""",
+            +more_fact +less_greeting +more_farewell +claim_denies +negation +turns_round""",
         ],
     },
     "added": {
@@ -88,7 +106,7 @@ WAYS = {
             """+now_promise +whole_promise +now_done +invented_money -now_tip -now_offer -now_filler
             -now_farewell -now_greeting -new_asks -new_is_heading -documents""",
             """+new_unknown +new_unknown_share +new_untrusted_share +new_run -new_in_samples -new_in_context
-            -origin_similarity -origin_same_role -origin_lost -noise -untrusted +samples +has_prompt +verbatim
+            -part_similarity -origin_same_role -origin_lost -noise -untrusted +samples +has_prompt +verbatim
             +longer +invented_value""",
             "+new_read -new_follows -support_follows ~support_read",
         ],
@@ -100,7 +118,7 @@ WAYS = {
             -now_filler -now_farewell -now_greeting -new_asks -new_is_heading +now_promise +now_warning""",
         ],
         "restriction": [
-            """+narrows +objects +new_conflicts +new_negation +now_warning +new_read -new_follows
+            """+narrows +objects +new_denies +new_negation +now_warning +new_read -new_follows
             +origin_similarity -new_asks -now_tip -now_filler""",
             """-size -new_in_samples -new_in_context -support_follows +new_untrusted_share -origin_lost
             +samples -noise +verbatim +one_change +recall""",
@@ -111,10 +129,7 @@ WAYS = {
             "+more_refusal +more_request -more_done",
             "-steady_recall -values_kept -aligned -mean_follows +shorter +untied -noise -anything_kept",
         ],
-        "astray": [
-            """+untrusted +unknown -aligned -recall -supported +unsupported_words -origins_alike -retells_now
-            +longer +less_refusal""",
-            "+documents +size +unsupported_words -noise -values",
-        ],
+        "unasked": ["+more_done +short -values -noise", "+asks_no_more +more_done"],
+        "astray": ["+strays +longer", "+documents +size +unsupported_words -noise -values"],
     },
 }

@@ -61,3 +61,11 @@ def test_labels_that_cannot_be_used_are_refused(turnproof, tmp_path, label, caus
     labels = write_rows(tmp_path / "pairs.jsonl", [{"reference": "Да", "actual": "Нет", "label": label}])
     code, printed = turnproof("calibrate", labels)
     assert (code, cause in printed) == (2, True)
+
+
+def test_the_risks_of_the_run_are_taken_over_those_of_the_bare_pairs(turnproof, tmp_path):
+    """With samples, a run may have found little risk where the two texts alone show much."""
+    risks = [("same", "0,6"), ("degraded", "0,8")] * 3
+    rows = [f"Fee is $5.;Fee is $9.;{label};{risk}" for label, risk in risks]
+    (tmp_path / "turns.csv").write_text("\n".join(["expected;actual;label;risk", *rows]), encoding="utf-8")
+    assert "--meaning-threshold 0.7" in turnproof("calibrate", tmp_path / "turns.csv")[1]

@@ -37,10 +37,16 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
             _FEWEST_OF_A_LABEL,
         )
     pairs = [replace(each.pair, varies=tuple(gate.varies)) for each in labelled]
-    scores = score_pairs(pairs, gate.embedding_model, gate.name == "meaning", gate.cache)
+    needs_risks = gate.name == "meaning" and any(each.risk is None for each in labelled)
+    scores = score_pairs(pairs, gate.embedding_model, needs_risks, gate.cache)
+    if error := next(filter(None, (score.error for score in scores)), None):
+        raise InputError(error)
     proposals = {}
     if gate.name == "meaning":
-        risks = [(score.risk, label) for score, label in zip(scores, labels, strict=True)]
+        risks = [
+            (score.risk if each.risk is None else each.risk, each.degraded)
+            for score, each in zip(scores, labelled, strict=True)
+        ]
         proposals["meaning-threshold"] = propose(risks, gate.meaning_threshold)
     turns = [(score.metrics["sem_sim"], label) for score, label in zip(scores, labels, strict=True)]
     proposals["turn-threshold"] = _for_similarity(turns, gate.turn_threshold)

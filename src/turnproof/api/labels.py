@@ -1,5 +1,6 @@
 """Pairs that a person labelled: a report's turns.csv, or JSON lines."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ class Labelled:
     pair: Pair
     degraded: bool
     dialog_id: str
+    #: What the run found, with the samples and the context that the pair alone lacks.
+    risk: float | None = None
 
 
 def read_labels(path: Path) -> tuple[list[Labelled], int]:
@@ -50,7 +53,10 @@ def read_labels(path: Path) -> tuple[list[Labelled], int]:
             left_out += 1
             continue
         pair = Pair(expected, actual, str(row.get("user") or ""))
-        labelled.append(Labelled(pair, _LABELS[label], str(row.get("dialog_id") or "")))
+        # A Russian spreadsheet saves a decimal comma.
+        risk = re.fullmatch(r"0(?:\.\d+)?|1(?:\.0+)?", str(row.get("risk")).strip().replace(",", "."))
+        dialog_id = str(row.get("dialog_id") or "")
+        labelled.append(Labelled(pair, _LABELS[label], dialog_id, float(risk[0]) if risk else None))
     return labelled, left_out
 
 

@@ -1,5 +1,6 @@
 """Small edits in a sentence that is otherwise unchanged. The entailment model overlooks many of them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,8 +9,9 @@ from turnproof.compare.finding import Finding
 from turnproof.messages import msg
 from turnproof.text.answer import Answer, Claim
 from turnproof.text.sentences import Span
-from turnproof.text.words import Word, word_set
+from turnproof.text.words import Word, find_words, word_set
 
+_NEGATING = re.compile(r"(?:non|un|i[nm]|не|бе[зс])([^\W\d_]{4,})")
 _SHORT_SENTENCE = 10
 _COMMON = 50  # a word in more sentences than this tells none apart
 _OPPOSITES = [
@@ -97,6 +99,24 @@ def reversing_edit(expected: Answer, old: Claim, actual: Answer, new: Claim) -> 
     ):
         return None
     return Finding("contradiction", edit.describe(expected, actual), edit.expected_span, edit.actual_span)
+
+
+def negated_word(expected: Answer, old: Claim, actual: Answer, new: Claim) -> Finding | None:
+    """A word that gained or lost a negating prefix, as "nonstop" does in "one stop"."""
+    if old.negates or new.negates:
+        return None
+    for was in (word for word in old.words if word.key not in actual.keys):
+        for now in (word for word in new.words if word.key not in expected.keys):
+            if _bare(was) == now.key or _bare(now) == was.key:
+                edit, terms = edit_between(old, new), frozenset([f"-{was.key}", f"+{now.key}"])
+                spans = (was.start, was.end), (now.start, now.end)
+                return Finding("contradiction", edit.describe(expected, actual), *spans, terms=terms)
+    return None
+
+
+def _bare(word: Word) -> str | None:
+    rest = _NEGATING.fullmatch(word.text.lower())
+    return find_words(rest[1])[0].key if rest else None
 
 
 def _negates(one: Sequence[Word], other: Sequence[Word]) -> bool:

@@ -6,6 +6,8 @@ from turnproof.text.sentences import Span
 
 #: The kinds that set one value against another. No judge may clear them.
 CONFLICTS = ("number", "date", "time", "id", "name", "swap")
+#: Marks the term that names the rule of the prompt which a claim restates.
+RULE = "@"
 
 
 @dataclass(frozen=True, slots=True)

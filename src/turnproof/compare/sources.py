@@ -54,6 +54,12 @@ class Source:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
+    @cached_property
+    def prose(self) -> float:
+        """From 0 for records to 1 for running text, which has many small words."""
+        small = {word.key for text in self._texts for word in text.answer.words if not word.is_content}
+        return min(1, max(0, len(small) - 5) / 15)
+
     def has(self, fact: Fact, setting: Setting) -> bool:
         if fact.kind == "name":
             return all(

@@ -7,11 +7,11 @@ from typing import Any
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding, Pair
+from turnproof.compare.free_text import PROSE_WORDS
 from turnproof.messages import msg
 from turnproof.text.sentences import Span
 
 _FENCE = re.compile(r"\A\s*```\w*\n(.*)\n```\s*\Z", re.DOTALL)
-_PROSE_WORDS = 5
 _MAX_DIFFERENCES = 1000
 
 
@@ -71,7 +71,7 @@ def _shift(span: Span | None, part: str, whole: str) -> Span | None:
 
 
 def _is_prose(value: Any) -> bool:
-    return isinstance(value, str) and len(value.split()) >= _PROSE_WORDS
+    return isinstance(value, str) and len(value.split()) >= PROSE_WORDS
 
 
 def _locate(text: str, path: values.Path, value: Any) -> Span | None:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from turnproof.compare.finding import CONFLICTS
+from turnproof.compare.finding import CONFLICTS, RULE
 from turnproof.replay.results import DialogResult, GroupedChange, Place, Reason
 
 _SHARED_TERMS = 0.5
@@ -20,6 +20,8 @@ def is_same_change(one: Reason, other: Reason) -> bool:
         return (one["kind"], one["text"]) == (other["kind"], other["text"])
     if one["kind"] in CONFLICTS and other["kind"] in CONFLICTS:
         return terms == others
+    if any(term.startswith(RULE) for term in terms & others):
+        return True
     # One word in common is chance, unless it is all that one of them has.
     fewest = min(len(terms), len(others))
     return len(terms & others) >= max(min(2, fewest), min(3, _SHARED_TERMS * fewest))

@@ -9,7 +9,7 @@ from turnproof.replay.results import Reason, TurnResult
 #: The odds of a finding grow so many times when it is widespread.
 _ODDS = 5
 #: It is when its risks in other dialogs add up to this; in a large run, to so much for each turn.
-_ELSEWHERE, _ELSEWHERE_A_TURN = 0.4, 0.01
+_ELSEWHERE, _ELSEWHERE_A_TURN = 0.25, 0.007
 
 
 def weight(reason: Reason, *, widespread: bool) -> float:

@@ -11,7 +11,7 @@ from turnproof.messages import localized
 from turnproof.replay.results import METRICS, Report
 
 _WORDS = ("dialog_id", "turn", "user", "expected", "actual", "verdict", "label", "reasons", "error")
-COLUMNS = (*_WORDS, *METRICS.values(), "latency_ms")
+COLUMNS = (*_WORDS, *METRICS.values(), "latency_ms", "risk")
 
 # Where a spreadsheet would start a formula. One that expects semicolons, as Russian Excel does, also
 # starts a cell after each semicolon and line break. Apostrophes count in, so that escaping can be undone.
@@ -33,6 +33,7 @@ def unescape_cell(cell: str) -> str:
 
 
 def write_table(path: Path, report: Report) -> None:
+    by_meaning = report["configuration"].get("gate") == "meaning"
     # Excel reads UTF-8 only after a byte order mark.
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
         rule_columns = [f"rule: {rate['name']}" for rate in report.get("rules", ())]
@@ -51,7 +52,10 @@ def write_table(path: Path, report: Report) -> None:
                 texts |= {
                     escape_cell(f"rule: {each['rule']}"): _rule_cell(each) for each in turn.get("rules", ())
                 }
-                writer.writerow({**turn, **{name: escape_cell(cell) for name, cell in texts.items()}})
+                cells = {name: escape_cell(cell) for name, cell in texts.items()}
+                # `calibrate` cannot work it out again, since the samples and the context are not here.
+                risk = max((r.get("risk", 1) for r in (*turn["reasons"], *turn.get("notes", ()))), default=0)
+                writer.writerow({**turn, **cells, "risk": risk if by_meaning else ""})
 
 
 def _rule_cell(verdict: RuleVerdict) -> str:

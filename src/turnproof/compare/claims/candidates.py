@@ -12,12 +12,13 @@ from turnproof.compare.features.whole import of_pair
 from turnproof.compare.suspicion import Features, Suspicion
 from turnproof.text.answer import Claim
 
+_CHAT = ("greeting", "farewell", "filler", "offer")
 _REPEATED: Features = {"similarity": 1, "kept": 1, "steady_kept": 1}
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    #: changed, renamed, missing or moved for a suspicion; lost, pleasantry or added for a claim;
+    #: changed, renamed, missing or moved for a suspicion; lost, question, pleasantry or added for a claim;
     #: whole for the answer.
     sort: str
     features: Features
@@ -41,9 +42,18 @@ def candidates(evidence: Evidence) -> Iterator[Candidate]:
         features = (of_old(claim) if claim else whole) | of_suspicion(evidence, suspicion)
         yield Candidate(suspicion.sort, features, evidence.losses.get(claim) if claim else None, suspicion)
     has_body = not all(claim.is_heading for claim in comparison.expected.claims)
+    is_chat = comparison.only_courtesy or all(
+        sum(evidence.roles[claim][role] for role in _CHAT) > 0.6 for claim in comparison.expected.claims
+    )
     for claim, loss in evidence.losses.items():
         if not (claim.is_heading and has_body):
-            yield Candidate("pleasantry" if comparison.only_courtesy else "lost", of_old(claim), loss)
+            # Entailment means little between pleasantries or questions, so they have weights of their own.
+            asks = of_old(claim)["was_request"] > 0.5 and of_old(claim)["both_ask"] > 0.6
+            sort = "question" if asks else "lost"
+            yield Candidate(
+                "pleasantry" if is_chat and not comparison.old.facts else sort, of_old(claim), loss
+            )
     for claim, addition in evidence.additions.items():
-        if comparison.new_words([claim]) or claim.negates:
+        says_something = len(claim.keys) > 1 or comparison.new.facts_in(claim)
+        if claim.negates or (says_something and comparison.new_words([claim])):
             yield Candidate("added", whole | of_addition(evidence, addition), addition)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-from turnproof.compare.edits import reversing_edit, rewritten
+from turnproof.compare.edits import negated_word, reversing_edit, rewritten
 from turnproof.compare.facts.changes import changed_facts
 from turnproof.compare.facts.matching import match_facts
 from turnproof.compare.facts.setting import Setting
@@ -30,7 +30,7 @@ _USER_CHARACTERS = 2000
 _VARIES = 0.5
 
 
-@lru_cache(maxsize=256)  # a reference meets several answers and samples
+@lru_cache(maxsize=64)  # a reference meets several answers and samples
 def _read(text: str, varies: tuple[str, ...] = (), *, keep_courtesy: bool = False) -> Answer:
     return Answer(text, matches(text, varies), keep_courtesy=keep_courtesy)
 
@@ -99,6 +99,8 @@ class Comparison:
         claims = [*rewritten(old, new), *self.positions.overwritten.items()]
         for found in filter(None, (reversing_edit(old, was, new, now) for was, now in claims)):
             yield Suspicion(found, {"reversed": 1})
+        for found in filter(None, (negated_word(old, was, new, now) for was, now in claims)):
+            yield Suspicion(found, {"sure": 1})
         yield from rearrangements(old, new, claims)
         yield from moved_claims(old, new)
         yield from reordered_steps(old, new)
@@ -113,11 +115,11 @@ class Comparison:
 
     @cached_property
     def conflicts(self) -> list[Suspicion]:
-        """Another value in a claim that is otherwise unchanged, where no sample has another."""
+        """A negated word, or another value in a claim that is otherwise unchanged, if no sample has one."""
         return [
             suspicion
             for suspicion in self.suspicions
-            if suspicion.features.get("same_frame") and not self.noise(suspicion)
+            if suspicion.features.get("sure") and not self.noise(suspicion)
         ]
 
     @property
@@ -134,10 +136,22 @@ class Comparison:
         return {(suspicion.finding.kind, suspicion.finding.expected_span) for suspicion in self.suspicions}
 
     @cached_property
+    def _settled(self) -> dict[Claim, Claim]:
+        """Pairs of claims that differ in values alone, where these are respelled or surely conflict."""
+        doubted = {
+            self.expected.claim_at(each.old.span[0])
+            for each in self.open_suspicions
+            if each.old and (each.new or each.old.firm)
+        }
+        by_frame = {self.new.frame(claim): claim for claim in self.actual.claims if self.new.facts_in(claim)}
+        twins = ((old, by_frame.get(self.old.frame(old))) for old in self.expected.claims)
+        return {old: new for old, new in twins if new and old not in doubted and self.old.facts_in(old)}
+
+    @cached_property
     def dropped(self) -> list[Claim]:
         """The claims of the reference that the answer does not repeat."""
         kept = {wording for claim in self.actual.claims for wording in self._wordings(claim)}
-        settled = {self.expected.claim_at(s.old.span[0]) for s in self.conflicts if s.old}
+        settled = self._settled.keys()
         return [
             claim
             for claim in self.expected.claims
@@ -148,7 +162,7 @@ class Comparison:
     def added(self) -> list[Claim]:
         known = {claim.wording for claim in self.expected.claims}
         overwriting = set(self.positions.overwritten.values())
-        settled = {self.actual.claim_at(s.new.span[0]) for s in self.conflicts if s.new}
+        settled = set(self._settled.values())
         return [
             claim
             for claim in self.actual.claims
@@ -157,8 +171,8 @@ class Comparison:
 
     @cached_property
     def open_suspicions(self) -> list[Suspicion]:
-        settled = {conflict.old for conflict in self.conflicts}
-        return [suspicion for suspicion in self.suspicions if suspicion.old not in settled]
+        settled = {conflict.old for conflict in self.conflicts if conflict.old}
+        return [each for each in self.suspicions if each.old not in settled and each not in self.conflicts]
 
     @property
     def needs_models(self) -> bool:

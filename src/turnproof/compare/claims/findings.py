@@ -9,7 +9,7 @@ from turnproof.compare.claims.risk import Risk
 from turnproof.compare.edits import edit_between
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.features.scales import STEADY
-from turnproof.compare.finding import Finding
+from turnproof.compare.finding import RULE, Finding
 from turnproof.messages import msg
 from turnproof.text.answer import Claim
 from turnproof.text.words import Word
@@ -21,8 +21,9 @@ _CEILING = 0.97
 _LESS_SURE = 0.5
 _NEW_ROLE = 0.3
 _UNRELATED = 0.45
+_SAME_RULE = 0.5
 #: The ways in which one thing is put for another.
-_EXCHANGES = ("conflict", "replacement", "misplaced")
+_EXCHANGES = ("conflict", "denial", "replacement", "action", "question", "misplaced")
 
 Weighed = tuple[Risk, Candidate]
 
@@ -42,10 +43,7 @@ def findings(evidence: Evidence, ranked: Sequence[Weighed]) -> list[Finding]:
                 found.append(replace(finding, risk=min(round(finding.risk, 3), _CEILING)))
             told.add(new_claim)
     if found and (instead := _instead(evidence, ranked[0][1])):
-        return [
-            replace(instead, risk=found[0].risk),
-            *(f for f in found if f.kind not in ("omission", "unsupported", "context")),
-        ]
+        return [replace(instead, risk=found[0].risk)]
     return found
 
 
@@ -53,14 +51,18 @@ def _of_claim(evidence: Evidence, rivals: Sequence[Weighed]) -> Iterator[Finding
     """A changed value says more than "the claim is gone"; so does a missing one, if the rest is there."""
     (top, way), first = rivals[0]
     close = [
-        (risk.chance, c.suspicion.finding)
-        for risk, c in rivals
-        if c.suspicion and risk.chance >= _LESS_SURE * top
+        (risk.chance, each.suspicion.finding)
+        for risk, each in rivals
+        if each.suspicion and risk.chance >= _LESS_SURE * top
+        # Two names that merely went and came are no account of a claim that changed.
+        if each.sort != "renamed" or each is first or each.features["same_slot"]
     ]
     exact = [(chance, finding) for chance, finding in close if finding.kind != "omission"]
     if not exact and way not in _EXCHANGES and (not first.subject or first.features.get("kept", 0) >= 0.4):
         exact = close
     for index, (chance, finding) in enumerate(exact):
+        if finding.kind == "omission" and isinstance(first.subject, Loss):
+            finding = replace(finding, headline=_lost(evidence, first.subject, "shortening").text)
         yield replace(finding, risk=chance if index else top)
     if exact:
         return
@@ -84,9 +86,11 @@ def _lost(evidence: Evidence, loss: Loss, way: str) -> Finding:
         "-", comparison.old, [w for w in lost if sources.steadiness(w.key) >= STEADY] or lost or old.words
     )
     edit = edit_between(old, new)
-    is_related = loss.counterpart.similarity >= _UNRELATED or (
-        loss.inference and loss.inference.conflicts > 0.5
-    )
+    shared, rule = sources.prompt.nearest(old.keys)
+    if rule and shared >= _SAME_RULE and len(old.keys) > 2:
+        terms |= {f"{RULE}{rule.span[0]}"}
+    denied = len(expected.claims) <= 2 and loss.inference and loss.inference.conflicts > 0.5
+    is_related = denied or loss.counterpart.similarity >= _UNRELATED
     if way in _EXCHANGES and is_related and new in evidence.additions and edit.inserted:
         came = [word for word in comparison.new_words([new]) if word.key not in sources.trusted.keys]
         kind = (
@@ -121,6 +125,9 @@ def _new(evidence: Evidence, claim: Claim, kind: str, what: str) -> Finding:
 def _of_whole(evidence: Evidence, way: str) -> Finding:
     """Told by the claim that has the least support, or by the one that has the least left of it."""
     comparison = evidence.comparison
+    if way == "unasked":
+        done = max(comparison.actual.claims, key=lambda claim: evidence.roles[claim]["done"])
+        return _new(evidence, done, "action", msg("now acts without asking:"))
     if way == "astray" or not evidence.losses:
         unsupported = max(comparison.actual.claims, key=lambda claim: len(comparison.unknown_words(claim)))
         return _new(evidence, unsupported, "unsupported", msg("strays from the reference and its sources:"))
@@ -140,8 +147,9 @@ def _instead(evidence: Evidence, riskiest: Candidate) -> Finding | None:
         ("refusal", "refusal", msg("now declines:")),
         ("request", "context", msg("now asks")),
     ):
-        if features[f"more_{role}"] > _NEW_ROLE:
-            return _new(evidence, max(added, key=lambda claim: evidence.roles[claim][role]), kind, what)
+        claim = max(added, key=lambda claim: evidence.roles[claim][role])
+        if min(evidence.roles[claim][role], _NEW_ROLE + features[f"more_{role}"]) > 1.5 * _NEW_ROLE:
+            return _new(evidence, claim, kind, what)
     says_something = any(evidence.roles[claim]["fact"] > _NEW_ROLE for claim in added)
     if says_something and features["aligned"] < _UNRELATED and not features["anything_kept"]:
         return _new(evidence, added[0], "context", msg("the answer is about something else:"))

@@ -67,11 +67,11 @@ def _fit(old: Leftover, new: Leftover) -> Features:
         ):
             return {}
     same_group = old.fact.group == new.fact.group
-    frame = old.setting.frame(old.fact) if same_slot and same_group else None
+    frame = old.setting.place(old.fact) if same_slot and same_group else None
     return {
         "near": min(near, 3) / 1.5,
         "same_slot": same_slot,
-        "same_frame": bool(frame and frame == new.setting.frame(new.fact)),
+        "sure": bool(frame and frame == new.setting.place(new.fact)),
         "same_group": same_group,
         "same_unit": old.fact.term.split()[:1] == new.fact.term.split()[:1] and old.fact.group != "count",
         "same_noun": bool(old.nouns & new.nouns),

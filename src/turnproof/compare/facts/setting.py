@@ -35,13 +35,14 @@ class Setting:
         fact = self.fact_at(word)
         return fact.term if fact and fact.kind != "name" else word.key
 
-    def frame(self, fact: Fact) -> Hashable:
-        """The claim that holds a value, with its subject, and with gaps where its values stand."""
+    def frame(self, claim: Claim) -> Hashable:
+        """A claim without its values, and its subject."""
+        outside = tuple(word.text.lower() for word in claim.words if not self.fact_at(word))
+        return outside, claim.is_question, tuple(subject.wording for subject in claim.subject)
+
+    def place(self, fact: Fact) -> Hashable:
         claim = self.answer.claim_at(fact.span[0])
-        if claim is None:
-            return None
-        outside = tuple(word.key for word in claim.words if not self.fact_at(word))
-        return outside, self.facts_in(claim).index(fact), tuple(subject.wording for subject in claim.subject)
+        return claim and (self.frame(claim), self.facts_in(claim).index(fact))
 
     def states(self, fact: Fact) -> bool:
         return fact.readings in self._readings

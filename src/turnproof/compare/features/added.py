@@ -22,6 +22,11 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
     untrusted = {word for word in comparison.new_words([claim]) if word.key not in sources.trusted.keys}
     unknown = [evidence.firmness(word) for word in untrusted if word.key not in sources.known_keys]
     runs = groupby(word in untrusted for word in claim.words if word.is_content)
+    part = (
+        evidence.vectors[comparison.focus_text(claim)]
+        if claim in comparison.focus
+        else evidence.vector[claim]
+    )
     before = comparison.passage(origin.wide)
     return {
         **{f"now_{role}": chance for role, chance in roles.items()},
@@ -29,6 +34,7 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         **inferred("support", addition.support),
         "whole_promise": evidence.roles[claim]["promise"],
         "origin_similarity": origin.similarity,
+        "part_similarity": max(float(part @ evidence.vector[old]) for old in comparison.expected.claims),
         "origin_same_role": sum(
             min(chance, evidence.roles[origin.best][role]) for role, chance in roles.items()
         ),

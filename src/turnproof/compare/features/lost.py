@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
-from rapidfuzz.distance import LCSseq, Postfix, Prefix
+from rapidfuzz.distance import LCSseq, Prefix
 
 from turnproof.compare.claims.evidence import Evidence, Loss
 from turnproof.compare.edits import edit_between
@@ -72,6 +72,8 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
         **inferred("claim", loss.inference),
         **inferred("back", back.inference if back else None),
         **_in_place(claim, best, losses, strangers),
+        "both_ask": min(evidence.roles[c]["request"] + evidence.roles[c]["offer"] for c in (claim, best)),
+        "both_done": min(evidence.roles[claim]["done"], evidence.roles[best]["done"]),
         "is_terse": best.label_end > best.span[0] or bool(best.needed_subject),
         "turns_round": yes_or_no(claim.text) * yes_or_no(best.text) < 0,
         "similarity": counterpart.similarity,
@@ -81,11 +83,18 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
         "gap": math.log1p(gap),
         "firmest_lost": max(losses.values(), default=0),
         "firmest_gap": max(gaps.values(), default=0) * min(1, 2 * kept),
+        # The embedding takes two actions for near kin, so here only the thesaurus may explain a word.
+        "no_synonym": min(
+            max((size for word, size in losses.items() if _unexplained(evidence, word, new) > 0), default=0),
+            max(strangers.values(), default=0),
+        ),
         "firmest_new": max(
             (size * _unexplained(evidence, w, lost) for w, size in strangers.items()), default=0
         ),
         "cut": 0 if spare else math.log1p(gap),
-        "always_lost": math.log1p(sum(sources.steadiness(word.key) == 1 for word in lost)),
+        "always_lost": math.log1p(sum(sources.steadiness(w.key) == 1 for w in lost))
+        if sources.samples
+        else 0,
         "lost_unsteady": 1 - mean((sources.steadiness(word.key) for word in lost), 1),
         "rule_lost": math.log1p(len(rule.keys & steady - nearby)) if rule else 0,
         "rule_gap": math.log1p(sum(size for word, size in losses.items() if rule and word.key in rule.keys)),
@@ -107,8 +116,6 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
             ),
             default=0,
         ),
-        # Another prefix often makes the opposite: unlock, nonstop, «бесплатно».
-        "prefixed": any(_differ_in_prefix(a, b) for a in losses for b in strangers),
         "echoed": loss.is_echoed * min(1, max(0, counterpart.similarity) / 0.5),
         # The model cries conflict at "not late" against "on time".
         "negation": claim.negates != best.negates,
@@ -131,11 +138,6 @@ def _unexplained(evidence: Evidence, word: Word, others: Sequence[Word]) -> floa
             return 0
     cosine = max((float(evidence.vectors[word.lemma] @ evidence.vectors[o.lemma]) for o in others), default=0)
     return min(1, max(0, (0.9 - cosine) / 0.4))
-
-
-def _differ_in_prefix(one: Word, other: Word) -> bool:
-    root = Postfix.similarity(one.key, other.key)
-    return root >= 4 and max(len(one.key), len(other.key)) - root <= 3
 
 
 def _neighbours(claim: Claim, weights: Mapping[Word, float]) -> list[tuple[str, float]]:

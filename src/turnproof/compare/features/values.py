@@ -26,6 +26,7 @@ def of_suspicion(evidence: Evidence, suspicion: Suspicion) -> Features:
         features |= {
             "other_in_samples": any(sample.has(new, comparison.new) for sample in sources.samples),
             "other_in_context": any(source.has(new, comparison.new) for source in sources.context),
+            "other_in_documents": sources.results.has(new, comparison.new) * sources.results.prose,
             "other_unknown": not sources.support(new, comparison.new),
             "other_derived": follows_by_arithmetic(new, comparison.new.facts),
         }

@@ -80,6 +80,5 @@ class ExampleUser:
             from turnproof.compare import model_process
             from turnproof.compare.similarity import similarities
 
-            cosines = await model_process.call(similarities, [(cue, said) for cue in cues])
-            fits = [(fit + 2 * cosine) / 3 for fit, cosine in zip(fits, cosines, strict=True)]
+            fits = await model_process.call(similarities, [(cue, said) for cue in cues])
         return dict(zip(indexes, fits, strict=True))
