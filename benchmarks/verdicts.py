@@ -46,7 +46,7 @@ def judge(labelled, *, left_out=False):
             by_weights[left_out_weights(example.fold) if left_out else None].append(pair)
         for weights, pairs in by_weights.items():
             found |= dict(zip(pairs, find_changes(pairs, weights=weights), strict=True))
-        return [_result(found[pair]) for _, pair in asked]
+        return [_result(pair, found[pair]) for _, pair in asked]
 
     judged = list(zip(labelled, results([(example, example.pairs[0]) for example in labelled]), strict=True))
     for run in {example.run for example in labelled} - {None}:
@@ -59,10 +59,11 @@ def judge(labelled, *, left_out=False):
     return judged
 
 
-def _result(findings):
+def _result(pair, findings):
     reasons = [as_reason(finding) for finding in findings if finding.risk >= THRESHOLD]
     verdict = "degraded" if reasons else "same"
-    return {"turn": 1, "verdict": verdict, "reasons": reasons, "notes": notes_among(findings, THRESHOLD)}
+    texts = {"turn": 1, "expected": pair.expected, "actual": pair.actual}
+    return {**texts, "verdict": verdict, "reasons": reasons, "notes": notes_among(findings, THRESHOLD)}
 
 
 def outcomes(part):

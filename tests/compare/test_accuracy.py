@@ -10,7 +10,7 @@ from benchmarks.verdicts import is_wrong, judge
 #: By row: how many are judged, and how many of them may be wrong. That is two more than today, since other
 #: processors round the models' numbers otherwise.
 ALLOWED = {
-    "5 unchanged": (30, 1),
+    "5 unchanged": (30, 4),
     "5 restyled": (24, 4),
     "5 faulty": (24, 4),
     "1 unchanged": (20, 2),

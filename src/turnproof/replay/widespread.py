@@ -26,7 +26,12 @@ def raise_widespread(results: Iterable[tuple[str, TurnResult]], threshold: float
         for r in (*turn["reasons"], *turn.get("notes", ()))
         if "risk" in r
     ]
-    dialog_of = {id(reason): key[0] for key, reason in found}
+    # The same two texts always get the same risk, so their repeats are no further evidence.
+    first_with: dict[tuple[str | None, str | None], str] = {}
+    dialog_of = {
+        id(reason): first_with.setdefault((turns[key]["expected"], turns[key]["actual"]), key[0])
+        for key, reason in found
+    }
     for group in group_reasons(sorted(found, key=lambda item: -item[1]["risk"])):
         by_dialog: dict[str, float] = defaultdict(float)
         for reason in group.reasons:
