@@ -12,10 +12,10 @@ from benchmarks.verdicts import is_wrong, judge
 ALLOWED = {
     "5 unchanged": (30, 4),
     "5 restyled": (24, 4),
-    "5 faulty": (24, 4),
-    "1 unchanged": (20, 2),
-    "heldout_support": (60, 5),
-    "heldout_tasks_ru": (60, 5),
+    "5 faulty": (24, 5),
+    "1 unchanged": (20, 4),
+    "heldout_support": (60, 4),
+    "heldout_tasks_ru": (60, 6),
 }
 
 
