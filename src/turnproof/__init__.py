@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from turnproof.api.dialogs import extract_expected as extract_expected
     from turnproof.api.dialogs import load_dialogs as load_dialogs
     from turnproof.api.dialogs import replay_dialog as replay_dialog
+    from turnproof.api.importing import import_logs as import_logs
     from turnproof.api.recording import record as record
     from turnproof.api.runs import compare_logs as compare_logs
     from turnproof.api.runs import replay_log as replay_log
@@ -28,6 +29,7 @@ _HOMES = {
     "extract_expected": "api.dialogs",
     "load_dialogs": "api.dialogs",
     "replay_dialog": "api.dialogs",
+    "import_logs": "api.importing",
     "record": "api.recording",
     "sample": "api.sampling",
     "compare_logs": "api.runs",

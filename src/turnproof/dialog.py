@@ -1,5 +1,6 @@
 """Messages, turns and dialogs: what logs hold, agents produce and reports show."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -130,6 +131,14 @@ class Turn:
         return any(message.role == "assistant" and message.scored for message in self.reply)
 
 
+def _tags_in(value: object) -> list[str]:
+    """A list, or a table's cell: `a, b` or `["a", "b"]`. A field of any other shape is the log's own."""
+    if isinstance(value, str):
+        value = [piece.strip(" []\"'") for piece in re.split("[,;]", value)]
+    items = value if isinstance(value, list | tuple) else [value]
+    return [tag for item in items if type(item) in (str, int) and (tag := str(item).strip())]
+
+
 @dataclass(frozen=True)
 class Dialog:
     id: str
@@ -147,6 +156,13 @@ class Dialog:
             number = position if turn_id is None else turn_id
             turns.append(Turn(number, start, prompt, self.messages[middle:end]))
         return tuple(turns)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The field `tags`, of the dialog or of any message. As metadata, every writer keeps it."""
+        holders = (self.metadata, *(message.metadata for message in self.messages))
+        fields = (holder["tags"] for holder in holders if "tags" in holder)
+        return tuple(dict.fromkeys(tag for value in fields for tag in _tags_in(value)))
 
     @property
     def opening(self) -> tuple[Message, ...]:

@@ -44,6 +44,9 @@ def test_import_writes_the_native_format_and_a_summary(run):
         "  Operator messages, kept as history and not scored: 20",
         "  Turns with no answer to score: 20",
         "  Left out rows above the header: 1",
+        "The first exchange, in dialog 20:",
+        "  user:   клиент 20",
+        "  agent:  бот 20",
     ]
     rows = [json.loads(line) for line in Path("gt.jsonl").read_bytes().splitlines()[:4]]
     assert [(row["turn_id"], row["role"], row.get("scored")) for row in rows] == [

@@ -1,15 +1,13 @@
 """`turnproof import`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from turnproof.cli.options import Force, takes
-from turnproof.errors import InputError
-from turnproof.files import refuse_existing, refuse_to_overwrite
-from turnproof.messages import localized, say
 from turnproof.options.common import Log
+from turnproof.options.importing import Choosing
 
 DayFirst = Annotated[
     bool | None,
@@ -17,10 +15,10 @@ DayFirst = Annotated[
 ]
 
 
-@takes(Log)
+@takes(Choosing, Log)
 def command(
-    file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
-    output: Annotated[
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs in any supported formats.")],
+    out: Annotated[
         Path,
         typer.Option("-o", "--output", "--out", metavar="FILE", dir_okay=False, help="The log to write."),
     ] = Path("turnproof-report/import/dialogs.jsonl"),
@@ -31,30 +29,33 @@ def command(
     until: Annotated[
         str | None, typer.Option("--until", "--to", metavar="DATE", help="Keep dialogs that began by then.")
     ] = None,
-    sample: Annotated[int | None, typer.Option(min=1, metavar="N", help="Keep N dialogs at random.")] = None,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same sample.")] = 0,
     day_first: DayFirst = None,
     force: Force = False,
-    **reading: str | None,
+    **flags: Any,
 ) -> None:
-    """Convert a log to the native format."""
-    from turnproof.logs import numbered, read_log, write_dialogs
-    from turnproof.logs.curation import selection, summary
+    """Turn logs into a regression set in the native format."""
+    from turnproof.api.importing import import_logs
+    from turnproof.logs.curation import summary
+    from turnproof.messages import tr
+    from turnproof.report.terminal import progress, show
+    from turnproof.report.text import one_line
 
-    refuse_to_overwrite([file], [output])
-    log = read_log(file, **reading)
-    dialogs = selection.between(log.dialogs, since, until, day_first) if since or until else log.dialogs
-    if not dialogs:
-        raise InputError("No dialog in {file} began in that range of dates.", file)
-    if sample:
-        dialogs = selection.sample(dialogs, sample, seed)
-    if not any(dialog.turns for dialog in dialogs):
-        raise InputError("{file}: no user messages found, read as {format}. Check --roles.", file, log.format)
-    refuse_existing(output, force)
-    write_dialogs(output, map(numbered, dialogs))
-
-    if len(dialogs) < len(log.dialogs):
-        say("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), len(log.dialogs))
-    say("Wrote {dialogs} to {output}, from the {format} format.", summary.size(dialogs), output, log.format)
-    for line in (*summary.details(dialogs), *log.notes):
-        print(f"  {localized(line)}")
+    result = import_logs(
+        files, out=out, since=since, until=until, day_first=day_first, force=force, progress=progress, **flags
+    )
+    dialogs, formats, lines = result.dialogs, ", ".join(result.formats), []
+    if len(dialogs) < result.total:
+        lines += [
+            tr("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), result.total)
+        ]
+    lines += [
+        tr("Wrote {dialogs} to {output}, from the {format} format.", summary.size(dialogs), out, formats)
+    ]
+    lines += [f"  {one_line(line, 600)}" for line in (*summary.details(dialogs), *result.notes)]
+    dialog, turn = summary.first_exchange(dialogs)
+    lines += [tr("The first exchange, in dialog {id}:", one_line(dialog.id, 60))]
+    lines += [
+        f"  {name + ':':8}{one_line(text)}"
+        for name, text in ((tr("user"), turn.user), (tr("agent"), turn.answer))
+    ]
+    show(lines)

@@ -62,7 +62,7 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
     )
 
 
-def _with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
+def with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
     """Data sets merged from several sources repeat their ids."""
     taken: Counter[str] = Counter()
     unique = []
@@ -117,7 +117,7 @@ def parse_log(
         raise InputError(
             joined(" ", [msg("{name}: no dialogs found, read as {chosen}.", name, chosen), *source.notes])
         )
-    return Log(source.roles.score_stand_ins(_with_unique_ids(dialogs)), chosen, source.notes)
+    return Log(source.roles.score_stand_ins(with_unique_ids(dialogs)), chosen, source.notes)
 
 
 def read_log(

@@ -109,7 +109,11 @@ def _rule_lines(rates: Sequence[RuleRate]) -> list[str]:
 
 def _finish(lines: list[str], notes: list[str], out: Path) -> None:
     lines = [*lines, *(f"{_styled(tr('Note:'), _YELLOW)} {one_line(note, 600)}" for note in notes)]
-    text = "\n".join(["", *lines, tr("Report: {path}", printable(str(out / "report.html")))])
+    show(["", *lines, tr("Report: {path}", printable(str(out / "report.html")))])
+
+
+def show(lines: list[str]) -> None:
+    text = "\n".join(lines)
     # A log in a legacy code page must not crash a finished run.
     encoding = sys.stdout.encoding or "utf-8"
     try:

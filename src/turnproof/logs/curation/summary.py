@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from turnproof.dialog import Dialog, calls_with_results
+from turnproof.dialog import Dialog, Turn, calls_with_results
 from turnproof.messages import msg
 from turnproof.wire.roles import SPEAKER
 
@@ -28,3 +28,9 @@ def details(dialogs: Sequence[Dialog]) -> list[str]:
         msg("Dialogs with no user message"): sum(not dialog.turns for dialog in dialogs),
     }
     return [label + f": {number}" for label, number in figures.items() if number]
+
+
+def first_exchange(dialogs: Sequence[Dialog]) -> tuple[Dialog, Turn]:
+    """The first turn that has an answer, or else the first of all."""
+    turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
+    return next((each for each in turns if each[1].answer), turns[0])
