@@ -14,14 +14,13 @@ from turnproof.logs.curation import selection
 from turnproof.logs.curation.conditions import Condition, matching
 from turnproof.logs.reading import with_unique_ids
 from turnproof.messages import msg
-from turnproof.options.common import Log, Wording
+from turnproof.options.common import Log, Overwriting, Wording
 from turnproof.options.importing import Choosing
 
 
-class ImportOptions(Choosing, Log, Wording, Watched):
+class ImportOptions(Choosing, Log, Overwriting, Wording, Watched):
     #: The log to write. Without it none is written.
     out: str | Path | None = None
-    force: bool = False
     since: str | None = None
     until: str | None = None
     day_first: bool | None = None

@@ -14,7 +14,7 @@ from turnproof.files import file_digest
 from turnproof.logs import dialog_from_messages, dialog_lines, read_log
 from turnproof.messages import msg
 from turnproof.options import Group
-from turnproof.options.common import Log
+from turnproof.options.common import Log, Output
 
 AnyDialog = Dialog | list[dict[str, Any]]
 #: A log's path, or dialogs that are already in memory.
@@ -32,9 +32,7 @@ class Watched(Group):
     progress: Progress = no_progress
 
 
-class Reported(Watched):
-    #: The folder for the reports. Without it none is written.
-    out: str | Path | None = None
+class Reported(Watched, Output): ...
 
 
 def as_dialog(dialog: AnyDialog) -> Dialog:

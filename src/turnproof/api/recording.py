@@ -17,6 +17,7 @@ from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs import numbered, write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
+from turnproof.options.common import Overwriting
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
 from turnproof.replay.sampling import Sampled
@@ -25,8 +26,7 @@ from turnproof.replay.sampling import Sampled
 _WRITTEN = "written"
 
 
-class RecordOptions(SampleOptions):
-    force: bool = False
+class RecordOptions(SampleOptions, Overwriting): ...
 
 
 @keywords(RecordOptions)

@@ -15,10 +15,10 @@ from turnproof.blocking import run_blocking
 from turnproof.checks.soundness import called_in, checks_of, near_misses, require_sound
 from turnproof.dialog import Dialog, Message, Tool
 from turnproof.errors import InputError
-from turnproof.files import refuse_to_overwrite
+from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.logs import write_dialogs
 from turnproof.messages import msg
-from turnproof.options.common import Log, Resuming
+from turnproof.options.common import Log, Overwriting, Resuming
 from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
@@ -42,8 +42,7 @@ AnySuite = str | Path | Suite
 class _RunOptions(SimulationOptions, Resuming, Reported): ...
 
 
-class SimulateOptions(_RunOptions, References):
-    force: bool = False
+class SimulateOptions(_RunOptions, References, Overwriting): ...
 
 
 class JudgeOptions(_RunOptions, Log): ...
@@ -63,8 +62,7 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     require_runnable(work.suite)
     if save_reference is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
-        if Path(save_reference).exists() and not options.force:
-            raise InputError("{path} already exists. Choose another name, or pass --force.", save_reference)
+        refuse_existing(Path(save_reference), options.force)
         work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
     return work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating"))
 

@@ -4,22 +4,32 @@ import atexit
 import gc
 import sys
 import traceback
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from turnproof.cli.options import Command, as_command
 from turnproof.errors import InputError, TurnproofError
 from turnproof.messages import msg, reading_in, tr
 from turnproof.version import __version__
 
-COMMANDS = (
-    *("demo", "init"),
-    *("record", "sample", "replay", "compare", "accept", "calibrate", "import_", "split"),
-    *("simulate", "judge", "draft"),
-    *("serve", "worker"),
-)
+#: Listed here, so that `--help` imports none of them.
+COMMANDS = {
+    "demo": "See replay and simulations catch a bad release of the built-in agent. Needs no key.",
+    "init": "Write a starter folder: dialogs, a suite, scripts, a pytest file and a GitHub workflow.",
+    "record": "Play user messages to an agent and keep its answers as the reference.",
+    "sample": "Ask the trusted agent again, so that the reference knows how its answers vary.",
+    "replay": "Play recorded dialogs to the agent and report what changed.",
+    "compare": "Compare two logs by dialog and turn, with no agent.",
+    "accept": "Add reviewed answers from a report to the reference.",
+    "calibrate": "Propose thresholds from a person's labels.",
+    "import": "Turn logs into a regression set in the native format.",
+    "split": "Split a log into train, validation and test, keeping each dialog whole.",
+    "simulate": "Let simulated users pursue their goals with the agent, and judge each dialog.",
+    "judge": "Judge recorded dialogs by a suite's checks and criteria.",
+    "draft": "Propose simulations from the agent's definition, and show what no simulation covers.",
+    "serve": "Start the web app and its API.",
+    "worker": "Run the web app's jobs on one more machine.",
+}
 _BAD_PATH = (FileExistsError, FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError)
 
 
@@ -39,22 +49,22 @@ def _root(
 
 def build_app(only: str | None = None) -> typer.Typer:
     """The app that runs `only` this command; with any other name, the one that lists them all."""
-    commands = {name.rstrip("_"): name for name in COMMANDS}
     app = typer.Typer(
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
         # Rich groups a command's many options. For the list of commands it would only double the wait.
-        rich_markup_mode="rich" if only in commands else None,
+        rich_markup_mode="rich" if only in COMMANDS else None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in [only] if only and only in commands else commands:
-        command = import_module(f"turnproof.cli.{commands[name]}").command
-        # The list needs no flags, and making them would be much of its wait.
-        app.command(name, cls=Command, help=command.__doc__)(
-            as_command(command) if name == only else lambda: None
-        )
+    if only in COMMANDS:
+        from turnproof.cli.options import Command, as_command
+
+        app.command(only, cls=Command, help=COMMANDS[only])(as_command(only))
+    else:
+        for name, about in COMMANDS.items():
+            app.command(name, help=about)(lambda: None)
     return app
 
 

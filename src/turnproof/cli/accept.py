@@ -22,7 +22,6 @@ def command(
         Path | None, typer.Option(metavar="FILE", help="The reference; by default the one that the run used.")
     ] = None,
 ) -> None:
-    """Add reviewed answers from a report to the reference."""
     from turnproof.api.accepting import accept
 
     reference, count = accept(report, turn or (), dialog or (), everything=everything, replace=replace, gt=gt)

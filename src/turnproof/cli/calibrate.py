@@ -21,7 +21,6 @@ def command(
     ],
     **flags: Any,
 ) -> None:
-    """Propose thresholds from a person's labels."""
     from turnproof.api.calibration import calibrate
 
     found = calibrate(labels, Gate.of(flags))

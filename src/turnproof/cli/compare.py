@@ -3,20 +3,19 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Out, takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Rules
+from turnproof.cli.options import takes
+from turnproof.options.common import Agent, Baseline, Limits, Log, Output, Rules
 from turnproof.options.replay import Gate, Judge
 
 
-@takes(Gate, Judge, Rules, Baseline, Limits, Log, without=("confirm",), tools=Agent)
+@takes(Gate, Judge, Rules, Baseline, Limits, Log, Output, without=("confirm",), tools=Agent)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],
+    out: Path,
     confirm: Annotated[int, typer.Option(hidden=True)] = 0,  # taken so that one set of gate options fits both
-    out: Out = Path("turnproof-report/compare"),
     **flags: Any,
 ) -> None:
-    """Compare two logs by dialog and turn, with no agent."""
     from turnproof.api.runs import compare_logs
     from turnproof.replay.results import exit_code
     from turnproof.report.terminal import progress, show_replay

@@ -7,9 +7,10 @@ from typing import Annotated
 
 import typer
 
-from turnproof.cli import options as o
+from turnproof.cli.options import takes
 from turnproof.errors import InputError
 from turnproof.messages import localized, msg, say, tr
+from turnproof.options.common import Output
 
 _PANEL = "A model to play the customer and to judge (optional)"
 _INTRODUCTION = msg(
@@ -23,8 +24,9 @@ _NEXT_STEPS = msg(
 )
 
 
+@takes(Output)
 def command(
-    out: o.Out = Path("turnproof-report/demo"),
+    out: Path,
     model_endpoint: Annotated[
         str | None, typer.Option(metavar="URL", rich_help_panel=_PANEL, help="An OpenAI-compatible server.")
     ] = None,
@@ -33,7 +35,6 @@ def command(
         str | None, typer.Option(metavar="NAME", rich_help_panel=_PANEL, help="The variable with its key.")
     ] = None,
 ) -> None:
-    """See replay and simulations catch a bad release of the built-in agent. Needs no key."""
     from turnproof.connection import Connection
     from turnproof.demo import tour
 

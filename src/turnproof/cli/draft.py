@@ -3,20 +3,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Force, Out, SuiteFile, takes
-from turnproof.errors import InputError
-from turnproof.files import refuse_to_overwrite, replacing
+from turnproof.cli.options import SuiteFile, takes
+from turnproof.files import refuse_existing, refuse_to_overwrite, replacing
 from turnproof.messages import msg
-from turnproof.options.common import Limits
+from turnproof.options.common import Limits, Output, Overwriting
 from turnproof.options.simulations import Drafts, Prompts, Simulator
 
 if TYPE_CHECKING:
     from turnproof.simulate.drafting.proposals import Draft
 
 
-@takes(Drafts, Simulator, Limits, prompts=Prompts)
+@takes(Drafts, Simulator, Limits, Output, Overwriting, prompts=Prompts)
 def command(
     suite: SuiteFile,
+    out: Path,
+    force: bool,
     output: Annotated[
         Path | None,
         typer.Option("-o", "--output", metavar="FILE", help="Write the whole suite with the drafts."),
@@ -27,19 +28,16 @@ def command(
     no_model: Annotated[
         bool, typer.Option("--no-model", help="Draft from the tools' schemas alone.")
     ] = False,
-    force: Force = False,
-    out: Out = Path("turnproof-report/draft"),
     **flags: Any,
 ) -> None:
-    """Propose simulations from the agent's definition, and show what no simulation covers."""
     from turnproof.api.simulations import draft_simulations
     from turnproof.simulate.suite_file import load_suite
     from turnproof.suite import Suite, dump_suite
 
     proposals = out / "drafts.yaml"
     refuse_to_overwrite(filter(None, [suite, dialogs]), filter(None, [proposals, output]))
-    if output and output.exists() and not force:
-        raise InputError("{path} already exists. Choose another name, or pass --force.", output)
+    if output:
+        refuse_existing(output, force)
     before = load_suite(suite)
     source = before.model_copy(update={"simulator": None, "arbiter": None}) if no_model else before
     drafted = draft_simulations(source, dialogs=dialogs, **flags)

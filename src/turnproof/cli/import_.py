@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Force, takes
-from turnproof.options.common import Log
+from turnproof.cli.options import takes
+from turnproof.options.common import Log, Overwriting
 from turnproof.options.importing import Choosing
 
 DayFirst = Annotated[
@@ -15,7 +15,7 @@ DayFirst = Annotated[
 ]
 
 
-@takes(Choosing, Log)
+@takes(Choosing, Log, Overwriting)
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs in any supported formats.")],
     out: Annotated[
@@ -30,10 +30,8 @@ def command(
         str | None, typer.Option("--until", "--to", metavar="DATE", help="Keep dialogs that began by then.")
     ] = None,
     day_first: DayFirst = None,
-    force: Force = False,
     **flags: Any,
 ) -> None:
-    """Turn logs into a regression set in the native format."""
     from turnproof.api.importing import import_logs
     from turnproof.logs.curation import summary
     from turnproof.messages import tr
@@ -41,7 +39,7 @@ def command(
     from turnproof.report.text import one_line
 
     result = import_logs(
-        files, out=out, since=since, until=until, day_first=day_first, force=force, progress=progress, **flags
+        files, out=out, since=since, until=until, day_first=day_first, progress=progress, **flags
     )
     dialogs, formats, lines = result.dialogs, ", ".join(result.formats), []
     if len(dialogs) < result.total:

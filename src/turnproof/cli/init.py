@@ -4,11 +4,14 @@ from typing import Annotated
 
 import typer
 
-from turnproof.cli import options as o
+from turnproof.cli.options import takes
 from turnproof.messages import tr
+from turnproof.options.common import Overwriting
 
 
+@takes(Overwriting)
 def command(
+    force: bool,
     folder: Annotated[Path, typer.Argument(metavar="DIR", file_okay=False, help="Where to write.")] = Path(),
     install: Annotated[
         str | None,
@@ -18,9 +21,7 @@ def command(
             "By default, the source of this copy.",
         ),
     ] = None,
-    force: o.Force = False,
 ) -> None:
-    """Write a starter folder: dialogs, a suite, scripts, a pytest file and a GitHub workflow."""
     from urllib.parse import urlsplit
     from urllib.request import url2pathname
 

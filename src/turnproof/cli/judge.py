@@ -3,20 +3,19 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Out, SuiteFile, takes
+from turnproof.cli.options import SuiteFile, takes
 from turnproof.cli.simulate import show_and_exit
-from turnproof.options.common import Baseline, Limits, Log, Resuming, Rules
+from turnproof.options.common import Baseline, Limits, Log, Output, Resuming, Rules
 from turnproof.options.simulations import Arbiter, Prompts, Scope
 
 
-@takes(Arbiter, Scope, Rules, Baseline, Limits, Log, Resuming, prompts=Prompts)
+@takes(Arbiter, Scope, Rules, Baseline, Limits, Log, Output, Resuming, prompts=Prompts)
 def command(
     suite: SuiteFile,
     dialogs: Annotated[Path, typer.Option(metavar="FILE", help="Dialogs that each name their `simulation`.")],
-    out: Out = Path("turnproof-report/judge"),
+    out: Path,
     **flags: Any,
 ) -> None:
-    """Judge recorded dialogs by a suite's checks and criteria."""
     from turnproof.api.simulations import judge_dialogs
     from turnproof.report.terminal import progress
 

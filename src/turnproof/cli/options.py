@@ -5,6 +5,8 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import Field
+from importlib import import_module
+from keyword import iskeyword
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
@@ -17,26 +19,31 @@ from turnproof.options.common import Wording
 
 F = TypeVar("F", bound=Callable[..., None])
 
-Out = Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Folder for the reports.")]
-Force = Annotated[bool, typer.Option("--force", help="Overwrite files that already exist.")]
 SuiteFile = Annotated[Path, typer.Argument(metavar="SUITE", help="A suite file, YAML or JSON.")]
 
 
 def takes(*groups: type[Group], without: tuple[str, ...] = (), **single: type[Group]) -> Callable[[F], F]:
-    """Give a command the flags of whole groups, and `single` ones of others. They arrive in its `**flags`."""
+    """Give a command the flags of whole groups, and `single` ones of others.
+
+    Each arrives in the command's parameter of its name, or else in its `**flags`.
+    """
 
     def decorate(command: F) -> F:
-        *own, _ = inspect.signature(command).parameters.values()
-        chosen = {name: group for group in groups for name in group.declared() if name not in without}
-        flags = [_flag(group.declared()[name], group.__name__) for name, group in (chosen | single).items()]
+        chosen = {
+            name: group for group in groups for name in group.declared() if name not in without
+        } | single
+        flags = [_flag(group.declared()[name], group.__name__) for name, group in chosen.items()]
+        parameters = inspect.signature(command).parameters.values()
+        own = [each for each in parameters if each.name not in chosen and each.kind != each.VAR_KEYWORD]
         command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         return command
 
     return decorate
 
 
-def as_command(command: Callable[..., None]) -> Callable[..., None]:
+def as_command(name: str) -> Callable[..., None]:
     """Add `--lang`, which holds until `main` ends so that errors are in it too, and advice on Ctrl-C."""
+    command = import_module(f"turnproof.cli.{name}{'_' if iskeyword(name) else ''}").command
 
     def run(**flags: Any) -> None:
         reader.set(Reader(flags.pop("lang") or "en"))
@@ -47,7 +54,12 @@ def as_command(command: Callable[..., None]) -> Callable[..., None]:
                 print(tr("\nInterrupted. What was finished is kept: add --resume to go on."), file=sys.stderr)
             raise typer.Exit(130) from None
 
-    own = inspect.signature(command).parameters.values()
+    own = [
+        each.replace(default=Path("turnproof-report", name))
+        if each.name == "out" and not each.default
+        else each
+        for each in inspect.signature(command).parameters.values()
+    ]
     run.__signature__ = inspect.Signature([*own, _flag(Wording.declared()["lang"], "Options")])  # type: ignore[attr-defined]
     return run
 
@@ -57,6 +69,8 @@ def _flag(option: Field[Any], heading: str) -> inspect.Parameter:
     name, text = option.name.replace("_", "-"), about["help"]
     if kind == Texts:
         kind, default, text = list[str] | None, None, f"{text} Repeatable."
+    elif about["metavar"] == "DIR":
+        kind = Path | None
     elif str in get_args(kind):
         kind = str | None
     flag = typer.Option(
@@ -65,6 +79,7 @@ def _flag(option: Field[Any], heading: str) -> inspect.Parameter:
         metavar=about["metavar"],
         min=about.get("ge"),
         max=about.get("le"),
+        file_okay=False,
         case_sensitive=False,
         rich_help_panel=heading,
     )

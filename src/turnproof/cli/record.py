@@ -3,30 +3,38 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Force, takes
+from turnproof.cli.options import takes
 from turnproof.cli.sample import show_samples
 from turnproof.errors import TurnproofError
 from turnproof.messages import say
 from turnproof.messages.terms import turns_counted
-from turnproof.options.common import Agent, Limits, Log, Resuming
+from turnproof.options.common import Agent, Limits, Log, Overwriting, Resuming
 from turnproof.options.replay import Asking, Gate, Sampling
 
 
-@takes(Agent, Asking, Sampling, Limits, Log, Resuming, without=("history", "run_handlers"), tool_effect=Gate)
+@takes(
+    Agent,
+    Asking,
+    Sampling,
+    Limits,
+    Log,
+    Overwriting,
+    Resuming,
+    without=("history", "run_handlers"),
+    tool_effect=Gate,
+)
 def command(
     scripts: Annotated[
         Path, typer.Argument(metavar="SCRIPTS", help="A log; only its user messages are used.")
     ],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The reference to write.")],
-    force: Force = False,
     **flags: Any,
 ) -> None:
-    """Play user messages to an agent and keep its answers as the reference."""
     from turnproof.api.recording import RecordOptions, make_reference
     from turnproof.report.terminal import progress
     from turnproof.report.text import one_line
 
-    options = RecordOptions.of(flags | {"force": force, "progress": progress})
+    options = RecordOptions.of(flags | {"progress": progress})
     dialogs, sampled = make_reference(scripts, output, options)
     turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
     failed = [(dialog, turn) for dialog, turn in turns if turn.error]

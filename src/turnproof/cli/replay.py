@@ -3,18 +3,17 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.options import Out, takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Resuming, Rules
+from turnproof.cli.options import takes
+from turnproof.options.common import Agent, Baseline, Limits, Log, Output, Resuming, Rules
 from turnproof.options.replay import Asking, Gate, Judge
 
 
-@takes(Agent, Asking, Gate, Judge, Rules, Baseline, Limits, Log, Resuming)
+@takes(Agent, Asking, Gate, Judge, Rules, Baseline, Limits, Log, Output, Resuming)
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
-    out: Out = Path("turnproof-report/replay"),
+    out: Path,
     **flags: Any,
 ) -> None:
-    """Play recorded dialogs to the agent and report what changed."""
     from turnproof.api.runs import replay_log
     from turnproof.replay.results import exit_code
     from turnproof.report.terminal import progress, show_replay

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")], **flags: Any
 ) -> None:
-    """Ask the trusted agent again, so that the reference knows how its answers vary."""
     from turnproof.api.sampling import sample
     from turnproof.report.terminal import progress
 

@@ -43,7 +43,6 @@ def command(
     allow_python: AllowPython = None,
     allow_file: AllowFile = None,
 ) -> None:
-    """Start the web app and its API."""
     from turnproof.server.permissions import Permissions
     from turnproof.server.process import Options, serve
 

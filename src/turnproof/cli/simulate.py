@@ -3,23 +3,34 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
-from turnproof.cli.options import Force, Out, SuiteFile, takes
-from turnproof.options.common import Agent, Baseline, Limits, Resuming, Rules
+from turnproof.cli.options import SuiteFile, takes
+from turnproof.options.common import Agent, Baseline, Limits, Output, Overwriting, Resuming, Rules
 from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
 
 if TYPE_CHECKING:
     from turnproof.simulate.results import Results
 
 
-@takes(Agent, Simulator, Arbiter, Prompts, Scope, Repeats, References, Rules, Baseline, Limits, Resuming)
-def command(
-    suite: SuiteFile, force: Force = False, out: Out = Path("turnproof-report/simulate"), **flags: Any
-) -> None:
-    """Let simulated users pursue their goals with the agent, and judge each dialog."""
+@takes(
+    Agent,
+    Simulator,
+    Arbiter,
+    Prompts,
+    Scope,
+    Repeats,
+    References,
+    Rules,
+    Baseline,
+    Limits,
+    Output,
+    Overwriting,
+    Resuming,
+)
+def command(suite: SuiteFile, out: Path, **flags: Any) -> None:
     from turnproof.api.simulations import simulate_suite
     from turnproof.report.terminal import progress
 
-    show_and_exit(simulate_suite(suite, force=force, out=out, progress=progress, **flags), out)
+    show_and_exit(simulate_suite(suite, out=out, progress=progress, **flags), out)
 
 
 def show_and_exit(results: "Results", out: Path) -> None:

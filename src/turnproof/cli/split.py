@@ -6,29 +6,26 @@ from typing import Annotated, Literal
 import typer
 
 from turnproof.cli.import_ import DayFirst
-from turnproof.cli.options import Force, takes
+from turnproof.cli.options import takes
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.messages import localized
-from turnproof.options.common import Log
+from turnproof.options.common import Log, Output, Overwriting
 
 
-@takes(Log)
+@takes(Log, Output, Overwriting)
 def command(
     file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
+    out: Path,
+    force: bool,
     by: Annotated[
         Literal["random", "date"],
         typer.Option(case_sensitive=False, help="By date, the oldest dialogs are train and the newest test."),
     ] = "random",
     ratios: Annotated[str, typer.Option(help="The shares of train, validation and test.")] = "70,15,15",
     seed: Annotated[int, typer.Option(help="The same seed gives the same random split.")] = 0,
-    out: Annotated[Path, typer.Option(metavar="DIR", file_okay=False, help="Folder for the parts.")] = Path(
-        "turnproof-report/split"
-    ),
     day_first: DayFirst = None,
-    force: Force = False,
     **reading: str | None,
 ) -> None:
-    """Split a log into train, validation and test, keeping each dialog whole."""
     from turnproof.logs import numbered, read_log, write_dialogs
     from turnproof.logs.curation import selection, summary
 

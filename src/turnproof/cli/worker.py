@@ -14,7 +14,6 @@ def command(
     allow_python: AllowPython = None,
     allow_file: AllowFile = None,
 ) -> None:
-    """Run the web app's jobs on one more machine."""
     from turnproof.server.permissions import Permissions
     from turnproof.server.process import Options, work
 

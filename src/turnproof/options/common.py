@@ -48,3 +48,12 @@ class Wording(Group):
 
 class Resuming(Group):
     resume: bool = option(False, "Finish an interrupted run of the same command.")
+
+
+class Output(Group):
+    #: The command line's default is turnproof-report/COMMAND. In Python, without it nothing is written.
+    out: File = option(None, "The folder to write to.", "DIR")
+
+
+class Overwriting(Group):
+    force: bool = option(False, "Overwrite files that already exist.")
