@@ -84,7 +84,7 @@ def test_a_dialog_with_no_answer_passes_nothing():
 
 
 def test_a_runaway_pattern_is_an_error(monkeypatch):
-    monkeypatch.setattr("turnproof.checks.wording._PATTERN_SECONDS", 0.05)
+    monkeypatch.setattr("turnproof.patterns.SECONDS", 0.05)
     assert run([{"never_says": "(a|aa)+$"}], agent("a" * 80 + "!"))["outcome"] == "error"
 
 

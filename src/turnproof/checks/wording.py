@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from turnproof.checks.results import Unchecked
+from turnproof.patterns import PatternError, search
 from turnproof.suite import PlainText
 from turnproof.text.markup import plain
 
-_PATTERN_SECONDS = 2
 _LOOKALIKES = str.maketrans("ёЁ’\u00a0\u202f", "еЕ'  ")
 # No text goes on after its end, so this `$` is money.
 _DOLLAR = re.compile(r"(?<!\\)\$(?= ?\??(?:\d|\\d|\[\d))")
@@ -16,8 +16,6 @@ _LOOKS_FOR_ABSENCE = re.compile(r"\(\?<?!")
 
 def find(wording: PlainText | str, message: str, *, wanted: bool) -> tuple[int, int] | None:
     """Where the message says it. Raises Unchecked."""
-    import regex
-
     # A pattern such as `^[^*]*$` is about form, and must not be met by taking the markup out.
     as_written = (
         wanted and isinstance(wording, str) and ("^" in wording or _LOOKS_FOR_ABSENCE.search(wording))
@@ -25,13 +23,11 @@ def find(wording: PlainText | str, message: str, *, wanted: bool) -> tuple[int, 
     for text, places in _readings(message):
         for pattern in _patterns(wording):
             try:
-                match = regex.search(pattern.translate(_LOOKALIKES), text, regex.I, timeout=_PATTERN_SECONDS)
-            except (TimeoutError, regex.error) as error:
-                raise Unchecked(
-                    "The pattern {pattern!r} could not be checked: {error}", wording, error
-                ) from None
-            if match:
-                start, end = match.span()
+                span = search(pattern.translate(_LOOKALIKES), text, ignore_case=True)
+            except PatternError as error:
+                raise Unchecked(str(error)) from None
+            if span:
+                start, end = span
                 return places[start], places[end - 1] + 1 if end > start else places[start]
         if as_written:
             break
@@ -42,8 +38,7 @@ def matches_anything(pattern: str) -> bool:
     """As `number|` and `(number)?` do: they need no character, and no particular place."""
     if _LOOKS_FOR_ABSENCE.search(pattern):
         return False
-    compiled = re.compile(pattern)
-    return bool(compiled.match("") and compiled.match("\0\0", 1))
+    return bool(search(pattern, "") and (span := search(pattern, "\0\0", 1)) and span[0] == 1)
 
 
 def _patterns(wording: PlainText | str) -> list[str]:

@@ -15,6 +15,7 @@ import threading
 import traceback
 from collections.abc import Callable
 from functools import cache
+from queue import SimpleQueue
 from typing import Any, TypeVar, cast
 
 from turnproof.blocking import in_background
@@ -32,7 +33,8 @@ async def call(function: Callable[..., T], *arguments: Any) -> T:
 
 
 def call_blocking(function: Callable[..., T], *arguments: Any) -> T:
-    request = pickle.dumps((function, arguments, reader.get()))
+    # Twice, so that the thread that listens in the child has nothing to import.
+    request = pickle.dumps(pickle.dumps((function, arguments, reader.get())))
     with _one_at_a_time:
         child = _child(os.getpid())
         assert child.stdin
@@ -75,10 +77,11 @@ def _serve() -> None:
         os.nice(5)  # requests, whose latency is measured, go first
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what libraries print must not mix with the replies
-    requests = os.fdopen(0, "rb")
-    while requests.peek(1):
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    threading.Thread(target=_listen, args=[requests], daemon=True).start()
+    while True:
         try:
-            function, arguments, parents_reader = pickle.load(requests)
+            function, arguments, parents_reader = pickle.loads(requests.get())
             reader.set(parents_reader)  # a model's download is announced from here
             result = function(*arguments)
         except (TurnproofError, OSError) as error:
@@ -90,6 +93,16 @@ def _serve() -> None:
             replies.flush()
         except BrokenPipeError:
             os._exit(0)
+
+
+def _listen(requests: SimpleQueue[bytes]) -> None:
+    """The pipe closes however the parent ends, a kill included, and then so does any work for it."""
+    pipe = os.fdopen(0, "rb")
+    try:
+        while True:
+            requests.put(pickle.load(pipe))
+    finally:
+        os._exit(0)
 
 
 if __name__ == "__main__":

@@ -3,8 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from turnproof.compare import values
 from turnproof.compare.finding import Finding
@@ -12,9 +11,6 @@ from turnproof.compare.free_text import PROSE_WORDS, is_free_text
 from turnproof.dialog import Tool, ToolCall
 from turnproof.messages import edited, joined, msg, recognised
 from turnproof.text.quoting import quote, shorten
-
-if TYPE_CHECKING:
-    from jsonschema.protocols import Validator
 
 _SHOWN_DIFFERENCES = 5
 
@@ -190,26 +186,15 @@ def call_fault(call: ToolCall, tools: Sequence[Tool]) -> Finding | None:
     return None
 
 
-@lru_cache(maxsize=256)
-def _validator(schema_json: str) -> "Validator":
-    from jsonschema import Draft202012Validator
-    from jsonschema.validators import validator_for
-    from referencing import Registry
-
-    schema = json.loads(schema_json)
-    validator = validator_for(schema, default=Draft202012Validator)
-    validator.check_schema(schema)
-    # An empty registry has no way to fetch; the default one would download a remote $ref.
-    return validator(schema, registry=Registry())
-
-
 def _schema_error(call: ToolCall, schema: Mapping[str, Any]) -> str | None:
     from jsonschema import SchemaError
     from jsonschema.exceptions import best_match
     from referencing.exceptions import Unresolvable
 
+    from turnproof.compare.schemas import validator_of
+
     try:
-        validator, arguments = _validator(json.dumps(dict(schema), default=str)), read_arguments(call)
+        validator, arguments = validator_of(json.dumps(dict(schema), default=str)), read_arguments(call)
         # Models send null for an optional argument, whether or not its schema allows that.
         if validator.is_valid(values.without_nulls(arguments)):
             return None

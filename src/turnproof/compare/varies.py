@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
+from turnproof import patterns
 from turnproof.errors import InputError
 from turnproof.text.sentences import Span
 
@@ -11,23 +12,22 @@ _NAME = re.compile(r"\w+")
 
 
 @lru_cache(maxsize=1024)
-def compile_pattern(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except (re.error, OverflowError) as error:
+def checked_pattern(pattern: str) -> str:
+    if fault := patterns.fault_of(pattern):
         raise InputError(
-            "`varies` has {pattern!r}, which is not a regular expression: {error}", pattern, error
-        ) from None
+            "`varies` has {pattern!r}, which is not a regular expression: {error}", pattern, fault
+        )
+    return pattern
 
 
 def matches(text: str, varies: Sequence[str]) -> list[tuple[Span, str]]:
     """Where the patterns match, left to right and without overlap, each with its pattern."""
     found = [
-        (match.span(), pattern)
+        (span, pattern)
         for pattern in varies
         if not _NAME.fullmatch(pattern)  # a plain name is a key; as a pattern it would match inside words
-        for match in compile_pattern(pattern).finditer(text)
-        if match.group()
+        for span in patterns.find_all(checked_pattern(pattern), text)
+        if span[0] < span[1]
     ]
     kept: list[tuple[Span, str]] = []
     for span, pattern in sorted(found, key=lambda item: (item[0][0], -item[0][1])):

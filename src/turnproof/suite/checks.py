@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 from pydantic import Field, TypeAdapter, field_validator, model_validator
 
 from turnproof.messages import msg
+from turnproof.patterns import fault_of
 from turnproof.suite.base import MistakeAt, Name, Part, Text
 from turnproof.wire.chat import json_text
 
@@ -124,10 +125,8 @@ def _text() -> TypeAdapter[str]:
 def _pattern(pattern: str) -> str:
     if "\b" in pattern:
         raise ValueError(msg(r"in double quotes \b is a backspace; write \\b or use single quotes"))
-    try:
-        re.compile(pattern)
-    except (re.error, OverflowError) as error:
+    if error := fault_of(pattern):
         advice = msg(". For plain text, write {form}", '{text: "…"}')
-        raise ValueError(msg("not a regular expression: {error}", error) + advice) from None
+        raise ValueError(msg("not a regular expression: {error}", error) + advice)
     # A block scalar ends with a line break, which would keep `never_says` from ever matching.
     return pattern.rstrip("\n")
