@@ -1,0 +1,146 @@
+"""What a word is apart from its sentence: a name, a place, an ordinary word, or several of these."""
+
+import gzip
+import pkgutil
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from turnproof.logs.curation.personal.russian import Reading, declined, skeleton
+from turnproof.text.words import is_cyrillic, parses
+
+DATA = Path(__file__).with_name("data")
+_SURNAME_END = re.compile(
+    r"..(?:(?:ов|ев|ин|ын)(?:а|у|ым|е|ой)?|[сц]к(?:ий|ая|ого|ому|им|ой|ую)|енко|ко|[иы]х|швили|дзе|заде"
+    r"|(?:[ую]к|ян|ич)(?:а|у|ом|ем|е)?|ov|ova|ev|eva|enko|sk[iy]y?|skaya)$"
+)
+_PATRONYMIC_END = re.compile(
+    r"..(?:(?:ов|ев|ь)ич(?:а|у|ем|е)?|(?:ов|ев|ич)н(?:а|ы|е|у|ой)|[oe]vich|[oe]vna)$"
+)
+
+
+class Entry(NamedTuple):
+    given: bool = False
+    surname: bool = False
+    patronymic: bool = False
+    #: Whether the name is listed for English or Russian, and not only guessed or listed for elsewhere.
+    familiar: bool = False
+    place: bool = False
+    #: A word of the language, such as "mason" or «вера».
+    ordinary: bool = False
+    #: An ordinary word that is far more often that than a name, such as "will" or «машина».
+    frequent: bool = False
+
+    @property
+    def is_name(self) -> bool:
+        return self.given or self.surname or self.patronymic
+
+
+def folded(word: str) -> str:
+    """In lower case, without «ё» and accents."""
+    word = word.lower()
+    if word.isascii() or is_cyrillic(word):
+        return word.replace("ё", "е")
+    return "".join(sign for sign in unicodedata.normalize("NFD", word) if not unicodedata.combining(sign))
+
+
+@lru_cache(maxsize=200_000)
+def look_up(word: str) -> Entry:
+    """`word` is `folded`."""
+    return _russian(word) if is_cyrillic(word) else _latin(word)
+
+
+def _russian(word: str) -> Entry:
+    known = [parse for parse in parses(word) if parse.is_known]
+    names = {tag for p in known for tag in ("Name", "Surn", "Patr") if tag in p.tag and "plur" not in p.tag}
+    proper = {"Name", "Surn", "Patr", "Geox"}
+    plain = [p for p in known if not proper & p.tag.grammemes]
+    if word in short_name_forms():
+        names.add("Name")
+    guessed = not plain and not names
+    return Entry(
+        given="Name" in names or (not known and skeleton(word) in _skeletons()),
+        surname="Surn" in names or (guessed and bool(_SURNAME_END.search(word))),
+        patronymic=not plain and ("Patr" in names or bool(_PATRONYMIC_END.search(word))),
+        familiar=bool(names),
+        place=any("Geox" in parse.tag for parse in known),
+        ordinary=bool(plain),
+        frequent=sum(parse.score for parse in plain) > 0.9
+        or any(parse.tag.POS in ("PREP", "CONJ", "PRCL", "NPRO") for parse in plain),
+    )
+
+
+def _latin(word: str) -> Entry:
+    marks = english().get(word, "")
+    ordinary = "w" in marks
+    familiar = {part: word in listed(part, "en_US", "en_GB") for part in ("first", "last")}
+    # Somewhere in the world, almost every short word is a name.
+    foreign = not ordinary and len(word) > 1
+    return Entry(
+        given=familiar["first"]
+        or (foreign and (word in listed("first") or skeleton(word) in _russian_skeletons())),
+        surname=familiar["last"] or (foreign and (word in listed("last") or bool(_SURNAME_END.search(word)))),
+        patronymic=foreign and bool(_PATRONYMIC_END.search(word)),
+        familiar=any(familiar.values()),
+        place="p" in marks,
+        ordinary=ordinary,
+        frequent="f" in marks,
+    )
+
+
+@cache
+def english() -> dict[str, str]:
+    """Marks of words and phrases: (w)ord, (f)requent word, (p)lace. Made by scripts/build_lexicon.py."""
+    lines = gzip.decompress((DATA / "en.tsv.gz").read_bytes()).decode().splitlines()
+    return dict(line.split("\t") for line in lines)
+
+
+@cache
+def listed(part: str, *locales: str) -> frozenset[str]:
+    """Faker's "first" or "last" names, of every locale unless some are named."""
+    from faker.providers import person
+
+    names: set[str] = set()
+    for locale in locales or [module.name for module in pkgutil.iter_modules(person.__path__)]:
+        for attribute, value in vars(provider("person", locale)).items():
+            if part in attribute and "names" in attribute and isinstance(value, Iterable):
+                names.update(folded(name) for name in value if isinstance(name, str))
+    return frozenset(names)
+
+
+def provider(subject: str, locale: str) -> Any:
+    return import_module(f"faker.providers.{subject}.{locale}").Provider
+
+
+@cache
+def short_names() -> dict[Reading, tuple[str, ...]]:
+    rows = [line.split() for line in (DATA / "short_names.txt").read_text(encoding="utf-8").splitlines()[1:]]
+    return {Reading(full, "masc" if gender == "m" else "femn"): tuple(short) for gender, full, *short in rows}
+
+
+@cache
+def short_name_forms() -> dict[str, list[Reading]]:
+    """For each form of a common name or of its short names, what it is a form of."""
+    found: dict[str, list[Reading]] = {}
+    for (full, gender), short in short_names().items():
+        for name in (full, *short):
+            for form in set(declined(name, "given", gender)):
+                found.setdefault(form, []).append(Reading(name, gender))
+    return found
+
+
+@cache
+def _skeletons() -> frozenset[str]:
+    return frozenset(
+        skeleton.__wrapped__(name) for name in listed("first") if len(name) > 3 and name.isascii()
+    )
+
+
+@cache
+def _russian_skeletons() -> frozenset[str]:
+    short = (name for names in short_names().values() for name in names)
+    return frozenset(map(skeleton, [*listed("first", "ru_RU"), *short]))
