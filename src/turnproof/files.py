@@ -10,6 +10,8 @@ from typing import BinaryIO
 
 from turnproof.errors import InputError
 
+_LOCK_SECONDS = 120
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
@@ -25,6 +27,25 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[None]:
+    """Wait until no other command is between reading `path` and writing it back."""
+    from filelock import SoftFileLock, Timeout  # unlike the others, it leaves no file behind
+
+    real = path.resolve(strict=True)
+    lock = SoftFileLock(real.with_name(f".{real.name}.lock"), timeout=_LOCK_SECONDS)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(
+            "Another command is editing {path}. If none is, delete {lock}.", path, lock.lock_file
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def file_digest(path: Path) -> str:

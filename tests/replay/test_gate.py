@@ -95,12 +95,15 @@ def test_the_reference_can_accept_more_than_one_answer(replay, marks, verdict):
     "reference",
     [{"content": ""}, {"content": "", "error": "timeout"}, {"content": "Сбой 502", "error": "502"}],
 )
-def test_a_sound_answer_where_the_reference_had_none_is_an_improvement(replay, reference):
+@pytest.mark.parametrize("answer", [GOOD, "I'm sorry, I can't help with that"])
+@pytest.mark.parametrize("gate", ["meaning", "similarity"])
+def test_a_turn_whose_reference_has_no_answer_is_untested(replay, reference, answer, gate):
     lines = rows()
     lines[3] |= reference
-    report, _ = replay(GOOD, lines)
-    assert (verdicts_of(report), report["conclusion"]) == ({("ru", 2): "improved"}, "improvement")
-    assert (report["improved_dialogs"], report["similarity_rule"]["degraded_dialogs"]) == (["ru"], [])
+    report, _ = replay(answer, lines, gate=gate)
+    assert (verdicts_of(report), exit_code(report)) == ({("ru", 2): "error"}, 3)
+    assert (report["improved_dialogs"], report["similarity_rule"]["degraded_dialogs"]) == ([], [])
+    assert "the reference has no answer" in turns_of(report)["ru", 2]["error"]
 
 
 def test_an_answer_that_the_server_cut_off_is_degraded(replay):

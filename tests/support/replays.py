@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.llm_server import last_user
+from tests.support.llm_server import last_user, tool_call
 
 SHOP = {
     "ru": [
@@ -59,3 +59,18 @@ def turns_of(report):
 
 def verdicts_of(report):
     return {key: turn["verdict"] for key, turn in turns_of(report).items() if turn["verdict"] != "identical"}
+
+
+def exchange(user, answer, *calls, result="ok", **marks):
+    """One turn's messages. A call is a name and its arguments."""
+    messages = [{"role": "user", "content": user}]
+    for name, arguments in calls:
+        messages += [
+            tool_call(name, arguments),
+            {"role": "tool", "tool_call_id": "call_1", "content": result},
+        ]
+    return [*messages, {"role": "assistant", "content": answer, **marks}]
+
+
+def write_chats(path, *chats):
+    return write_rows(path, [{"dialog_id": f"d{n}", "messages": chat} for n, chat in enumerate(chats)])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from turnproof.errors import InputError
+from turnproof.files import editing
 from turnproof.logs import read_dialogs
 from turnproof.logs.curation.rewrite import accept_answers
 from turnproof.messages import msg
@@ -36,10 +37,9 @@ def accept(
         raise InputError("The run's reference is not at {reference}. Name it with --gt FILE.", reference)
     whole = [dialog["dialog_id"] for dialog in report["dialogs"]] if everything else dialogs
     chosen = [*map(_place, turns), *_changed_turns(report, whole, replace)]
-    acceptances = choose_answers(report, read_dialogs(reference), chosen, replace)
-    if acceptances:
-        accept_answers(reference, acceptances)
-    return reference, len(acceptances)
+    with editing(reference):
+        acceptances = choose_answers(report, read_dialogs(reference), chosen, replace)
+        return reference, accept_answers(reference, acceptances) if acceptances else 0
 
 
 def _place(text: str) -> tuple[str, int]:
@@ -57,4 +57,9 @@ def _changed_turns(report: Report, dialog_ids: Sequence[str], replace: bool) -> 
         raise InputError("Dialog {dialog} is not in the report.", one_line(missing[0]))
     if report["configuration"].get("gate") == "similarity":
         wanted.add("same")  # such turns can still fail a dialog by its mean
-    return [(name, turn["turn"]) for name in dialog_ids for turn in known[name] if turn["verdict"] in wanted]
+    return [
+        (name, turn["turn"])
+        for name in dialog_ids
+        for turn in known[name]
+        if turn["verdict"] in wanted or "no_reference" in turn
+    ]

@@ -107,9 +107,15 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             write_reports(report, folder)
-            if not report["overall"]["error_turns"] and report["conclusion"] != "incomplete":
+            if _is_complete(report):
                 journal.finish()
     return report
+
+
+def _is_complete(report: Report) -> bool:
+    """Whether asking again would add nothing. It cannot mend a turn that has no reference."""
+    errors = [turn for dialog in report["dialogs"] for turn in dialog["turns"] if turn["verdict"] == "error"]
+    return all("no_reference" in turn for turn in errors) if errors else report["conclusion"] != "incomplete"
 
 
 async def replay_with(
@@ -154,10 +160,8 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
         async with connect_judge(options) as judge, run.rules.connect() as book:
             turns = await compare_cases(cases, Assessor(options, playback, judge), on_turn)
             results = [
-                dialog_result(dialog_id, [result for _, result in group])
-                for dialog_id, group in groupby(
-                    zip(cases, turns, strict=True), lambda pair: pair[0].dialog.id
-                )
+                dialog_result(dialog, [result for _, result in group])
+                for dialog, group in groupby(zip(cases, turns, strict=True), lambda pair: pair[0].dialog)
             ]
             if book:
                 await book.check_dialogs(

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 
-from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic, final_text
+from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic
 from turnproof.errors import InputError
 from turnproof.logs import Malformed, read_samples
 from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
+from turnproof.replay.identity import has_newer_texts, unchanged_turns
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult
+from turnproof.replay.tool_results import further_answers
 from turnproof.replay.toolbox import UNAVAILABLE, closing_calls
 
 
@@ -17,16 +19,16 @@ def choose_answers(
 ) -> list[Acceptance]:
     """Answers that the reference already accepts are left out."""
     results = {(d["dialog_id"], turn["turn"]): turn for d in report["dialogs"] for turn in d["turns"]}
-    turns = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
+    turns = unchanged_turns(report, dialogs, or_accepted=True)
     acceptances = []
     for key in dict.fromkeys(chosen):
         place = msg("Turn {turn} of {dialog}", key[1], key[0])
         result, turn = results.get(key), turns.get(key)
         if result is None:
             raise InputError("{place} is not in the report.", place)
-        if result["verdict"] == "error":
+        if result["verdict"] == "error" and "no_reference" not in result:
             raise InputError("{place} ended in an error, so it has no answer to accept.", place)
-        if turn is None or _edited_since(result, turn):
+        if turn is None or (replace and has_newer_texts(result, turn)):
             raise InputError(
                 "{place} has changed in the reference since this report. Run the replay again.", place
             )
@@ -39,16 +41,11 @@ def choose_answers(
 def _confirming_answers(place: str, result: TurnResult) -> tuple[Sample, ...]:
     """The old samples came from the old agent, and would go on passing its answer."""
     try:
-        return read_samples(result.get("further_answers"))
+        return read_samples(further_answers(result))
     except Malformed as cause:
         raise InputError(
             "{place} has further answers in the report that cannot be read: {cause}.", place, cause
         ) from None
-
-
-def _edited_since(result: TurnResult, turn: Turn) -> bool:
-    texts = [*(accepted_texts(turn) or [""]), *map(final_text, turn.samples)]
-    return turn.user != result["user"] or not (result["expected"] in texts or result["actual"] in texts)
 
 
 def _new_reply(place: str, result: TurnResult, turn: Turn, replace: bool) -> tuple[Message, ...]:

@@ -3,17 +3,20 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import cast
+from typing import TypeGuard, cast
 
-from turnproof.dialog import Dialog, Turn
+from turnproof.dialog import Dialog, Turn, final_text
 from turnproof.errors import InputError
 from turnproof.messages import msg
+from turnproof.replay.identity import unchanged_turns
+from turnproof.replay.new_findings import new_findings, same_calls
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import (
     METRICS,
     Baseline,
     Change,
     DialogResult,
+    Reason,
     Report,
     Reproducibility,
     TurnResult,
@@ -47,7 +50,7 @@ def usable_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> 
         raise InputError(
             "The baseline used --gate {earlier}, and this run uses --gate {now}.", earlier_gate, gate.name
         )
-    now = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
+    now = unchanged_turns(baseline, dialogs)
     usable = baseline.copy()
     usable["dialogs"] = [dialog.copy() for dialog in baseline["dialogs"]]
     for dialog in usable["dialogs"]:
@@ -59,12 +62,14 @@ def usable_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> 
 
 
 def _still_holds(earlier: TurnResult, turn: Turn | None) -> bool:
-    if turn is None or turn.user != earlier["user"]:
+    """Its `also` texts may have changed, unless that decides this verdict."""
+    if turn is None:
         return False
     texts = [text.strip() for text in accepted_texts(turn)] or [""]
     expected, actual = earlier["expected"].strip(), earlier["actual"].strip()
     accepted_since = actual != expected and actual in texts
-    return expected in texts and not accepted_since
+    sampled = [final_text(sample).strip() for sample in turn.samples]
+    return expected in (*texts, *sampled) and not accepted_since
 
 
 def baseline_notes(baseline: Report, report: Report) -> list[str]:
@@ -90,16 +95,28 @@ def baseline_notes(baseline: Report, report: Report) -> list[str]:
 
 
 def was_sound(before: Before, dialog_id: str, turn: TurnResult) -> bool:
-    """A turn that the baseline did not test was sound in the reference, and is held to that."""
+    """Whether it was free of what it shows now. One that the baseline did not test is held to be."""
     earlier = before.get((dialog_id, turn["turn"]))
-    return earlier is None or earlier["verdict"] not in ("degraded", "flaky")
+    return (
+        earlier is None
+        or earlier["verdict"] not in ("degraded", "flaky")
+        or bool(new_findings(turn, earlier))
+    )
+
+
+def _was_degraded(earlier: TurnResult | None) -> TypeGuard[TurnResult]:
+    return earlier is not None and earlier["verdict"] == "degraded"
+
+
+def new_reasons(earlier: TurnResult | None, turn: TurnResult) -> list[Reason]:
+    """The reasons of a degraded turn that the baseline does not excuse."""
+    return new_findings(turn, earlier) if _was_degraded(earlier) else turn["reasons"]
 
 
 def _change(earlier: TurnResult | None, turn: TurnResult) -> Change | None:
-    was_degraded = earlier is not None and earlier["verdict"] == "degraded"
     if turn["verdict"] == "degraded":
-        return "still_degraded" if was_degraded else "newly_degraded"
-    return "improved" if was_degraded and turn["verdict"] != "error" else None
+        return "newly_degraded" if new_reasons(earlier, turn) else "still_degraded"
+    return "improved" if _was_degraded(earlier) and turn["verdict"] != "error" else None
 
 
 def net_change(dialog: DialogResult) -> int:
@@ -109,16 +126,19 @@ def net_change(dialog: DialogResult) -> int:
 
 def compare_with_baseline(results: Sequence[DialogResult], before: Before, path: str) -> Baseline:
     """Marks each turn's `change`, and tests the whole with each dialog as one observation."""
-    pairs = []
+    pairs, differences = [], []
     for dialog in results:
+        differences.append(0)
         for turn in dialog["turns"]:
             earlier = before.get((dialog["dialog_id"], turn["turn"]))
             if change := _change(earlier, turn):
                 turn["change"] = change
             if earlier and turn["verdict"] != "error":
                 pairs.append((earlier, turn))
+            if turn["verdict"] != "error":
+                # A new finding in a turn that was degraded adds no turn. Nothing would balance it in noise.
+                differences[-1] += (turn["verdict"] == "degraded") - _was_degraded(earlier)
     counts = Counter(turn.get("change") for dialog in results for turn in dialog["turns"])
-    differences = [net_change(dialog) for dialog in results]
     sizes = [dialog["total_turns"] for dialog in results]
     direction = -1 if sum(differences) < 0 else 1
     return Baseline(
@@ -127,8 +147,8 @@ def compare_with_baseline(results: Sequence[DialogResult], before: Before, path:
         newly_degraded_turns=counts["newly_degraded"],
         still_degraded_turns=counts["still_degraded"],
         improved_turns=counts["improved"],
-        worse_dialogs_percent=percent(sum(d > 0 for d in differences), len(results)),
-        better_dialogs_percent=percent(sum(d < 0 for d in differences), len(results)),
+        worse_dialogs_percent=percent(sum(net_change(d) > 0 for d in results), len(results)),
+        better_dialogs_percent=percent(sum(net_change(d) < 0 for d in results), len(results)),
         difference=percent(sum(differences), sum(sizes)),
         interval=[round(100 * end, 2) for end in clustered_interval(differences, sizes)],
         p_value=sign_flip_p([direction * difference for difference in differences]),
@@ -143,8 +163,9 @@ def _reproducibility(pairs: Sequence[tuple[TurnResult, TurnResult]]) -> Reproduc
     )
     changes = [abs(fmean(b[key] - a[key] for a, b in measured)) for key in METRICS.values() if measured]
     largest = max(changes, default=0.0)
+    equal = sum(a["actual"] == b["actual"] and same_calls(a, b) for a, b in pairs)
     return Reproducibility(
-        identical_turns_percent=percent(sum(a["actual"] == b["actual"] for a, b in pairs), len(pairs)),
+        identical_turns_percent=percent(equal, len(pairs)),
         largest_metric_change=round(largest, 4),
         tolerance=next((tolerance for tolerance in _TOLERANCES if changes and largest <= tolerance), None),
     )

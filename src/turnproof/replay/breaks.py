@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from turnproof.replay.baseline import SIGNIFICANCE, Before
+from turnproof.replay.baseline import SIGNIFICANCE, Before, new_reasons
 from turnproof.replay.changes import group_reasons
+from turnproof.replay.new_findings import is_about_calls
 from turnproof.replay.results import Baseline, DialogResult, TurnResult
 from turnproof.stats import clustered_interval, sign_flip_p
 
@@ -23,7 +24,10 @@ def recurring_break(results: Sequence[DialogResult], before: Before) -> tuple[st
             if (change := turn.get("change")) in ("newly_degraded", "improved"):
                 place = dialog["dialog_id"], turn["turn"]
                 steps[place] = -1 if change == "improved" else 1
-                found += [(place, r) for r in (before[place] if change == "improved" else turn)["reasons"]]
+                reasons = (
+                    before[place]["reasons"] if change == "improved" else new_reasons(before.get(place), turn)
+                )
+                found += [(place, reason) for reason in reasons]
     balance: dict[str, Counter[str]] = defaultdict(Counter)
     for group in group_reasons(found):
         dialogs = balance[group.typical["text"]]
@@ -43,6 +47,15 @@ def unexplained_breaks(results: Sequence[DialogResult], baseline: Baseline, befo
     breaks = [sum(map(_never_sound, dialog["turns"])) for dialog in results]
     low, _ = clustered_interval(breaks, [dialog["total_turns"] for dialog in results])
     return sum(breaks) if low > 0 and not _looks_like_noise(results, baseline, before) else 0
+
+
+def new_wrong_calls(results: Sequence[DialogResult], before: Before) -> int:
+    """How many turns began to make wrong calls. Even one matters, unless they come and go as noise does."""
+    turns = [(before.get((d["dialog_id"], turn["turn"])), turn) for d in results for turn in d["turns"]]
+    came = sum(_never_sound(now) and any(map(is_about_calls, new_reasons(old, now))) for old, now in turns)
+    fixed = (old["reasons"] for old, now in turns if old and now.get("change") == "improved")
+    went = any(is_about_calls(reason) for reasons in fixed for reason in reasons)
+    return 0 if went and agent_varies(results, before) else came
 
 
 def _never_sound(turn: TurnResult) -> bool:

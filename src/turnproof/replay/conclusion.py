@@ -7,7 +7,7 @@ from statistics import fmean
 from turnproof.messages import msg
 from turnproof.messages.terms import turns_counted
 from turnproof.replay.baseline import SIGNIFICANCE, Before, was_sound
-from turnproof.replay.breaks import agent_varies, recurring_break, unexplained_breaks
+from turnproof.replay.breaks import agent_varies, new_wrong_calls, recurring_break, unexplained_breaks
 from turnproof.replay.confirm import CERTAIN_ANSWERS
 from turnproof.replay.noise import excess_flaky
 from turnproof.replay.results import Baseline, Conclusion, DialogResult, TurnResult
@@ -110,7 +110,7 @@ def conclude_with_baseline(
         )
     if untested:
         return "incomplete", _untested(untested, len(turns))
-    if unexplained:
+    if unexplained := unexplained or new_wrong_calls(results, before):
         return "incomplete", (
             msg(
                 "{unexplained} got worse, and only asking again can tell a steady break from chance: "

@@ -14,7 +14,7 @@ CERTAIN_ANSWERS = 5
 #: Two sure findings in three answers reach this, however high the threshold.
 _MEAN_RISK = 0.6
 #: An answer with one of these has lost the whole reference, so it also has any lesser fault.
-_WHOLESALE = ("refusal", "context", "empty", "language", "judge")
+WHOLESALE = ("refusal", "context", "empty", "language", "judge")
 
 
 def wants_another(
@@ -77,7 +77,7 @@ def _risk_in(answer: TurnResult, reason: Reason) -> float:
 def _repeats(later: Reason, first: Reason) -> bool:
     """Within one turn, it is enough that they find fault with the same place or in the same way."""
     one, other = later.get("expected_span"), first.get("expected_span")
-    if later["kind"] in _WHOLESALE or (one and other and one[0] < other[1] and other[0] < one[1]):
+    if later["kind"] in WHOLESALE or (one and other and one[0] < other[1] and other[0] < one[1]):
         return True
     if later["kind"] == first["kind"] and not (one or other):
         return True

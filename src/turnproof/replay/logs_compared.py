@@ -7,14 +7,15 @@ from itertools import islice
 from turnproof.agents.protocol import Reply
 from turnproof.dialog import Dialog, Sample, Turn
 from turnproof.errors import InputError
-from turnproof.logs import sample_to_json
 from turnproof.messages import msg
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.confirm import CERTAIN_ANSWERS, settle
+from turnproof.replay.new_findings import mark_unsteady
 from turnproof.replay.noise import mark_noise
 from turnproof.replay.results import TurnResult
 from turnproof.replay.scorer import assess
 from turnproof.replay.settings import Playback
+from turnproof.replay.tool_results import add_further_answer
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.replay.widespread import raise_widespread
 
@@ -75,9 +76,11 @@ async def compare_cases(
     ]
     again = iter(await assess([case for _, further in flagged for case in further], assessor))
     for result, further in flagged:
-        if further:
-            result["further_answers"] = [sample_to_json(case.reply.messages) for case in further]
-        settle(result, list(islice(again, len(further))), len(further), threshold)
+        for case in further:
+            add_further_answer(result, case.reply.messages)
+        others = list(islice(again, len(further)))
+        mark_unsteady([result, *others])
+        settle(result, others, len(further), threshold)
     await mark_noise([(c.dialog, c.turn, result) for c, result in zip(cases, results, strict=True)], assessor)
     return results
 

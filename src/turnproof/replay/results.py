@@ -7,7 +7,7 @@ from typing_extensions import TypedDict  # pydantic reads no other before Python
 from turnproof.checks.results import RuleRate, RuleVerdict
 from turnproof.dialog import Effect
 
-FORMAT = 1
+FORMAT = 2
 
 Verdict = Literal["identical", "same", "improved", "degraded", "flaky", "error"]
 Conclusion = Literal["regression", "improvement", "unchanged", "incomplete"]
@@ -37,15 +37,30 @@ class Reason(TypedDict):
     headline: NotRequired[str]
     #: The words and values that went (-) and came (+), by which the same change is known in other turns.
     terms: NotRequired[list[str]]
+    #: What differs among the turn's answers: only the wrong value, or whether they have the finding at all.
+    unsteady: NotRequired[Literal["value", "finding"]]
 
 
 class Call(TypedDict):
     name: str
     arguments: str
-    result: str | None
+    result: NotRequired[str | None]
+    #: In place of `result`: the index of the turn's actual call that has the same one.
+    result_of: NotRequired[int]
     effect: NotRequired[Effect]
     #: A reason of the turn is about this call.
     changed: NotRequired[bool]
+
+
+class Identity(TypedDict):
+    """Digests of a turn of the reference."""
+
+    #: All that was said since the report's previous turn, up to the user's message.
+    history: str
+    #: The calls, their results and the answer.
+    reply: str
+    #: The further accepted texts, apart from the new answer.
+    also: NotRequired[str]
 
 
 TurnResult = TypedDict(
@@ -64,6 +79,8 @@ TurnResult = TypedDict(
         "sem_sim": float | None,
         "latency_ms": float | None,
         "error": str | None,
+        # The error is that the reference has no answer here. The new one can be accepted.
+        "no_reference": NotRequired[bool],
         "verdict": Verdict,
         "reasons": list[Reason],
         # Differences that do not fail the turn.
@@ -75,11 +92,12 @@ TurnResult = TypedDict(
         # A flagged turn is asked again: how many answers it gave in all, and how many had a finding.
         "answers": NotRequired[int],
         "flagged_answers": NotRequired[int],
-        # Those that followed the first, in the shape of a reference's `samples`.
+        # Those that followed the first, in the shape of a reference's `samples`, but for `result_of`.
         "further_answers": NotRequired[list[str | list[dict[str, Any]]]],
         # A flaky turn whose own samples have findings too.
         "noisy_reference": NotRequired[bool],
         "change": NotRequired[Change],
+        "identity": NotRequired[Identity],
         # The suite's rules on the first answer.
         "rules": NotRequired[list[RuleVerdict]],
     },

@@ -10,11 +10,11 @@ from turnproof.compare.effects import read_effect
 from turnproof.compare.varies import checked_pattern
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
-from turnproof.logs import sample_to_json
 from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
 from turnproof.replay.confirm import settle, wants_another
+from turnproof.replay.new_findings import mark_unsteady
 from turnproof.replay.noise import mark_noise
 from turnproof.replay.player import Player
 from turnproof.replay.recorded_tools import RecordedTools
@@ -22,6 +22,7 @@ from turnproof.replay.results import DialogResult, Report, TurnResult
 from turnproof.replay.scorer import Scorer
 from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.summary import dialog_result
+from turnproof.replay.tool_results import add_further_answer
 from turnproof.replay.toolbox import Toolbox
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.replay.widespread import raise_widespread
@@ -94,9 +95,7 @@ async def run_replay(
             reply = _sharing_text(reply, turn)
             first = replies[dialog.id].setdefault(turn.number, reply)
             if attempt > 1 and (sample := as_sample(reply)):
-                results[dialog.id, turn.number].setdefault("further_answers", []).append(
-                    sample_to_json(sample)
-                )
+                add_further_answer(results[dialog.id, turn.number], sample)
             if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
                 again[dialog.id, turn.number].append(results[dialog.id, turn.number].copy())
             else:
@@ -108,8 +107,11 @@ async def run_replay(
 
     def in_doubt(dialog: Dialog, turn: Turn) -> bool:
         key = dialog.id, turn.number
+        if key not in again:
+            return False
+        mark_unsteady([results[key], *again[key]])
         sound_before = before is not None and was_sound(before, dialog.id, results[key])
-        return key in again and wants_another(results[key], again[key], gate.confirm, sound_before)
+        return wants_another(results[key], again[key], gate.confirm, sound_before)
 
     asking, attempt = wanted, 1
     await ask_and_score(asking, attempt)
@@ -126,6 +128,6 @@ async def run_replay(
         [(d, turn, results[d.id, turn.number]) for d, turns in wanted for turn in turns], assessor
     )
     return Outcome(
-        [dialog_result(d.id, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
+        [dialog_result(d, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
         (answered(dialog, replies[dialog.id], playback) for dialog in dialogs),
     )

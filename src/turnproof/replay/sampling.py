@@ -15,6 +15,7 @@ from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
 from turnproof.replay.results import DialogResult, TurnResult
 from turnproof.replay.settings import Playback
+from turnproof.replay.tool_results import further_answers
 from turnproof.replay.toolbox import calls_in
 from turnproof.replay.verdicts import compared_turns
 
@@ -120,7 +121,7 @@ def _seems_to_vary(turn: TurnResult) -> bool:
         return turn["verdict"] == "flaky" or (
             turn["verdict"] == "same" and turn["actual"] != turn["expected"]
         )
-    further = turn.get("further_answers", [])
+    further = further_answers(turn)
     return {each if isinstance(each, str) else each[-1]["content"] for each in further} != {turn["actual"]}
 
 

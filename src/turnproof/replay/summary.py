@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 from statistics import fmean, median
 from typing import Any, cast, get_args
 
+from turnproof.dialog import Dialog
 from turnproof.messages import msg
 from turnproof.replay.baseline import baseline_notes, baseline_turns, compare_with_baseline, net_change
 from turnproof.replay.changes import group_changes
 from turnproof.replay.conclusion import conclude, conclude_with_baseline, is_degraded, mean_is_low
+from turnproof.replay.identity import identify
 from turnproof.replay.results import (
     FORMAT,
     METRICS,
@@ -36,9 +38,10 @@ def averages(turns: Sequence[TurnResult]) -> dict[str, float | None]:
     return found
 
 
-def dialog_result(dialog_id: str, turns: list[TurnResult]) -> DialogResult:
+def dialog_result(dialog: Dialog, turns: list[TurnResult]) -> DialogResult:
+    identify(dialog, turns)
     return DialogResult(
-        dialog_id=dialog_id,
+        dialog_id=dialog.id,
         averages=averages(turns),
         degraded_turns=sum(turn["verdict"] == "degraded" for turn in turns),
         total_turns=len(turns),

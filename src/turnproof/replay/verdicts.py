@@ -17,6 +17,7 @@ from turnproof.replay.pairs import accepted_texts, pairs_for
 from turnproof.replay.results import METRICS, Reason, TurnResult, Verdict
 from turnproof.replay.rewordings import rewording_findings, rewording_pair, scored
 from turnproof.replay.settings import Gate, Playback
+from turnproof.replay.tool_results import pointing
 from turnproof.replay.toolbox import Toolbox, varies_in
 
 #: A finding that comes this near to the threshold, as a share of it, is shown as a note.
@@ -37,6 +38,12 @@ class Case:
 
 def _only_calls(turn: Turn) -> bool:
     return not turn.error and not accepted_texts(turn) and any(m.tool_calls for m in turn.reply)
+
+
+def _lacks_reference(case: Case) -> bool:
+    """Silence can be compared only with silence, and a recorded error with nothing."""
+    turn = case.turn
+    return not (accepted_texts(turn) or _only_calls(turn)) and bool(turn.error or case.reply.text.strip())
 
 
 def compared_turns(dialog: Dialog, playback: Playback) -> list[Turn]:
@@ -132,9 +139,9 @@ class Assessor:
             return self._failed(case, score.error)
         if not pair.expected and not pair.actual:
             score = identical_score("")
-        sound: Verdict = "same" if pair.expected or _only_calls(case.turn) else "improved"
         if self.gate.name == "similarity":
-            return self._result(case, pair.expected, score, self._too_far(score), sound)
+            return self._result(case, pair.expected, score, self._too_far(score), "same")
+        sound: Verdict = "same"
         findings = [finding for finding in score.findings if finding.risk >= self.gate.meaning_threshold]
         if case.reply.cut_off:
             findings = [finding for finding in findings if finding.kind != "cut_off"]
@@ -176,14 +183,17 @@ class Assessor:
             if calls.unanswered and not (reply.error or calls.faults) and (findings or calls.excused):
                 return self._failed(case, _no_result(calls.unanswered.name))
             box, blamed = self._toolbox(case), [] if reply.error else calls.faults
-            extras["expected_calls"] = reported_calls(turn.reply, box, blamed)
-            extras["actual_calls"] = reported_calls(reply.messages, box, blamed)
+            made = reported_calls(reply.messages, box, blamed)
+            extras["expected_calls"] = pointing(reported_calls(turn.reply, box, blamed), "result", made)
+            extras["actual_calls"] = made
             if blamed and (calls.unanswered or not reply.text):
                 # The turn stopped at a wrong call, or went on without a result; the call alone explains it.
                 findings, notes = [], []
             findings = [*(change.finding for change in blamed), *findings]
             notes += map(as_reason, calls.notes)
             sound = "same" if calls.notes and sound == "identical" else sound
+        if not (findings or reply.error) and _lacks_reference(case):
+            return self._failed(case, _no_reference(turn)) | {"no_reference": True}
         if notes:
             extras["notes"] = notes
         result = {
@@ -199,6 +209,14 @@ class Assessor:
             **extras,
         }
         return cast(TurnResult, result)
+
+
+def _no_reference(turn: Turn) -> str:
+    return msg(
+        "the reference has no answer to compare with ({cause}); accept this one if it is right, "
+        "or record the dialog again",
+        turn.error or msg("it is empty"),
+    )
 
 
 def _no_result(tool: str) -> str:

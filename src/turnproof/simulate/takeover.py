@@ -5,6 +5,7 @@ from pathlib import Path
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
+from turnproof.replay.identity import unchanged_turns
 from turnproof.replay.reading import read_report, report_file
 from turnproof.simulate.recorded import describe
 from turnproof.suite import AgentDefinition, Simulation
@@ -22,13 +23,13 @@ def takeovers(report_path: Path, agent: AgentDefinition) -> list[Takeover]:
     answers_file = configuration.get("test") or report_file(report_path).with_name("test_dialogs.jsonl")
     references = {dialog.id: dialog for dialog in read_dialogs(configuration["reference"])}
     answered = {dialog.id: dialog for dialog in read_dialogs(answers_file)}
-    found = []
+    unchanged, found = unchanged_turns(report, list(references.values())), []
     for result in report["dialogs"]:
         degraded = next((turn for turn in result["turns"] if turn["verdict"] == "degraded"), None)
         if degraded is None:
             continue
         old, new = (_turn(log.get(result["dialog_id"]), degraded["turn"]) for log in (references, answered))
-        if not old or not new or old.user != degraded["user"]:
+        if not old or not new or (result["dialog_id"], old.number) not in unchanged:
             raise InputError(
                 "Dialog {dialog} has changed since {report}. Replay it again.",
                 result["dialog_id"],

@@ -11,7 +11,7 @@ from typing import Any
 from turnproof.decoding import is_gzip, read_bytes, unpack
 from turnproof.dialog import Dialog, Message, Sample
 from turnproof.errors import InputError
-from turnproof.files import replacing
+from turnproof.files import editing, replacing
 from turnproof.logs.curation.accepting import Acceptance, Edit, edited, edits_for, sample_edits, substance
 from turnproof.logs.formats.native import gather, message_records
 from turnproof.logs.reading import parse_log
@@ -152,6 +152,8 @@ class _File:
             result = self.with_edits(edits)
             with replacing(self.path) as file:
                 file.write(result)
+                if read_bytes(self.path) != self.data:  # an editor takes no lock
+                    raise InputError("{path} was saved by another program meanwhile. Try again.", self.path)
 
 
 def _read(
@@ -194,7 +196,8 @@ def add_samples(
     roles: str | None = None,
 ) -> set[str]:
     """Edit the reference atomically. Returns the dialogs that were left alone, being no longer as `asked`."""
-    file = _read(path, roles)
-    unchanged = [dialog for dialog in asked if file.dialogs.get(dialog.id) == dialog]
-    file.write({dialog.id: list(sample_edits(dialog, added)) for dialog in unchanged})
+    with editing(path):
+        file = _read(path, roles)
+        unchanged = [dialog for dialog in asked if file.dialogs.get(dialog.id) == dialog]
+        file.write({dialog.id: list(sample_edits(dialog, added)) for dialog in unchanged})
     return {dialog.id for dialog in asked} - {dialog.id for dialog in unchanged}

@@ -32,7 +32,7 @@ function answerBody(turn, side, changes) {
     // A short span inside a long one must stay visible.
     .sort((a, b) => b.end - b.start - (a.end - a.start));
   return [
-    calls.map((call) => toolCall(call, blamed && differs(call) && tone)),
+    calls.map((call) => toolCall({ result: others[call.result_of]?.result, ...call }, blamed && differs(call) && tone)),
     text || !calls.length ? speech(text, [...changes, ...spans]) : null,
   ];
 }
@@ -47,7 +47,11 @@ function answers(turn) {
       "answer",
       t("New answer"),
       turn.error
-        ? [(turn.actual_calls ?? []).map((call) => toolCall(call)), notice("fault", turn.error)]
+        ? [
+            (turn.actual_calls ?? []).map((call) => toolCall(call)),
+            turn.no_reference && turn.actual ? speech(turn.actual) : null,
+            notice("fault", turn.error),
+          ]
         : answerBody(turn, "actual", added),
     ),
   );

@@ -8,8 +8,8 @@ import { badge, fill, h, t } from "../shared.js";
 export function acceptance(replay) {
   const keyOf = ({ dialog_id, turn }) => JSON.stringify([dialog_id, turn]);
   const accepted = new Set(replay.accepted.map(keyOf));
-  return ({ dialog_id }, { turn, verdict, reasons }) => {
-    if (verdict === "identical" || verdict === "error") return null;
+  return ({ dialog_id }, { turn, verdict, reasons, no_reference }) => {
+    if (verdict === "identical" || (verdict === "error" && !no_reference)) return null;
     const element = h(".row.accept");
     const done = () => fill(element, badge("passed", t("Accepted")));
     async function accept(replace) {
