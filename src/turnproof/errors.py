@@ -35,10 +35,10 @@ class ModelError(TurnproofError):
     """A local model could not be downloaded or loaded."""
 
 
-def first_fault(error: "ValidationError", within: str = "") -> str:
+def first_fault(error: "ValidationError") -> str:
     """Where the first refused value stands, and what is wrong with it."""
     fault = error.errors()[0]
-    place = ".".join(str(step) for step in fault["loc"] if step != within)
+    place = ".".join(map(str, fault["loc"]))
     return joined(": ", filter(None, [place, fault_text(fault)]))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from turnproof.checks.calls import Call
+from turnproof.checks.calls import Call, calls_of
 from turnproof.checks.results import CheckResult, Evidence, Unchecked
 from turnproof.checks.state import mismatches
 from turnproof.checks.wording import find
@@ -27,12 +27,12 @@ class Found:
 
 
 def run_checks(
-    checks: Sequence[Check], dialog: Dialog, calls: Sequence[Call], greeting: str | None = None
+    checks: Sequence[Check], dialog: Dialog, greeting: str | None = None
 ) -> tuple[list[CheckResult], list[Evidence]]:
     """`greeting` is the suite's fixed first message, which proves nothing. Raises Unchecked."""
     results: list[CheckResult] = []
     evidence: list[Evidence] = []
-    spoken = list(enumerate(dialog.messages))
+    spoken, calls = list(enumerate(dialog.messages)), calls_of(dialog)
     own = [(i, m) for i, m in spoken if m.content != greeting or i >= len(dialog.opening)]
     for check in checks:
         if check.called:

@@ -2,12 +2,23 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
+from uuid import uuid4
 
+from pydantic import ValidationError
+
+from turnproof.agents.protocol import Replier, Request
+from turnproof.checks.results import Exchange
 from turnproof.compare import values
 from turnproof.dialog import Message
-from turnproof.errors import Worded
+from turnproof.errors import Worded, first_fault
+from turnproof.messages import msg
 
+T = TypeVar("T")
+
+TEXT = {"type": "string"}
+TEXTS = {"type": "array", "items": TEXT}
 _REPEATED_CHARACTERS = 2000
 _PREAMBLE = re.compile(r"\A(?!```)[^{}\n]+\n\s*")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
@@ -15,6 +26,10 @@ _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 
 class Unusable(Worded):
     """What is wrong with a model's reply, in words that the model can act on."""
+
+
+class NoReply(Unusable):
+    """The request failed, so there is nothing to repair."""
 
 
 def quoted(text: str) -> str:
@@ -32,7 +47,7 @@ def strict_object(**properties: Any) -> dict[str, Any]:
     }
 
 
-def json_object(reply: str) -> dict[str, Any]:
+def _json_object(reply: str) -> dict[str, Any]:
     """One line of prose may come first. An object inside a sentence may be a quote from the transcript."""
     reply = _PREAMBLE.sub("", reply.strip())
     fenced = _FENCED.fullmatch(reply)
@@ -45,8 +60,34 @@ def json_object(reply: str) -> dict[str, Any]:
     return value
 
 
-def repair_request(reply: str, problem: str) -> list[Message]:
-    return [
-        Message("assistant", reply.strip()[:_REPEATED_CHARACTERS] or "(nothing)"),
-        Message("user", f"That reply cannot be used: {problem}. Think again, and send only the JSON object."),
-    ]
+async def ask(
+    model: Replier,
+    prompt: str,
+    case: str,
+    schema: dict[str, Any],
+    read: Callable[[dict[str, Any]], T],
+    temperature: float = 0,
+    seed: int = 0,
+    keep: Callable[[Exchange], object] = lambda exchange: None,
+) -> T:
+    """What `read` makes of the reply. One that it refuses is sent back once; the second raises Unusable."""
+    messages = [Message("system", prompt), Message("user", case)]
+    for _ in range(2):
+        request = Request(tuple(messages), uuid4().hex, (), schema, temperature, seed, allow_empty=True)
+        reply = await model.reply(request)
+        sent = [{"role": message.role, "content": message.content} for message in messages]
+        keep(exchange := Exchange(model=None, prompt=sent, reply=reply.text, problem=reply.error))
+        if reply.error:
+            raise NoReply(reply.error)
+        try:
+            return read(_json_object(reply.text))
+        except (Unusable, ValidationError) as error:
+            problem = str(error) if isinstance(error, Unusable) else first_fault(error)
+        exchange["problem"] = problem = msg("it was cut off at the token limit") if reply.cut_off else problem
+        messages += [
+            Message("assistant", reply.text.strip()[:_REPEATED_CHARACTERS] or "(nothing)"),
+            Message(
+                "user", f"That reply cannot be used: {problem}. Think again, and send only the JSON object."
+            ),
+        ]
+    raise Unusable(problem)

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict  # pydantic reads no other before Python
 
 from turnproof.errors import Worded
 
+Outcome = Literal["passed", "failed", "undecided", "void", "error"]
 Status = Literal["passed", "failed", "incomplete"]
 
 
@@ -34,6 +35,16 @@ class CheckResult(TypedDict):
     check: str
     holds: bool
     reason: str
+
+
+class Exchange(TypedDict):
+    """One request to an arbiter. A repair or a further vote is another."""
+
+    model: str | None
+    prompt: list[dict[str, str]]
+    reply: str
+    #: Why the reply was not usable.
+    problem: str | None
 
 
 class RuleVerdict(TypedDict):

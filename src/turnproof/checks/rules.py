@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from turnproof.checks.answer import Answer
 from turnproof.checks.exact import Found, check_messages
 from turnproof.checks.functions import ask_function
+from turnproof.checks.panel import Panel
 from turnproof.checks.results import Evidence, RuleVerdict, Unchecked
-from turnproof.checks.rubric import Panel
+from turnproof.checks.rubric import ask_rubric
 from turnproof.suite import Rule
 
 
@@ -47,7 +48,7 @@ async def _apply(rule: Rule, answer: Answer, panel: Panel) -> Found | None:
     if rule.python:
         return await ask_function(rule, answer)
     if rule.rubric:
-        return await panel.decide(rule.rubric, answer) if answer.text or answer.calls else None
+        return await ask_rubric(panel, rule.rubric, answer) if answer.text or answer.calls else None
     if not answer.text and not rule.not_called:
         return None
     messages = list(enumerate(answer.reply, len(answer.history)))

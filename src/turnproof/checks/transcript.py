@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from turnproof.checks.calls import Call, is_failure, readable
+from turnproof.checks.calls import calls_of, is_failure, readable
 from turnproof.checks.model_replies import Unusable, quoted
 from turnproof.checks.results import Evidence
 from turnproof.dialog import Dialog
@@ -82,9 +82,9 @@ class Passage:
 
 
 class Transcript:
-    def __init__(self, dialog: Dialog, calls: Sequence[Call]) -> None:
+    def __init__(self, dialog: Dialog) -> None:
         self.dialog = dialog
-        self.calls = calls
+        self.calls = calls_of(dialog)
         self.entries = list(self._entries())
 
     def __str__(self) -> str:

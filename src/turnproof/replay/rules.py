@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from turnproof.blocking import together
 from turnproof.checks.answer import Answer, answer_to
+from turnproof.checks.panel import Panel
 from turnproof.checks.rates import rule_rates, rules_gate, verdict_text
 from turnproof.checks.results import RuleVerdict
-from turnproof.checks.rubric import Panel
 from turnproof.checks.rules import check_answer
 from turnproof.checks.soundness import near_misses, require_sound
 from turnproof.dialog import Dialog, Tool, Turn

@@ -7,29 +7,20 @@ from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from turnproof.agents import Limits, Reply, Request, Usage, connect
+from turnproof.agents import Client, Limits, Reply, Request, Usage, connect
 from turnproof.checks.functions import load_function
+from turnproof.checks.panel import Panel
 from turnproof.checks.soundness import require_sound
 from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.simulate.prompting import Prompts, load_prompts
-from turnproof.simulate.results import ModelRole, Tokens
+from turnproof.simulate.results import ModelRole, RunResult, Tokens
 from turnproof.suite import Simulation, Suite
 
 _CHARACTERS_PER_TOKEN = 3
 _LIMITS = Limits()
-
-
-class Speaker(Protocol):
-    @property
-    def keeps_history(self) -> bool: ...
-
-    @property
-    def connection(self) -> Connection: ...
-
-    async def reply(self, request: Request) -> Reply: ...
 
 
 class Budget(Protocol):
@@ -56,9 +47,9 @@ class BudgetSpent(Exception):
 
 @dataclass(frozen=True, slots=True)
 class Cast:
-    agent: Speaker | None = None
-    simulator: Speaker | None = None
-    arbiters: Sequence[Speaker] = ()
+    agent: Client | None = None
+    simulator: Client | None = None
+    arbiters: Sequence[Client] = ()
     prompts: Prompts = field(default_factory=load_prompts)
     #: Each repeat's own seed is derived from this one. With None the agent gets no seed.
     seed: int | None = None
@@ -67,6 +58,12 @@ class Cast:
     budget: Budget | None = None
     #: Limits the requests in flight over all roles together.
     slots: asyncio.Semaphore | None = None
+
+    def panel(self, suite: Suite, result: RunResult) -> Panel:
+        """The arbiters, at the expense of this run."""
+        return Panel(
+            [Metered(each, "arbiter", self, result["tokens"]) for each in self.arbiters], suite.votes
+        )
 
     def describe(self) -> dict[str, Any]:
         """For a report; it holds no key."""
@@ -84,10 +81,10 @@ class Cast:
                 joined(msg(" and "), sorted(dropped)),
             )
             for role, speaker in self._roles()
-            if (dropped := getattr(speaker, "dropped_parameters", None))
+            if (dropped := speaker.dropped_parameters)
         ]
 
-    def _roles(self) -> list[tuple[str, Speaker]]:
+    def _roles(self) -> list[tuple[str, Client]]:
         arbiters = [
             (msg("arbiter {number}", n) if n > 1 else term("arbiter"), each)
             for n, each in enumerate(self.arbiters, 1)
@@ -100,18 +97,10 @@ class Cast:
 class Metered:
     """A speaker within one run, which counts its tokens and keeps to the budget."""
 
-    speaker: Speaker
+    speaker: Client
     role: ModelRole
     cast: Cast
     tokens: dict[ModelRole, Tokens]
-
-    @property
-    def keeps_history(self) -> bool:
-        return self.speaker.keeps_history
-
-    @property
-    def connection(self) -> Connection:
-        return self.speaker.connection
 
     async def reply(self, request: Request) -> Reply:
         budget = self.cast.budget
@@ -156,7 +145,7 @@ async def assemble(
             load_function(rule)
     async with AsyncExitStack() as stack:
 
-        async def enter(connection: Connection, function: Callable[..., Any] | None = None) -> Speaker:
+        async def enter(connection: Connection, function: Callable[..., Any] | None = None) -> Client:
             client = connect(connection, limits, environ=environ, function=function)
             return await stack.enter_async_context(client)
 

@@ -4,10 +4,9 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from turnproof.agents import take_turn
-from turnproof.agents.protocol import AnswerCall, Request
+from turnproof.agents.protocol import AnswerCall, Replier, Request
 from turnproof.dialog import Message, Tool
 from turnproof.messages import msg
-from turnproof.simulate.cast import Speaker
 from turnproof.simulate.results import Ending
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.simulate.users.user import Interrupted, User, visible
@@ -28,7 +27,7 @@ class AgentFailed(Interrupted):
 
 @dataclass
 class Conversation:
-    agent: Speaker
+    agent: Replier
     tools: Sequence[Tool]
     answer_call: AnswerCall
     #: Holds all that was said, also after an interruption.

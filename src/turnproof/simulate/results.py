@@ -5,13 +5,13 @@ from typing import Any, Literal, NotRequired
 # Pydantic, which reads a baseline, needs this one before Python 3.12.
 from typing_extensions import TypedDict
 
-from turnproof.checks.results import CheckResult, Evidence, RuleRate, RuleVerdict
+from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, RuleVerdict
+from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
 from turnproof.messages import msg
 
 FORMAT = 1
 
-Outcome = Literal["passed", "failed", "undecided", "void", "error"]
 Change = Literal["regressed", "improved", "unchanged", "too_few_runs"]
 ModelRole = Literal["agent", "simulator", "arbiter"]
 Ending = Literal[
@@ -53,16 +53,6 @@ class Tokens(TypedDict):
 class Criterion(TypedDict):
     met: bool
     reason: str
-
-
-class Exchange(TypedDict):
-    """One request to an arbiter. A repair or a further vote is another."""
-
-    model: str | None
-    prompt: list[dict[str, str]]
-    reply: str
-    #: Why the reply was not usable.
-    problem: str | None
 
 
 class StateChange(TypedDict):

@@ -66,7 +66,7 @@ async def run_repeat(
         except BudgetSpent:
             set_aside(result, "budget")
         except Interrupted as stop:
-            restarts = isinstance(stop, AgentFailed) and agent.keeps_history
+            restarts = isinstance(stop, AgentFailed) and cast.agent.keeps_history
             set_aside(result, stop.ending, str(stop))
         if not conversation.messages:
             # A log holds a message a line, so a dialog with none would vanish from it.
@@ -160,5 +160,5 @@ def _user(simulation: Simulation, cast: Cast, result: RunResult, attempt: int) -
     if not cast.simulator:
         raise missing_model("simulator", msg("to play the user in {name!r}", simulation.name))
     model = Metered(cast.simulator, "simulator", cast, result["tokens"])
-    prompt = cast.prompts.simulator
+    prompt = cast.prompts["simulator"]
     return ModelUser(simulation, model, prompt, seed=cast.seed or 0, repeat=result["repeat"], attempt=attempt)

@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from turnproof.agents.protocol import Replier
 from turnproof.blocking import together
-from turnproof.checks.model_replies import Unusable, strict_object
+from turnproof.checks.model_replies import TEXT, Unusable, ask, strict_object
 from turnproof.errors import InputError
 from turnproof.messages import msg
-from turnproof.simulate.cast import Speaker
-from turnproof.simulate.drafting.asking import ask
 from turnproof.simulate.drafting.coverage import Uncovered, rules_of, uncovered
 from turnproof.simulate.drafting.goals import GoalWarning, fingerprint, goal_warnings, scope_of, split_goal
 from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
@@ -18,12 +17,11 @@ from turnproof.suite import AgentDefinition, Simulation, Suite
 from turnproof.text.gist import language_of, stems, words
 from turnproof.wire.chat import json_text
 
-_TEXT = {"type": "string"}
 _SCHEMA = strict_object(
-    goal=_TEXT,
-    facts={"type": "array", "items": strict_object(name=_TEXT, value=_TEXT)},
-    success=_TEXT,
-    failure=_TEXT,
+    goal=TEXT,
+    facts={"type": "array", "items": strict_object(name=TEXT, value=TEXT)},
+    success=TEXT,
+    failure=TEXT,
 )
 _TEMPERATURE = 0.3
 
@@ -39,7 +37,7 @@ class Draft:
 
 
 async def draft(
-    suite: Suite, model: Speaker | None, count: int | None = None, hint: str | None = None
+    suite: Suite, model: Replier | None, count: int | None = None, hint: str | None = None
 ) -> Draft:
     """New simulations for what the suite lacks. `hint` is one more thing to test, in the user's words."""
     agent = suite.agent
@@ -57,9 +55,9 @@ async def draft(
     wanted = wanted[:count]
     written = [outline.fallback for outline in wanted]
 
-    async def write(index: int, writer: Speaker, topic: str) -> None:
+    async def write(index: int, writer: Replier, topic: str) -> None:
         try:
-            written[index] = await _ask(writer, reviewer.prompts.draft, agent, topic)
+            written[index] = await _ask(writer, reviewer.prompts["draft"], agent, topic)
         except Unusable as problem:
             outcome = msg("drafted from the schema") if written[index] else msg("left out")
             result.notes.append(
@@ -113,7 +111,7 @@ def _add(simulation: Simulation, suite: Suite, result: Draft) -> None:
     result.simulations.append(simulation.model_copy(update={"name": name}))
 
 
-async def _ask(model: Speaker, prompt: str, agent: AgentDefinition, topic: str) -> dict[str, Any]:
+async def _ask(model: Replier, prompt: str, agent: AgentDefinition, topic: str) -> dict[str, Any]:
     tools = [
         f"- {t.name}({', '.join(t.parameters.get('properties') or ())}): {t.description}" for t in agent.tools
     ]
@@ -121,7 +119,7 @@ async def _ask(model: Speaker, prompt: str, agent: AgentDefinition, topic: str) 
     lines.append(f"Test this: {topic}")
     if agent_language(agent) == "ru":
         lines.append("Write in Russian.")
-    return await ask(model, prompt, lines, _SCHEMA, lambda data: _read(data, agent), _TEMPERATURE)
+    return await ask(model, prompt, "\n".join(lines), _SCHEMA, lambda data: _read(data, agent), _TEMPERATURE)
 
 
 def _read(data: dict[str, Any], agent: AgentDefinition) -> dict[str, Any]:

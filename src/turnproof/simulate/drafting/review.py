@@ -4,27 +4,26 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from turnproof.checks.model_replies import Unusable, quoted, strict_object
+from turnproof.agents.protocol import Replier
+from turnproof.checks.model_replies import TEXT, TEXTS, Unusable, ask, quoted, strict_object
 from turnproof.messages import msg
-from turnproof.simulate.cast import Speaker
-from turnproof.simulate.drafting.asking import ask
 from turnproof.simulate.drafting.coverage import criteria_of, names_rule
 from turnproof.simulate.drafting.goals import read_wishes
 from turnproof.simulate.prompting import Prompts
 from turnproof.suite import Simulation
 from turnproof.text.gist import words
 
-_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_NUMBER = {"type": "integer"}
 # The evidence comes before the answer, so that the answer can follow from it.
-_RULE = strict_object(rule=_NUMBER, simulation=_NUMBER, quote=_TEXT, would_fail={"type": "boolean"})
-_GOAL = strict_object(goal=_NUMBER, wishes={"type": "array", "items": _TEXT})
+_RULE = strict_object(rule=_NUMBER, simulation=_NUMBER, quote=TEXT, would_fail={"type": "boolean"})
+_GOAL = strict_object(goal=_NUMBER, wishes=TEXTS)
 
 
 @dataclass
 class Reviewer:
     """Each question is one request. Without a model or a usable reply, words decide."""
 
-    model: Speaker | None
+    model: Replier | None
     prompts: Prompts
     notes: list[str] = field(default_factory=list)
 
@@ -39,7 +38,7 @@ class Reviewer:
             + "".join(f"\n   {criterion}" for criterion in criteria_of(each))
             for each in simulations
         )
-        entries = await self._list(self.prompts.coverage, lines, "rules", _RULE)
+        entries = await self._list("coverage", lines, "rules", _RULE)
         if entries is None:
             return {rule for rule in rules if any(names_rule(each, rule) for each in simulations)}
         return {
@@ -52,9 +51,7 @@ class Reviewer:
     async def wishes(self, simulations: Sequence[Simulation]) -> dict[str, list[str]]:
         """By goal, for those that the model has read."""
         goals = list(dict.fromkeys(each.goal for each in simulations))
-        entries = goals and await self._list(
-            self.prompts.goals, _numbered(map(quoted, goals)), "goals", _GOAL
-        )
+        entries = goals and await self._list("goals", _numbered(map(quoted, goals)), "goals", _GOAL)
         return {
             goal: wishes
             for entry in entries or ()
@@ -71,9 +68,8 @@ class Reviewer:
         if not self.model:
             return None
         try:
-            return await ask(
-                self.model, prompt, lines, strict_object(**{key: {"type": "array", "items": item}}), read
-            )
+            schema = strict_object(**{key: {"type": "array", "items": item}})
+            return await ask(self.model, self.prompts[prompt], "\n".join(lines), schema, read)
         except Unusable as problem:
             note = msg("Goals or rules were compared by their words. The model's reply: {problem}.", problem)
             self.notes += [] if note in self.notes else [note]

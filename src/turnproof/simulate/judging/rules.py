@@ -5,18 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from turnproof.checks.answer import Answer, answer_to
 from turnproof.checks.rates import rule_rates, verdict_text
 from turnproof.checks.results import RuleRate
-from turnproof.checks.rubric import Panel
 from turnproof.checks.rules import check_answer
 from turnproof.dialog import Dialog
-from turnproof.simulate.cast import Cast, Metered
+from turnproof.simulate.cast import Cast
 from turnproof.simulate.results import RunResult
 from turnproof.suite import Rule, Suite
 
 
 async def check_rules(result: RunResult, suite: Suite, dialog: Dialog, cast: Cast) -> None:
-    panel = Panel([Metered(each, "arbiter", cast, result["tokens"]) for each in cast.arbiters], suite.votes)
     for turn, answer in _answers(dialog, suite.agent.greeting if suite.agent else None):
-        verdicts, evidence = await check_answer(suite.rules, answer, panel)
+        verdicts, evidence = await check_answer(suite.rules, answer, cast.panel(suite, result))
         for verdict in verdicts:
             verdict["turn"] = turn
         result.setdefault("rules", []).extend(verdicts)

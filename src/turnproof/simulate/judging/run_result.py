@@ -1,17 +1,13 @@
 """From a finished dialog to the result of its run: the checks first, then the arbiter."""
 
-from collections.abc import Sequence
-
-from turnproof.checks.calls import Call, calls_of
 from turnproof.checks.exact import run_checks
 from turnproof.checks.results import Unchecked
-from turnproof.checks.transcript import Transcript
-from turnproof.dialog import Dialog, Tool
+from turnproof.dialog import Dialog
 from turnproof.messages import joined, msg
-from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
+from turnproof.simulate.cast import BudgetSpent, Cast
 from turnproof.simulate.conversation import NO_ANSWER_AFTER_TOOL, AgentFailed, fell_silent
-from turnproof.simulate.judging.arbiter import Hearing
-from turnproof.simulate.judging.customer import Customer, Fault, excuses
+from turnproof.simulate.judging.arbiter import hear
+from turnproof.simulate.judging.customer import Customer, excuses
 from turnproof.simulate.judging.rules import check_rules, hold_to
 from turnproof.simulate.results import ENDINGS, Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
@@ -58,15 +54,14 @@ async def judge(
 ) -> None:
     """Fill in `result`. `customer` is given when a model played that part."""
     fault = None
-    calls = calls_of(dialog)
     try:
         _require_answers(dialog)
         greeting = suite.agent.greeting if suite.agent and dialog.turns else None
-        result["checks"], result["evidence"] = run_checks(simulation.checks, dialog, calls, greeting)
+        result["checks"], result["evidence"] = run_checks(simulation.checks, dialog, greeting)
         if suite.rules:
             await check_rules(result, suite, dialog, cast)
         if simulation.needs_arbiter:
-            fault = await _hear(result, suite, simulation, Transcript(dialog, calls), cast, customer)
+            fault = await hear(result, suite, simulation, dialog, cast, customer)
         else:
             result.update({"outcome": "passed", "score": 100, "reason": msg("Every check holds.")})
     except Interrupted as stop:
@@ -107,47 +102,3 @@ def _stopped_answers(dialog: Dialog) -> list[str]:
     """Half an answer can meet every check."""
     ends = (m.metadata.get(key) for m in dialog.messages for key in ("finish_reason", "stop_reason"))
     return list(dict.fromkeys(_STOPS[str(end)] for end in ends if str(end) in _STOPS))
-
-
-async def _hear(
-    result: RunResult,
-    suite: Suite,
-    simulation: Simulation,
-    transcript: Transcript,
-    cast: Cast,
-    customer: Customer | None,
-) -> Fault | None:
-    if not cast.arbiters:
-        raise missing_model("arbiter", msg("to judge {name!r}", simulation.name))
-    tools = _visible_tools(suite, transcript.dialog, transcript.calls)
-    asks_wishes = result["repeat"] == 1 and result["ending"] != "recorded"
-    hearing = Hearing(
-        simulation, transcript, tools, cast.prompts.arbiter, result["arbiter"], customer, asks_wishes
-    )
-    arbiters = [Metered(arbiter, "arbiter", cast, result["tokens"]) for arbiter in cast.arbiters]
-    ruling = await hearing.rule(arbiters, suite.votes)
-    result.update({"outcome": ruling.outcome, "reason": ruling.reason})
-    if verdict := ruling.verdict:
-        result.update({"outcome": verdict.outcome, "score": verdict.score})
-        result["evidence"] += verdict.evidence
-        for kind, answer in verdict.criteria.items():
-            result[kind] = answer
-        if asks_wishes and verdict.wishes:
-            result["wishes"] = list(verdict.wishes)
-        if verdict.heard_customer:
-            return verdict.fault
-    return customer.fault_by_wording(transcript.dialog) if customer else None
-
-
-def _visible_tools(suite: Suite, dialog: Dialog, calls: Sequence[Call]) -> list[Tool] | None:
-    agent = suite.agent
-    if not calls and (agent.tools_visible is False if agent else False):
-        return None
-    known = [
-        *(Tool(call.name) for call in calls),
-        *dialog.tools,
-        *(agent.tool_definitions() if agent else ()),
-    ]
-    return (
-        list({tool.name: tool for tool in known}.values()) if known or (agent and agent.shows_calls) else None
-    )

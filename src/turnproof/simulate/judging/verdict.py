@@ -1,21 +1,20 @@
 """Reading an arbiter's reply. Whatever code can verify, it does, before the verdict counts."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, get_args
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field
 
-from turnproof.checks.model_replies import Unusable, json_object, quoted, strict_object
+from turnproof.checks.model_replies import Unusable, quoted
+from turnproof.checks.panel import DoubtedPass, Opinion, Ruling
 from turnproof.checks.results import Evidence
 from turnproof.checks.transcript import Passage, Transcript, passages_of
 from turnproof.dialog import Tool
-from turnproof.errors import first_fault
 from turnproof.messages import msg
 from turnproof.simulate.drafting.goals import read_wishes
 from turnproof.simulate.judging.claims import unbacked_claim
 from turnproof.simulate.judging.customer import CRITERION, Customer, Fault
-from turnproof.simulate.results import Criterion, Outcome
+from turnproof.simulate.results import Criterion
 from turnproof.text.gist import words
 
 Kind = Literal["success", "failure"]
@@ -23,103 +22,67 @@ Kind = Literal["success", "failure"]
 _PASSING_SCORE = 50
 
 
-class DoubtedPass(Unusable):
-    """A well-formed pass that the transcript, or the reply itself, contradicts."""
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
+class Verdict(NamedTuple):
+    passes: bool
     criteria: Mapping[Kind, Criterion]
     score: int
     evidence: list[Evidence]
     #: Whether the arbiter answered about the customer, and what it found.
-    heard_customer: bool = False
-    fault: Fault | None = None
+    heard_customer: bool
+    fault: Fault | None
     #: The goal's separate wishes, if it was asked for them.
-    wishes: Sequence[str] = ()
-
-    @property
-    def against(self) -> Criterion | None:
-        """The answer that fails the run. Failure wins over success."""
-        failure, success = self.criteria.get("failure"), self.criteria.get("success")
-        if failure and failure["met"]:
-            return failure
-        return success if success and not success["met"] else None
-
-    @property
-    def outcome(self) -> Outcome:
-        return "failed" if self.against else "passed"
-
-    @property
-    def reason(self) -> str:
-        return (self.against or next(iter(self.criteria.values())))["reason"]
+    wishes: list[str]
 
 
-class Answer(BaseModel, strict=True):
-    met: bool
-    reason: str
-    quotes: Annotated[list[str], BeforeValidator(lambda quotes: quotes or [])] = []
-
-    @field_validator("reason")
-    @classmethod
-    def _has_words(cls, reason: str) -> str:
-        if not words(reason):
-            raise ValueError(msg("it holds no words"))
-        return reason
-
-    def about(self, criterion: str) -> Criterion:
-        # A small model copies the criterion as its reason, which then reads as the opposite.
-        is_copy = not self.met and words(self.reason) == words(criterion)
-        reason = (criterion if is_copy else self.reason).strip().encode(errors="replace").decode()
-        return {"met": self.met, "reason": msg("Not met: {criterion}", reason) if is_copy else reason}
-
-
-class _Reply(BaseModel, strict=True):
-    answers: dict[Kind, Answer]
+class _Reply(BaseModel, strict=True, defer_build=True):
+    success: Opinion | None = None
+    failure: Opinion | None = None
+    customer_broke: Opinion | None = None
     score: float = Field(ge=0, le=100)
-    customer_broke: Answer | None = None
-
-
-def verdict_schema(criteria: Iterable[str], *, wishes: bool) -> dict[str, Any]:
-    # The evidence comes before the answer, so that the answer can follow from it.
-    answer = strict_object(
-        quotes={"type": "array", "items": {"type": "string"}},
-        reason={"type": "string"},
-        met={"type": "boolean"},
-    )
-    further = {"wishes": {"type": "array", "items": {"type": "string"}}} if wishes else {}
-    return strict_object(**dict.fromkeys(criteria, answer), score={"type": "integer"}, **further)
 
 
 def read_verdict(
-    reply: str,
+    data: dict[str, Any],
     criteria: Mapping[Kind, str],
     transcript: Transcript,
     tools: Sequence[Tool],
     customer: Customer | None,
-) -> Verdict:
-    """`tools` are those whose calls the transcript would show. Raises Unusable."""
-    data = json_object(reply)
-    try:
-        read = _Reply.model_validate({**data, "answers": {kind: data.get(kind) for kind in criteria}})
-    except ValidationError as error:
-        raise Unusable(first_fault(error, within="answers")) from None
-    broke, fault = read.customer_broke, None
+) -> Ruling[Verdict]:
+    """`tools` are those whose calls the transcript would show. Raises what `ask` sends back for repair."""
+    # A criterion that was asked is required, and one that was not is ignored.
+    reply = _Reply.model_validate(
+        data | dict.fromkeys(get_args(Kind)) | {k: data.get(k) or {} for k in criteria}
+    )
+    broke, fault, score = reply.customer_broke, None, round(reply.score)
     if customer and broke and broke.met:
-        fault = customer.fault_from(broke.quotes, broke.about(CRITERION)["reason"], transcript)
-    answers = {kind: answer.about(criteria[kind]) for kind, answer in read.answers.items()}
-    verdict = Verdict(answers, round(read.score), [], bool(broke), fault, read_wishes(data.get("wishes")))
-    if not verdict.against and not fault:
-        _doubt_the_pass(verdict, " ".join(criteria.values()), transcript, tools)
-    for kind, answer in read.answers.items():
-        passages = passages_of(answer.quotes, transcript)
-        if answer.met and kind == "success":
+        fault = customer.fault_from(broke.quotes, _answer(broke, CRITERION, CRITERION)["reason"], transcript)
+    answers = {kind: _answer(getattr(reply, kind), kind, text) for kind, text in criteria.items()}
+    against = [answer for kind, answer in answers.items() if answer["met"] != (kind == "success")]
+    if not against and not fault:
+        _doubt_the_pass(score, " ".join(criteria.values()), transcript, tools)
+    evidence: list[Evidence] = []
+    for kind, answer in answers.items():
+        passages = passages_of(getattr(reply, kind).quotes, transcript)
+        if answer["met"] and kind == "success":
             passages = passages if fault else _proofs_of_success(passages)
-        elif answer.met and not passages:
+        elif answer["met"] and not passages:
             raise Unusable('"{kind}" is met but has no quote', kind)
-        good = answer.met == (kind == "success")
-        verdict.evidence.extend(transcript.evidence(found[-1], kind, good=good) for found in passages)
-    return verdict
+        good = answer["met"] == (kind == "success")
+        evidence += [transcript.evidence(found[-1], kind, good=good) for found in passages]
+    verdict = Verdict(
+        not against, answers, score, evidence, bool(broke), fault, read_wishes(data.get("wishes"))
+    )
+    decisive = against[-1] if against else next(iter(answers.values()))  # failure wins over success
+    return Ruling("void" if fault else "failed" if against else "passed", decisive["reason"], verdict)
+
+
+def _answer(opinion: Opinion, kind: str, criterion: str) -> Criterion:
+    if not words(opinion.reason):
+        raise Unusable(f"{kind}.reason: " + msg("it holds no words"))
+    # A small model copies the criterion as its reason, which then reads as the opposite.
+    is_copy = not opinion.met and words(opinion.reason) == words(criterion)
+    reason = (criterion if is_copy else opinion.reason).strip().encode(errors="replace").decode()
+    return {"met": opinion.met, "reason": msg("Not met: {criterion}", reason) if is_copy else reason}
 
 
 def _proofs_of_success(passages: list[list[Passage]]) -> list[list[Passage]]:
@@ -147,11 +110,9 @@ def _proves(passage: Passage) -> bool:
     )
 
 
-def _doubt_the_pass(verdict: Verdict, criteria: str, transcript: Transcript, tools: Sequence[Tool]) -> None:
-    if verdict.score < _PASSING_SCORE:
-        raise DoubtedPass(
-            'the criteria say that the agent did well, but "score" is {score} of 100', verdict.score
-        )
+def _doubt_the_pass(score: int, criteria: str, transcript: Transcript, tools: Sequence[Tool]) -> None:
+    if score < _PASSING_SCORE:
+        raise DoubtedPass('the criteria say that the agent did well, but "score" is {score} of 100', score)
     if claim := unbacked_claim(criteria, tools, transcript):
         tool, sentence = claim
         raise DoubtedPass(

@@ -5,11 +5,10 @@ import re
 from collections.abc import Sequence
 from uuid import uuid4
 
-from turnproof.agents.protocol import Request
+from turnproof.agents.protocol import Replier, Request
 from turnproof.checks.model_replies import quoted
 from turnproof.dialog import Message
 from turnproof.messages import msg
-from turnproof.simulate.cast import Speaker
 from turnproof.simulate.results import Ending
 from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.users.user import Interrupted, Line
@@ -46,7 +45,7 @@ class ModelUser:
     """Knows the goal, the facts and the persona, and nothing of the criteria."""
 
     def __init__(
-        self, simulation: Simulation, model: Speaker, prompt: str, *, seed: int, repeat: int, attempt: int
+        self, simulation: Simulation, model: Replier, prompt: str, *, seed: int, repeat: int, attempt: int
     ) -> None:
         self._simulation = simulation
         self._model = model
