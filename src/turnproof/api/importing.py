@@ -1,10 +1,11 @@
 """From raw logs to a regression set."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from turnproof.api.inputs import Watched
+from turnproof.api.inputs import Watched, tracked
 from turnproof.api.options import keywords
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
@@ -12,13 +13,17 @@ from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.logs import numbered, read_log, write_dialogs
 from turnproof.logs.curation import selection
 from turnproof.logs.curation.conditions import Condition, matching
+from turnproof.logs.curation.summary import Coverage, called_tools
 from turnproof.logs.reading import with_unique_ids
 from turnproof.messages import msg
 from turnproof.options.common import Log, Overwriting, Wording
-from turnproof.options.importing import Choosing
+from turnproof.options.importing import Choosing, Redacting
+
+if TYPE_CHECKING:
+    from turnproof.logs.curation.personal.redaction import Redacted
 
 
-class ImportOptions(Choosing, Log, Overwriting, Wording, Watched):
+class ImportOptions(Choosing, Redacting, Log, Overwriting, Wording, Watched):
     #: The log to write. Without it none is written.
     out: str | Path | None = None
     since: str | None = None
@@ -34,6 +39,8 @@ class Imported:
     formats: list[str] = field(default_factory=list)
     #: What each step left out or changed, as sentences.
     notes: list[str] = field(default_factory=list)
+    #: With `pick`: for `tools`, `languages` and `topics`.
+    coverage: dict[str, Coverage] = field(default_factory=dict)
 
     def keep(self, dialogs: list[Dialog], step: str) -> None:
         if left_out := len(self.dialogs) - len(dialogs):
@@ -45,43 +52,74 @@ class Imported:
 def import_logs(files: str | Path | Sequence[str | Path], options: ImportOptions) -> Imported:
     """Read logs in any format as one, and choose among their dialogs. With `out`, write those there too."""
     paths = [Path(files)] if isinstance(files, str | Path) else list(map(Path, files))
+    if options.keep and not options.redact:
+        raise InputError("--keep names what --redact leaves alone. Add --redact, or choose with --where.")
     conditions = [Condition.read(text) for text in options.where]
     if options.out:
         refuse_to_overwrite(paths, [Path(options.out)])
         refuse_existing(Path(options.out), options.force)
     result = _read(paths, options)
+    _choose(result, conditions, options)
+    if options.redact:
+        redacted = _redacted(tracked(result.dialogs, msg("Redacting"), options.progress), options)
+        result.dialogs = redacted.dialogs
+        result.notes.append(redacted.summary)
+    if options.out:
+        write_dialogs(options.out, map(numbered, tracked(result.dialogs, msg("Writing"), options.progress)))
+    return result
+
+
+def _choose(result: Imported, conditions: Sequence[Condition], options: ImportOptions) -> None:
+    """Each step imports its own libraries, so that a plain conversion waits for none."""
+    whole = result.dialogs
     if options.since or options.until:
         dated = selection.between(result.dialogs, options.since, options.until, options.day_first)
         if not dated:
-            raise InputError("No dialog in {file} began in that range of dates.", ", ".join(map(str, paths)))
+            raise InputError("No dialog began in that range of dates.")
         result.keep(dated, msg("date"))
     if conditions:
-        result.keep(matching(result.dialogs, conditions, discreet=False), "--where")
+        result.keep(matching(result.dialogs, conditions, discreet=options.redact), "--where")
+    if options.dedupe:
+        from turnproof.logs.curation.duplicates import without_duplicates
+
+        dialogs = tracked(result.dialogs, msg("Looking for duplicates"), options.progress)
+        result.keep(list(without_duplicates(dialogs)), "--dedupe")
     if options.sample:
         result.keep(selection.sample(result.dialogs, options.sample, options.seed), "--sample")
     if not any(dialog.turns for dialog in result.dialogs):
         raise InputError("None of the chosen dialogs has a user message.")
-    if options.out:
-        write_dialogs(options.out, map(numbered, result.dialogs))
-    return result
+    if options.pick:
+        from turnproof.api.picking import pick_dialogs
+
+        def disguised(dialogs: list[Dialog]) -> list[Dialog]:
+            return _redacted(dialogs, options).dialogs if options.redact else dialogs
+
+        picked = pick_dialogs(result.dialogs, options.pick, options.seed, disguised, options.progress)
+        result.keep(picked.dialogs, "--pick")
+        tools = Coverage.of(called_tools(whole), called_tools(picked.dialogs))
+        result.coverage = {"tools": tools, "languages": picked.languages, "topics": picked.topics}
+        result.notes += picked.notes
+
+
+def _redacted(dialogs: Iterable[Dialog], options: ImportOptions) -> "Redacted":
+    from turnproof.logs.curation.personal.redaction import redact
+
+    return redact(dialogs, options.keep)
 
 
 def _read(paths: Sequence[Path], options: ImportOptions) -> Imported:
     if not paths:
         raise InputError("Give at least one log to import.")
     dialogs, formats, notes = [], [], []
-    with options.progress(len(paths), msg("Reading")) as advance:
-        for path in paths:
-            log = read_log(path, format=options.format, columns=options.columns, roles=options.roles)
-            if not any(dialog.turns for dialog in log.dialogs):
-                raise InputError(
-                    "{file}: no user messages found, read as {format}. Check --roles.", path, log.format
-                )
-            dialogs += log.dialogs
-            formats.append(log.format)
-            notes += [msg("{name}: {note}", path, note) for note in log.notes] if paths[1:] else log.notes
-            if advance:
-                advance()
+    for path in tracked(paths, msg("Reading"), options.progress):
+        log = read_log(path, format=options.format, columns=options.columns, roles=options.roles)
+        if not any(dialog.turns for dialog in log.dialogs):
+            raise InputError(
+                "{file}: no user messages found, read as {format}. Check --roles.", path, log.format
+            )
+        dialogs += log.dialogs
+        formats.append(log.format)
+        notes += [msg("{name}: {note}", path, note) for note in log.notes] if paths[1:] else log.notes
     if repeated := len(dialogs) - len({dialog.id for dialog in dialogs}):
         notes.append(
             msg("Ids that an earlier file has too, now ending in #2, #3 and so on: {count:,}", repeated)

@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
@@ -16,6 +16,7 @@ from turnproof.messages import msg
 from turnproof.options import Group
 from turnproof.options.common import Log, Output
 
+T = TypeVar("T")
 AnyDialog = Dialog | list[dict[str, Any]]
 #: A log's path, or dialogs that are already in memory.
 Dialogs = str | Path | Sequence[Dialog]
@@ -26,6 +27,14 @@ Progress = Callable[[int, str], AbstractContextManager[Advance]]
 
 def no_progress(_total: int, _label: str) -> AbstractContextManager[None]:
     return nullcontext()
+
+
+def tracked(items: Sequence[T], label: str, progress: Progress) -> Iterator[T]:
+    with progress(len(items), label) as advance:
+        for item in items:
+            yield item
+            if advance:
+                advance()
 
 
 class Watched(Group):

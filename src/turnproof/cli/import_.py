@@ -7,7 +7,7 @@ import typer
 
 from turnproof.cli.options import takes
 from turnproof.options.common import Log, Overwriting
-from turnproof.options.importing import Choosing
+from turnproof.options.importing import Choosing, Redacting
 
 DayFirst = Annotated[
     bool | None,
@@ -15,7 +15,7 @@ DayFirst = Annotated[
 ]
 
 
-@takes(Choosing, Log, Overwriting)
+@takes(Choosing, Redacting, Log, Overwriting)
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs in any supported formats.")],
     out: Annotated[
@@ -49,7 +49,8 @@ def command(
     lines += [
         tr("Wrote {dialogs} to {output}, from the {format} format.", summary.size(dialogs), out, formats)
     ]
-    lines += [f"  {one_line(line, 600)}" for line in (*summary.details(dialogs), *result.notes)]
+    details = *summary.details(dialogs), *result.notes, *summary.coverage_lines(result.coverage)
+    lines += [f"  {one_line(line, 600)}" for line in details]
     dialog, turn = summary.first_exchange(dialogs)
     lines += [tr("The first exchange, in dialog {id}:", one_line(dialog.id, 60))]
     lines += [

@@ -5,5 +5,12 @@ from turnproof.options import Group, Texts, option
 
 class Choosing(Group):
     where: Texts = option((), "Keep dialogs with such a field; also !=, <, <=, > and >=.", "FIELD=VALUE")
+    dedupe: bool = option(False, "Drop near-duplicates.")
     sample: int | None = option(None, "Keep N dialogs at random.", "N", ge=1)
+    pick: int | None = option(None, "Keep N dialogs that cover the topics, tools and languages.", "N", ge=1)
     seed: int = option(0, "The same seed gives the same dialogs.")
+
+
+class Redacting(Group):
+    redact: bool = option(False, "Replace personal data with stand-ins.")
+    keep: Texts = option((), "What --redact leaves as it is, such as your hotline.", "TEXT")

@@ -68,7 +68,7 @@ def between(
     ]
 
 
-def _shuffled(dialogs: Sequence[Dialog], seed: int) -> list[Dialog]:
+def shuffled(dialogs: Sequence[Dialog], seed: int) -> list[Dialog]:
     """By a hash of the id, so that neither the file's order nor Python's version changes the draw."""
     return sorted(dialogs, key=lambda dialog: hashlib.sha256(f"{seed}:{dialog.id}".encode()).digest())
 
@@ -79,7 +79,7 @@ def _in_file_order(chosen: Sequence[Dialog], dialogs: Sequence[Dialog]) -> list[
 
 
 def sample(dialogs: Sequence[Dialog], size: int, seed: int = 0) -> list[Dialog]:
-    return _in_file_order(_shuffled(dialogs, seed)[:size], dialogs)
+    return _in_file_order(shuffled(dialogs, seed)[:size], dialogs)
 
 
 def read_ratios(text: str) -> list[float]:
@@ -120,6 +120,6 @@ def split(
         dated = sorted(zip(_starts(dialogs, day_first), dialogs, strict=True), key=lambda pair: pair[0])
         ordered = [dialog for _, dialog in dated]
     else:
-        ordered = _shuffled(dialogs, seed)
+        ordered = shuffled(dialogs, seed)
     bounds = pairwise(accumulate(_sizes(len(dialogs), ratios), initial=0))
     return {part: _in_file_order(ordered[a:b], dialogs) for part, (a, b) in zip(PARTS, bounds, strict=True)}

@@ -1,10 +1,51 @@
 """What a log holds, in a few lines for the user."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 from turnproof.dialog import Dialog, Turn, calls_with_results
-from turnproof.messages import msg
+from turnproof.messages import joined, msg, recognised
+from turnproof.messages.terms import LANGUAGES
 from turnproof.wire.roles import SPEAKER
+
+_NAMED = 15
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Of a log's tools, languages or topics."""
+
+    covered: list[str]
+    missed: list[str]
+
+    @classmethod
+    def of(cls, in_log: Iterable[str], chosen: Iterable[str | None]) -> "Coverage":
+        names, held = dict.fromkeys(in_log), set(chosen)
+        return cls([name for name in names if name in held], [name for name in names if name not in held])
+
+
+def called_tools(dialogs: Iterable[Dialog]) -> tuple[str, ...]:
+    return tuple(sorted({call.name for dialog in dialogs for m in dialog.messages for call in m.tool_calls}))
+
+
+def coverage_lines(coverage: dict[str, Coverage]) -> list[str]:
+    titles = {"tools": msg("Tools"), "languages": msg("Languages"), "topics": msg("Topics")}
+    lines = []
+    for kind, each in coverage.items():
+        if total := len(each.covered) + len(each.missed):
+            counts = msg("{what} covered: {count} of {total}", titles[kind], len(each.covered), total)
+            lines += [counts + (" (" + _listed(each.covered) + ")" if each.covered else "")]
+            lines += (
+                [msg("{what} not covered: {names}", titles[kind], _listed(each.missed))]
+                if each.missed
+                else []
+            )
+    return lines
+
+
+def _listed(names: Sequence[str]) -> str:
+    some = joined(", ", (recognised(name, LANGUAGES) for name in names[:_NAMED]))
+    return msg("{names} and {count} more", some, len(names) - _NAMED) if names[_NAMED:] else some
 
 
 def size(dialogs: Sequence[Dialog]) -> str:
@@ -32,5 +73,5 @@ def details(dialogs: Sequence[Dialog]) -> list[str]:
 
 def first_exchange(dialogs: Sequence[Dialog]) -> tuple[Dialog, Turn]:
     """The first turn that has an answer, or else the first of all."""
-    turns = [(dialog, turn) for dialog in dialogs for turn in dialog.turns]
-    return next((each for each in turns if each[1].answer), turns[0])
+    answered = ((dialog, turn) for dialog in dialogs for turn in dialog.turns if turn.answer)
+    return next(answered, None) or next((dialog, dialog.turns[0]) for dialog in dialogs if dialog.turns)
