@@ -37,6 +37,7 @@ class Chat:
 
     setup: Setup
     conversation: Conversation
+    keeps_history: bool
     stored_id: int | None = None
     one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -53,9 +54,7 @@ async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: R
             raise Conflict("This chat has ended. Start a new one.")
     async with chats.hold((name, chat_id), lambda: _begin(site, setup)) as chat, chat.one_at_a_time:
         conversation = chat.conversation
-        if conversation.agent.keeps_history and any(
-            m.role == "assistant" and m.error for m in conversation.messages
-        ):
+        if chat.keeps_history and any(m.role == "assistant" and m.error for m in conversation.messages):
             raise Conflict("The agent may have acted on the message that failed. Start a new chat.")
         # The failure stands in the dialog, as the agent's message with an `error`.
         with suppress(Interrupted):
@@ -79,7 +78,7 @@ async def _begin(site: Site, setup: Setup) -> AsyncIterator[Chat]:
             on_change=lambda: asyncio.sleep(0),
             id=id_,
         )
-        yield Chat(setup, conversation)
+        yield Chat(setup, conversation, client.keeps_history)
 
 
 def _store(site: Site, chat: Chat, chat_id: str) -> Dialog:

@@ -28,7 +28,8 @@ async def hear(
     tools = _visible_tools(suite.agent, transcript)
     described: dict[Kind, str | None] = {"success": simulation.success, "failure": simulation.failure}
     criteria = {kind: text for kind, text in described.items() if text}
-    statements = {**criteria, **({CRITERION: customer.statement} if customer else {})}
+    statements = {str(kind): text for kind, text in criteria.items()}
+    statements |= {CRITERION: customer.statement} if customer else {}
     # Advice on the goal rides on this request, so that it costs none of its own.
     wishes = {"wishes": TEXTS} if result["repeat"] == 1 and result["ending"] != "recorded" else {}
 
