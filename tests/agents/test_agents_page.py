@@ -14,7 +14,7 @@ from turnproof.connection import Connection
 from turnproof.errors import InputError
 
 PAGE = (Path(__file__).parents[2] / "docs" / "agents.md").read_text(encoding="utf-8")
-ROWS = dict(re.findall(r"\| `(\w+)` \| `(\{endpoint.*?\})` \|", PAGE))
+ROWS = dict(re.findall(r"\| `([\w-]+)` \| `(\{endpoint.*?\})` \|", PAGE))
 TEXT = "You said: Hi"
 CARD = {"supportedInterfaces": [{"url": "/", "protocolBinding": "HTTP+JSON"}]}
 ANSWERS = {
@@ -23,6 +23,12 @@ ANSWERS = {
     "a2a": [Raw(CARD), Raw({"message": {"parts": [{"text": TEXT}]}})],
     "rasa": [Raw([{"text": TEXT}])],
     "dify": [events({"event": "message", "answer": TEXT}, {"event": "message_end"})],
+    "n8n": [Raw({"output": TEXT})],
+    "langserve": [Raw({"output": TEXT})],
+    "langgraph": [Raw({"messages": [{"type": "ai", "content": TEXT}]})],
+    "vercel": [events({"type": "text-delta", "delta": TEXT}, {"type": "finish"})],
+    "vercel-4": [Raw(f'0:"{TEXT}"\nd:{{}}\n')],
+    "ag-ui": [events({"type": "TEXT_MESSAGE_CONTENT", "delta": TEXT}, {"type": "RUN_FINISHED"})],
     "http": [Raw({"reply": TEXT})],
 }
 

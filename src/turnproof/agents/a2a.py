@@ -3,18 +3,20 @@
 import asyncio
 import uuid
 from dataclasses import dataclass
+from itertools import groupby, takewhile
 from urllib.parse import quote
 
 from yarl import URL
 
-from turnproof.agents.history import new_user_text
+from turnproof.agents.history import new_user_text, with_calls_closed
 from turnproof.agents.http_body import read_json
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.transport import Transport, with_path
 from turnproof.connection import Connection
-from turnproof.dialog import Message
+from turnproof.dialog import Message, after_tool_traffic, final_text
 from turnproof.messages import msg
 from turnproof.wire.chat import json_text
+from turnproof.wire.replies import from_chat
 from turnproof.wire.values import Json
 
 CARD_PATH = "/.well-known/agent-card.json"
@@ -22,6 +24,8 @@ _WAITS_FOR_USER = "TASK_STATE_INPUT_REQUIRED"
 # A rejected task is the agent's own refusal, which is an answer like any other.
 _ANSWERED = ("TASK_STATE_COMPLETED", "TASK_STATE_REJECTED", _WAITS_FOR_USER)
 _UNFINISHED = ("TASK_STATE_SUBMITTED", "TASK_STATE_WORKING")
+_UNKNOWN_METHOD = "-32601"
+_UPGRADE = msg("Upgrade the agent's A2A library, or describe its requests with the protocol http.")
 _FIRST_POLL, _LONGEST_POLL = 0.05, 1.0
 
 
@@ -66,6 +70,9 @@ class A2A:
                 interface, request, self._conversations.get(request.conversation_id, first)
             )
         except Failure as failure:
+            if _UNKNOWN_METHOD in str(failure):
+                problem = msg("the agent does not know the methods of A2A 1.0: {failure}", failure)
+                raise Failure(problem, Cause.FATAL, advice=_UPGRADE) from failure
             if not offering or failure.status not in (400, 404):
                 raise
         reply = await self._send(interface, request, _Conversation(None))
@@ -106,8 +113,8 @@ class A2A:
                 raise Failure(
                     msg("the unfinished task could not be fetched: {failure}", failure)
                 ) from failure
-        texts, self._conversations[request.conversation_id] = _read(result, conversation)
-        return Reply(tuple(Message("assistant", text) for text in texts if text))
+        messages, self._conversations[request.conversation_id] = _read(result, conversation)
+        return Reply(with_calls_closed(messages))
 
     async def _call(self, interface: _Interface, method: str, path: str, params: Json) -> Json:
         """`method` names the operation in JSON-RPC, and `path` in HTTP+JSON."""
@@ -136,31 +143,49 @@ def _interface_in(card: Json, endpoint: URL) -> _Interface:
     raise Failure(
         msg("the agent's card offers no A2A 1.0 interface over JSON-RPC or HTTP+JSON"),
         Cause.FATAL,
-        advice=msg("Upgrade the agent's A2A library, or describe its requests with the protocol http."),
+        advice=_UPGRADE,
     )
 
 
-def _read(result: Json, before: _Conversation) -> tuple[list[str], _Conversation]:
+def _read(result: Json, before: _Conversation) -> tuple[list[Message], _Conversation]:
     if "task" not in result:
         message = result["message"]
-        return [_text(message)], _Conversation(message.get("contextId") or before.context_id)
+        return _messages(message), _Conversation(message.get("contextId") or before.context_id)
     task = result["task"]
-    state, status_text = task["status"]["state"], _text(task["status"].get("message") or {})
+    state, status = task["status"]["state"], _messages(task["status"].get("message") or {})
     if state not in _ANSWERED:
+        status_text = final_text(status)
         raise Failure(msg("the task is in {state}", state) + (status_text and f": {status_text}"))
     artifacts = tuple(task.get("artifacts") or ())
-    texts = [_text(artifact) for artifact in artifacts if artifact not in before.artifacts]
-    if status_text not in texts:
-        texts.append(status_text)
-    if not any(texts):
-        texts = [_text(m) for m in (task.get("history") or ())[-1:] if m.get("role") == "ROLE_AGENT"]
+    shown = [m for artifact in artifacts if artifact not in before.artifacts for m in _messages(artifact)]
+    shown += [message for message in status if message not in shown]
+    turn = takewhile(lambda message: message.get("role") == "ROLE_AGENT", reversed(task.get("history") or ()))
+    history = [m for message in reversed(list(turn)) for m in _messages(message)]
+    traffic = [m for m in history if (m.tool_calls or m.role == "tool") and m not in shown]
+    messages = traffic + (shown or after_tool_traffic(history)[-1:])
     context_id = task.get("contextId") or before.context_id
     if state == _WAITS_FOR_USER:
-        return texts, _Conversation(context_id, task["id"], artifacts)
-    return texts, _Conversation(context_id)
+        return messages, _Conversation(context_id, task["id"], artifacts)
+    return messages, _Conversation(context_id)
 
 
-def _text(holder: Json) -> str:
+def _messages(holder: Json) -> list[Message]:
     """The parts of an artifact are often the pieces that it was streamed in, so nothing goes between them."""
-    parts = [json_text(p.get("text", p.get("data", ""))) for p in holder.get("parts") or ()]
-    return ("" if "artifactId" in holder else "\n").join(filter(None, parts))
+    messages = []
+    for kind, group in groupby(filter(_is_said_or_done, holder.get("parts") or ()), key=_adk_type):
+        parts = [part.get("text", part.get("data", "")) for part in group]
+        if kind:
+            messages += from_chat({"content": [{kind: part} for part in parts]})
+        elif text := ("" if "artifactId" in holder else "\n").join(filter(None, map(json_text, parts))):
+            messages.append(Message("assistant", text))
+    return messages
+
+
+def _adk_type(part: Json) -> str | None:
+    """Google's ADK says in a part's metadata that it is a thought, a call, a result or code."""
+    metadata = part.get("metadata") or {}
+    return "thought" if metadata.get("adk_thought") else metadata.get("adk_type")
+
+
+def _is_said_or_done(part: Json) -> bool:
+    return _adk_type(part) in (None, "function_call", "function_response")

@@ -8,12 +8,12 @@ from dataclasses import replace
 import orjson
 from aiohttp import ClientResponse
 
+from turnproof.agents.endings import is_cut_off
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
 from turnproof.agents.model_api import Choices, ModelApi, optional, schema_note
-from turnproof.agents.protocol import Cause, Failure, Reply, Request, Usage
+from turnproof.agents.protocol import Reply, Request, Usage
 from turnproof.dialog import Message
-from turnproof.messages import msg
 from turnproof.wire.chat import json_object, tool_schema
 from turnproof.wire.replies import from_chat
 from turnproof.wire.values import Json
@@ -26,7 +26,7 @@ _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
 class Anthropic(ModelApi):
-    addresses = r"^api\.anthropic\.com(/v1)?$|/v1/messages$"
+    addresses = r"^api\.anthropic\.com(/v1)?$|^[^/]+\.azure\.com/anthropic(/v1)?$|/v1/messages$"
     path = "/v1/messages"
     default_url = "https://api.anthropic.com"
     takes_seed = False
@@ -61,13 +61,11 @@ class Anthropic(ModelApi):
         body = await (_join_stream(response) if is_stream(response) else read_json(response))
         blocks, stop, usage = body["content"], body.get("stop_reason"), body.get("usage") or {}
         message, *results = from_chat({"content": blocks})
-        if stop in ("pause_turn", "refusal"):
-            raise Failure(msg("the model stopped without an answer ({stop})", stop), Cause.REJECTED)
         # Thinking blocks are signed, and must go back unchanged with the tool's result.
         return Reply(
             (replace(message, metadata={"_blocks": blocks}) if message.tool_calls else message, *results),
             Usage(sum(usage.get(name) or 0 for name in _INPUT_COUNTS), usage.get("output_tokens") or 0),
-            cut_off=stop in ("max_tokens", "model_context_window_exceeded"),
+            cut_off=is_cut_off(stop),
         )
 
 

@@ -33,7 +33,9 @@ class GigaChat(OpenAIChat):
     can_keep_history = False
 
     def set_up(self) -> None:
-        self._key = self.transport.key("GIGACHAT_CREDENTIALS", _HOSTS)
+        # A client certificate signs in by itself.
+        usual = () if self.connection.options.get("cert_file") else ("GIGACHAT_CREDENTIALS", _HOSTS)
+        self._key = self.transport.key(*usual)
         url = self.transport.url
         if given := self.connection.options.get("token_url"):
             self._token_url = parse_url(str(given), self.context.secrets)
@@ -83,6 +85,11 @@ class GigaChat(OpenAIChat):
             # If the clocks disagree, a 401 says when the token has expired.
             self._renew_at = time.time() + lifetime * 0.9 if lifetime > 0 else math.inf
             self._renewals += 1
+
+    def is_cut_off(self, finish: str | None) -> bool:
+        if finish == "error":
+            raise Failure(msg("the model called a function with invalid arguments"), Cause.REJECTED)
+        return super().is_cut_off(finish)
 
     def write(self, request: Request) -> tuple[Json, Choices]:
         messages = _messages(to_send(request.messages))

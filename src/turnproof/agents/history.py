@@ -64,6 +64,12 @@ def _unseen(messages: Sequence[Message]) -> list[Message]:
     return [message for message in messages if message.role != "assistant"]
 
 
+def with_calls_closed(reply: Sequence[Message]) -> tuple[Message, ...]:
+    """For a protocol with no place for a call's result: the tool loop leaves calls that a message follows."""
+    ends_in_traffic = any(message.tool_calls or message.role == "tool" for message in reply[-1:])
+    return (*reply, Message("assistant")) if ends_in_traffic else tuple(reply)
+
+
 def new_user_text(messages: Sequence[Message]) -> str:
     return "\n".join(message.content for message in _unseen(messages) if message.role == "user")
 

@@ -1,4 +1,4 @@
-"""Reads a response as JSON or as server-sent events, and never more than a limit."""
+"""Reads a response as JSON or as a stream of events, and never more than a limit."""
 
 import re
 from collections.abc import AsyncIterator
@@ -8,13 +8,18 @@ from typing import Any
 import aiohttp
 import orjson
 
-from turnproof.agents.http_errors import CHECK_URL, page_text, raise_if_error
+from turnproof.agents.http_errors import CHECK_URL, failure_in_body, page_text, raise_if_error
 from turnproof.agents.protocol import Cause, Failure
 from turnproof.messages import msg
+from turnproof.wire.values import first, unquoted
 
 MAX_BODY = 8 * 2**20
 #: A stream wraps each token in some hundred bytes.
 MAX_STREAM = 32 * 2**20
+
+BOM = b"\xef\xbb\xbf"
+#: A line of the Vercel AI SDK's stream up to version 4, such as `0:"Hello"`.
+AI_SDK_PART = re.compile(rb'[0-9a-k]:["{\[]')
 
 _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 
@@ -23,6 +28,8 @@ _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 class Event:
     name: str
     data: bytes
+    #: False for a line that stands by itself, outside the syntax of server-sent events.
+    is_data: bool = True
 
 
 def is_stream(response: aiohttp.ClientResponse) -> bool:
@@ -48,7 +55,7 @@ async def read_json(response: aiohttp.ClientResponse) -> Any:
 
 def parse_json(data: bytes) -> Any:
     try:
-        body = orjson.loads(data.removeprefix(b"\xef\xbb\xbf"))
+        body = orjson.loads(data.removeprefix(BOM))
     except orjson.JSONDecodeError:
         problem = msg("the answer is not valid JSON: {text}", page_text(data) or msg("an empty body"))
         raise Failure(problem, Cause.GARBLED, advice=CHECK_URL) from None
@@ -56,17 +63,40 @@ def parse_json(data: bytes) -> Any:
     return body
 
 
-async def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
+def raise_if_error_event(value: Any) -> None:
+    raise_if_error(value)
+    if isinstance(value, dict) and "error" in (value.get("type"), value.get("event")):
+        text = first(value, "errorText", "content")
+        raise failure_in_body({"error": text} if text else value)
+
+
+def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
+    return _events(_lines(response))
+
+
+def events_in(body: bytes) -> AsyncIterator[Event]:
+    async def lines() -> AsyncIterator[bytes]:
+        for line in (*body.splitlines(), b""):
+            yield line
+
+    return _events(lines())
+
+
+async def _events(lines: AsyncIterator[bytes]) -> AsyncIterator[Event]:
     name, data = "", list[bytes]()
-    async for line in _lines(response):
-        field, _, value = line.partition(b":")
+    async for line in lines:
+        field, _, value = line.removeprefix(BOM).partition(b":")
         if field == b"data":
             data.append(value.removeprefix(b" "))
         elif field == b"event":
             name = value.strip().decode(errors="replace")
-        elif not line:
-            if data:
-                yield Event(name, b"\n".join(data))
+        elif line.startswith((b"{", b"[", b'"')) or AI_SDK_PART.match(line):
+            yield Event("", line, is_data=False)
+        elif not line and (name or data):
+            if name == "error":
+                error = unquoted(b"\n".join(data).decode(errors="replace"))
+                raise failure_in_body(error if isinstance(error, dict) else {"error": error or name})
+            yield Event(name, b"\n".join(data))
             name, data = "", []
 
 

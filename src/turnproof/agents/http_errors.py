@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from turnproof.agents.error_details import SPEND_LIMIT, delay_in_body, further_details
 from turnproof.agents.protocol import Cause, Failure
 from turnproof.connection import public_url
 from turnproof.messages import msg
@@ -24,7 +25,7 @@ _GIVE_FINAL_URL = msg(
 
 _QUOTA = re.compile(
     r"insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|credit balance is too low"
-    r"|billing_error|provider_quota_exceeded"
+    r"|billing_error|provider_quota_exceeded|" + SPEND_LIMIT
 )
 _KEY = re.compile(r"invalid_api_key|authentication_error|api key not valid|(incorrect|invalid) api key")
 _MODEL = re.compile(
@@ -62,6 +63,7 @@ def failure_of_response(status: int, headers: Mapping[str, str], body: bytes) ->
     elif should_retry == "true" and cause in (Cause.REJECTED, Cause.MISDIRECTED):
         cause = Cause.TRANSIENT
     wait = _retry_after(headers)
+    wait = delay_in_body(body) if wait is None else wait
     pause = msg(" (retry after {wait:.0f} s)", wait) if wait and wait >= 1 else ""
     message = f"HTTP {status}" + pause + (text and f": {text}")
     return Failure(message, cause, advice=advice, wait=wait, status=status)
@@ -110,7 +112,7 @@ def _error_text(body: Any, depth: int = 0) -> str:
         return "; ".join(_error_text(item, depth + 1) for item in body[:10])
     if "loc" in body:
         return f"{'.'.join(map(str, body['loc'] or ()))}: {body.get('msg')}"
-    inner = (body.get(name) for name in ("error", "message", "detail"))
+    inner = (*map(body.get, ("error", "message", "detail")), *further_details(body))
     text = ": ".join(_error_text(item, depth + 1) for item in inner if item and item is not True)
     codes = dict.fromkeys(str(body[name]) for name in ("type", "code", "param") if body.get(name))
     codes.pop("error", None)

@@ -1,25 +1,44 @@
-"""Any HTTP service, described by a request template and paths into its answer. Rasa and Dify are presets."""
+"""Any HTTP service, described by a request template and paths into its answer."""
 
+import uuid
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any
 from urllib.parse import unquote
 
-from turnproof.agents import answer_paths
-from turnproof.agents.history import new_user_text, system_text, to_send
+from turnproof.agents import answer_paths, ui_messages
+from turnproof.agents.history import new_user_text, system_text, to_send, with_calls_closed
 from turnproof.agents.protocol import Context, Reply, Request
-from turnproof.agents.template import fill, fill_encoded, fill_parameters, merged, placeholders
-from turnproof.agents.transport import Transport, parse_url, with_path
+from turnproof.agents.template import fill, fill_encoded, fill_parameters, placeholders
+from turnproof.agents.transport import Transport
 from turnproof.connection import Connection
+from turnproof.dialog import Message
 from turnproof.errors import InputError
-from turnproof.wire.chat import to_chat
 from turnproof.wire.values import Json
 
-_IDS = {"conversation_id", "their_id"}
-_NAMES = {*_IDS, "message", "messages", "history", "system", "model", "temperature", "seed", "api_key"}
+_IDS = {"conversation_id", "their_id", "thread_id"}
+_NAMES = {
+    *_IDS,
+    "request_id",
+    "message",
+    "messages",
+    "history",
+    "system",
+    "model",
+    "temperature",
+    "seed",
+    "api_key",
+}
 
 
 class HttpService:
-    def __init__(self, connection: Connection, context: Context) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        context: Context,
+        write: Callable[[Sequence[Message]], Iterator[Json]] = ui_messages.openai,
+    ) -> None:
+        self._write = write
         options = connection.options
         self._transport = Transport(
             connection, context, options=("method", "body", "form", "query", *answer_paths.OPTIONS)
@@ -50,7 +69,8 @@ class HttpService:
         )
         self._their_ids: dict[str, Any] = {}
         sends_history = bool(self._used & {"messages", "history"})
-        self.keeps_history = connection.keeps_history or (bool(self._used & _IDS) and not sends_history)
+        self.sends_an_id = bool(self._used & _IDS)
+        self.keeps_history = connection.keeps_history or (self.sends_an_id and not sends_history)
 
     def _check(self, options: Json) -> None:
         if unknown := self._used - _NAMES:
@@ -65,7 +85,9 @@ class HttpService:
                 "in quotes, in the option body, form or query."
             )
         if placeholders([self._path, self._headers]) - _IDS:
-            raise InputError("A path or a header can hold only {{ conversation_id }} or {{ their_id }}.")
+            raise InputError(
+                "A path or a header can hold only {{ conversation_id }}, {{ thread_id }} or {{ their_id }}."
+            )
         if "their_id" in self._used and not options.get("their_id"):
             raise InputError(
                 "The request uses {{ their_id }}, so the option their_id must give the path to it."
@@ -88,19 +110,27 @@ class HttpService:
             form=fill_parameters(self._form, values) or None,
             headers={name: fill_encoded(value, values) for name, value in self._headers.items()},
         ) as response:
-            reply, their_id = await self._paths.read(response)
+            reply, their_id = await self._paths.read(response, _after_the_user(request.messages))
         if their_id:
             self._their_ids[request.conversation_id] = their_id
+        if "messages" not in self._used:
+            return replace(reply, messages=with_calls_closed(reply.messages))
         return reply
 
     def _values(self, request: Request) -> Json:
         history, new = to_send(request.messages), to_send(request.messages, only_new=True)
         earlier = history[: len(history) - sum(message.role == "user" for message in new)]
+        # A server that has threads would add the history to the one that it holds, so that gets a new thread.
+        thread = (
+            uuid.uuid5(uuid.NAMESPACE_URL, request.conversation_id) if self.keeps_history else uuid.uuid4()
+        )
         return {
             **self._fixed,
+            "thread_id": str(thread),
+            "request_id": str(uuid.uuid4()),
             "message": new_user_text(request.messages),
-            "messages": [to_chat(message) for message in (new if self.keeps_history else history)],
-            "history": [to_chat(message) for message in earlier],
+            "messages": list(self._write(new if self.keeps_history else history)),
+            "history": list(self._write(earlier)),
             "system": system_text(history),
             "conversation_id": request.conversation_id,
             "their_id": self._their_ids.get(request.conversation_id, ""),
@@ -109,55 +139,12 @@ class HttpService:
         }
 
 
+def _after_the_user(messages: Sequence[Message]) -> int:
+    return next((count for count, message in enumerate(reversed(messages)) if message.role == "user"), 0)
+
+
 def _mapping(options: Json, name: str) -> Json:
     value = options.get(name) or {}
     if not isinstance(value, dict):
         raise InputError("The option {name} must be a mapping of parameters' names to their values.", name)
     return value
-
-
-class _Preset(HttpService):
-    path: ClassVar[str]
-    options: ClassVar[Json]
-
-    def __init__(self, connection: Connection, context: Context) -> None:
-        url = parse_url(context.address, context.secrets)
-        # A channel of the team's own has another name before the same last word.
-        if url.name != self.path.rpartition("/")[2]:
-            url = with_path(url, self.path)
-        connection = connection.model_copy(update={"options": merged(self.options, connection.options)})
-        super().__init__(connection, replace(context, address=str(url)))
-
-
-class Rasa(_Preset):
-    path = "/webhooks/rest/webhook"
-    addresses = f"{path}$"
-    options: ClassVar[Json] = {
-        "body": {"sender": "{{ conversation_id }}", "message": "{{ message }}"},
-        "answer": "[*].text",
-    }
-
-
-class Dify(_Preset):
-    path = "/v1/chat-messages"
-    addresses = f"{path}$"
-    options: ClassVar[Json] = {
-        "body": {
-            "inputs": {},
-            "query": "{{ message }}",
-            "user": "{{ conversation_id }}",
-            "conversation_id": "{{ their_id }}",
-            # Agent apps refuse the blocking mode.
-            "response_mode": "streaming",
-            "auto_generate_name": False,
-        },
-        # Moderation replaces an answer, and newer agents repeat theirs whole in a closing `message`.
-        "answer": [
-            f"event == '{name}' && answer" for name in ("message_replace", "message", "agent_message")
-        ],
-        "their_id": "conversation_id",
-        "error": "event == 'error'",
-        "done": "event == 'message_end'",
-        "input_tokens": "metadata.usage.prompt_tokens",
-        "output_tokens": "metadata.usage.completion_tokens",
-    }

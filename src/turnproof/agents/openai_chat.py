@@ -1,15 +1,28 @@
 """OpenAI's Chat Completions, which most model servers and many agents speak."""
 
+import re
 from collections import defaultdict
+from dataclasses import replace
 from typing import ClassVar
 
 from aiohttp import ClientResponse
 
+from turnproof.agents.chat_quirks import QUIRKS, Quirk
+from turnproof.agents.endings import is_cut_off
 from turnproof.agents.history import to_send
-from turnproof.agents.http_body import cut_short, is_stream, parse_json, read_events, read_json
+from turnproof.agents.http_body import (
+    cut_short,
+    is_stream,
+    parse_json,
+    raise_if_error_event,
+    read_events,
+    read_json,
+)
 from turnproof.agents.http_errors import CHECK_URL, raise_if_error
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
-from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
+from turnproof.connection import Connection
+from turnproof.dialog import Message
 from turnproof.messages import msg
 from turnproof.wire.chat import json_text, to_chat, tool_to_chat
 from turnproof.wire.replies import from_chat, text_of
@@ -17,6 +30,7 @@ from turnproof.wire.values import Json
 
 OPENAI_URL = "https://api.openai.com/v1"
 OPENAI_KEY = ("OPENAI_API_KEY", r"(\w+\.)?api\.openai\.com")
+_MOST_REMEMBERED = 5000
 
 
 class OpenAIChat(ModelApi):
@@ -24,12 +38,44 @@ class OpenAIChat(ModelApi):
     default_url = OPENAI_URL
     options: ClassVar[tuple[str, ...]] = ("conversation_field",)
 
+    def __init__(self, connection: Connection, context: Context) -> None:
+        super().__init__(connection, context)
+        self._quirks: frozenset[Quirk] = frozenset()
+        #: A dialog holds no reasoning, so it is kept here for a server that wants it in later turns.
+        self._reasoning: dict[tuple[str, ...], str] = {}
+
     @property
     def _id_field(self) -> str:
         return str(self.connection.options.get("conversation_field", "conversation_id"))
 
     def set_up(self) -> None:
         self.transport.use_bearer(self.transport.key(*OPENAI_KEY))
+
+    async def reply(self, request: Request) -> Reply:
+        quirks = self._quirks
+        while True:
+            try:
+                reply = await super().reply(self._mended(request, quirks) if quirks else request)
+            except Failure as failure:
+                named = (
+                    q for q in QUIRKS if q not in quirks and re.search(q.complaint, str(failure).lower())
+                )
+                if self.keeps_history or failure.status not in (400, 422) or not (quirk := next(named, None)):
+                    raise
+                quirks |= {quirk}
+            else:
+                self._quirks |= quirks
+                return reply
+
+    def _mended(self, request: Request, quirks: frozenset[Quirk]) -> Request:
+        messages = []
+        for message in to_send(request.messages):
+            if (reasoning := self._reasoning.get(_identity(request, message))) is not None:
+                message = replace(message, metadata={**message.metadata, "reasoning_content": reasoning})
+            for quirk in QUIRKS:
+                message = quirk.mend(message) if quirk in quirks else message
+            messages.append(message)
+        return replace(request, messages=messages)
 
     def write(self, request: Request) -> tuple[Json, Choices]:
         history = to_send(request.messages, only_new=self.keeps_history)
@@ -65,14 +111,20 @@ class OpenAIChat(ModelApi):
             return Reply()
         choice = body["choices"][0]
         raise_if_error(choice)
-        finish = choice.get("finish_reason")
-        if finish in ("error", "insufficient_system_resource"):
-            raise Failure(msg("the server broke off the answer ({finish})", finish))
-        if finish == "content_filter":
-            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
-        return Reply(
-            tuple(from_chat(choice["message"])), usage_of(body.get("usage")), cut_off=finish == "length"
-        )
+        cut_off = self.is_cut_off(choice.get("finish_reason"))
+        messages = tuple(from_chat(choice["message"]))
+        if request.tools and (reasoning := choice["message"].get("reasoning_content")) is not None:
+            self._reasoning[_identity(request, messages[-1])] = reasoning
+            if len(self._reasoning) > _MOST_REMEMBERED:
+                del self._reasoning[next(iter(self._reasoning))]
+        return Reply(messages, usage_of(body.get("usage")), cut_off=cut_off)
+
+    def is_cut_off(self, finish: str | None) -> bool:
+        return is_cut_off(finish)
+
+
+def _identity(request: Request, message: Message) -> tuple[str, ...]:
+    return request.conversation_id, message.role, message.content, *(call.id for call in message.tool_calls)
 
 
 def with_note(messages: list[Json], note: str) -> list[Json]:
@@ -93,6 +145,7 @@ async def _join_stream(response: ClientResponse) -> Json:
         if not event.data.strip() or event.name == "ping":
             continue
         chunk = parse_json(event.data)
+        raise_if_error_event(chunk)
         body.update((name, value) for name, value in chunk.items() if value)
         for choice in (chunk.get("choices") or ())[:1]:
             raise_if_error(choice)
@@ -107,19 +160,31 @@ async def _join_stream(response: ClientResponse) -> Json:
 class _StreamedMessage:
     def __init__(self) -> None:
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
-        self._details: list[Json] = []
+        self._details: dict[object, Json] = {}
         self._calls: list[Json] = []
         self._by_index: dict[int | None, Json] = {}
 
     def add(self, delta: Json) -> None:
-        for name in ("content", "refusal", "reasoning_content", "functions_state_id"):
-            if delta.get(name):
+        for name in ("content", "refusal", "reasoning", "reasoning_content", "functions_state_id"):
+            if delta.get(name) is not None:
                 self._texts[name].append(text_of(delta[name]))
-        self._details += delta.get("reasoning_details") or ()
+        for fragment in delta.get("reasoning_details") or ():
+            self._add_detail(fragment)
         for fragment in delta.get("tool_calls") or ():
             self._add_call(fragment)
         if delta.get("function_call"):
             self._add_call({"function": delta["function_call"]})
+
+    def _add_detail(self, fragment: Json) -> None:
+        """A signature covers the whole text of its block, which comes in pieces under one index."""
+        is_whole = fragment.get("index") is None or fragment.get("type") == "reasoning.encrypted"
+        place = len(self._details) if is_whole else (fragment.get("type"), fragment["index"])
+        detail = self._details.setdefault(place, {})
+        for name, value in fragment.items():
+            if name in ("text", "summary"):
+                detail[name] = detail.get(name, "") + (value or "")
+            elif value or name not in detail:
+                detail[name] = value
 
     def _add_call(self, fragment: Json) -> None:
         call = self._by_index.get(fragment.get("index"))
@@ -138,4 +203,4 @@ class _StreamedMessage:
             {**c, "function": {"name": c["name"], "arguments": "".join(c["pieces"])}} for c in self._calls
         ]
         texts = {name: "".join(pieces) for name, pieces in self._texts.items()}
-        return {**texts, "tool_calls": calls, "reasoning_details": self._details}
+        return {**texts, "tool_calls": calls, "reasoning_details": list(self._details.values())}

@@ -4,17 +4,19 @@ from collections.abc import Iterator
 
 from aiohttp import ClientResponse
 
+from turnproof.agents.endings import is_response_cut_off
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
 from turnproof.agents.http_errors import failure_in_body
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
 from turnproof.agents.openai_chat import OPENAI_KEY, OPENAI_URL
-from turnproof.agents.protocol import Cause, Failure, Reply, Request, usage_of
+from turnproof.agents.protocol import Reply, Request, usage_of
 from turnproof.dialog import Message
-from turnproof.messages import msg
 from turnproof.wire.chat import function_of
 from turnproof.wire.replies import from_output
 from turnproof.wire.values import Json
+
+_PHASES = ("commentary", "final_answer")
 
 
 class OpenAIResponses(ModelApi):
@@ -51,16 +53,11 @@ class OpenAIResponses(ModelApi):
 
     async def read(self, response: ClientResponse, request: Request) -> Reply:
         body = await (_final_response(response) if is_stream(response) else read_json(response))
-        status = body.get("status") or "completed"
-        reason = (body.get("incomplete_details") or {}).get("reason")
-        if reason == "content_filter":
-            raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
-        if status not in ("completed", "incomplete"):
-            raise Failure(msg("the response's status is {status}", status))
+        cut_off = is_response_cut_off(body)
         messages = tuple(from_output(body["output"]))
         if self.keeps_history:
             self.their_ids[request.conversation_id] = body["id"]
-        return Reply(messages, usage_of(body.get("usage")), cut_off=status == "incomplete")
+        return Reply(messages, usage_of(body.get("usage")), cut_off=cut_off)
 
 
 def _items(message: Message) -> Iterator[Json]:
@@ -70,7 +67,9 @@ def _items(message: Message) -> Iterator[Json]:
         yield {"type": "function_call_output", "call_id": message.tool_call_id, "output": message.content}
     elif message.role != "system":
         if message.content or message.role == "user":
-            yield {"role": message.role, "content": message.content}
+            phase = message.metadata.get("phase")
+            marked = {"phase": phase} if message.role == "assistant" and phase in _PHASES else {}
+            yield {"role": message.role, "content": message.content, **marked}
         for call in message.tool_calls:
             yield {
                 "type": "function_call",

@@ -11,6 +11,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
+from turnproof.agents.endings import ending_of, is_cut_off, is_response_cut_off
 from turnproof.agents.history import to_send
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
 from turnproof.blocking import in_background
@@ -26,6 +27,7 @@ _OFFERED = ("tools", "conversation_id", "model", "temperature", "seed", "max_tok
 _ATTRIBUTES = (
     *("choices", "usage", "prompt_tokens", "completion_tokens", "message", "messages"),
     *("role", "type", "content", "text", "tool_calls", "tool_call_id", "id", "function", "name", "arguments"),
+    *("finish_reason", "stop_reason"),
 )
 _AGENT_ROLES = ("assistant", "tool", "function")
 # LangChain messages have a `type` in place of a role.
@@ -168,17 +170,16 @@ def _read(result: Any) -> Reply:
     if result is None:
         return Reply()
     if not isinstance(result, dict):
-        return Reply(_messages(result))
+        last = result[-1] if isinstance(result, list) and result else None
+        return Reply(_messages(result), cut_off=is_cut_off(ending_of(last)))
     if result.get("object") == "response":
-        cut_off = result.get("status") == "incomplete"
+        cut_off = is_response_cut_off(result)
         return Reply(tuple(from_output(result["output"])), usage_of(result.get("usage")), cut_off=cut_off)
     choice = result["choices"][0] if "choices" in result else result
-    if choice.get("finish_reason") == "content_filter":
-        return Reply(error=msg("the server's content filter withheld the answer"))
     written = choice.get("messages") or choice.get("message") or choice
-    return Reply(
-        _messages(written), usage_of(result.get("usage")), cut_off=choice.get("finish_reason") == "length"
-    )
+    last = written[-1] if isinstance(written, list) else written
+    cut_off = is_cut_off(ending_of(choice) or ending_of(last))
+    return Reply(_messages(written), usage_of(result.get("usage")), cut_off=cut_off)
 
 
 def _messages(written: Any) -> tuple[Message, ...]:

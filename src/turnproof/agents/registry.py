@@ -35,8 +35,7 @@ def resolve(connection: Connection) -> tuple[str, str]:
             "Unknown protocol {chosen!r}. Choose from: {names}.", chosen, ", ".join(protocol_names())
         )
     if _URL.match(endpoint):
-        place = _URL.sub("", endpoint, count=1).partition("?")[0].rstrip("/").lower()
-        return chosen or _recognised(place), endpoint
+        return chosen or _recognised(place_of(endpoint)), endpoint
     name, colon, address = endpoint.partition(":")
     if colon and name in _registered():
         if chosen not in (None, name):
@@ -51,6 +50,11 @@ def resolve(connection: Connection) -> tuple[str, str]:
         "Give a URL that starts with http:// or https://, python:module:callable, demo:v1 or demo:v2.",
         public_url("//" + endpoint)[2:],
     )
+
+
+def place_of(url: str) -> str:
+    """The form of a URL in which `addresses` are searched."""
+    return _URL.sub("", url, count=1).partition("?")[0].rstrip("/").lower()
 
 
 def _recognised(place: str) -> str:

@@ -1,13 +1,14 @@
 """The HTTP side of every network protocol: addresses, headers, proxies, TLS and connection errors."""
 
 import errno
+import ipaddress
 import os
 import re
 import ssl
 import urllib.request
 from base64 import b64encode
 from collections.abc import AsyncIterator, Collection, Mapping
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import aiohttp
@@ -28,6 +29,7 @@ TEST_HEADER = "X-Turnproof-Test"
 CONNECT_TIMEOUT = 8.0
 # Below the five seconds after which uvicorn and Node close an idle connection, perhaps under a request.
 _KEEP_ALIVE = 4.0
+_TLS_OPTIONS = ("ca_file", "cert_file", "key_file", "key_password_env")
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 
 
@@ -68,7 +70,7 @@ class Transport:
         options: Collection[str] = (),
         default_url: str = "",
     ) -> None:
-        known = {"ca_file", "proxy", *options}
+        known = {*_TLS_OPTIONS, "proxy", *options}
         if unknown := connection.options.keys() - known:
             raise InputError(
                 "Unknown option {unknown!r}. This protocol's options are: {names}.",
@@ -90,7 +92,7 @@ class Transport:
         self._proxies: dict[tuple[str, str], URL | None] = {}
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
-                limit=0, ssl=_trust(connection.options.get("ca_file")), keepalive_timeout=_KEEP_ALIVE
+                limit=0, ssl=_tls(connection.options, context.secrets), keepalive_timeout=_KEEP_ALIVE
             ),
             # Cookies would carry one dialog's session into the next.
             cookie_jar=aiohttp.DummyCookieJar(),
@@ -176,7 +178,7 @@ def _system_proxy(url: URL) -> str | None:
     """aiohttp's own `trust_env` looks this up for every request, and sends ~/.netrc passwords too."""
     proxies = urllib.request.getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
-    if not address or urllib.request.proxy_bypass(url.raw_authority):
+    if not address or urllib.request.proxy_bypass(url.raw_authority) or _in_range(url, proxies.get("no", "")):
         return None
     if address.lower().startswith("socks"):
         raise InputError(
@@ -187,15 +189,36 @@ def _system_proxy(url: URL) -> str | None:
     return address if "://" in address else f"http://{address}"
 
 
-def _trust(ca_file: Any) -> ssl.SSLContext | bool:
-    if not ca_file:
+def _in_range(url: URL, no_proxy: str) -> bool:
+    """curl and requests take CIDR ranges in NO_PROXY; urllib does not."""
+    for entry in no_proxy.split(","):
+        with suppress(ValueError):
+            if ipaddress.ip_address(url.host or "") in ipaddress.ip_network(entry.strip(), strict=False):
+                return True
+    return False
+
+
+def _tls(options: Mapping[str, Any], secrets: Secrets) -> ssl.SSLContext | bool:
+    ca_file, cert_file, key_file, variable = (str(options.get(name) or "") for name in _TLS_OPTIONS)
+    if not (ca_file or cert_file or key_file):
         return True
     context = ssl.create_default_context()
     try:
-        context.load_verify_locations(str(ca_file))
+        if ca_file:
+            context.load_verify_locations(ca_file)
     except OSError as error:
         raise InputError(
             "ca_file: {ca_file} is not a readable file of PEM certificates: {error}", ca_file, error
+        ) from error
+    try:
+        if cert_file or key_file:
+            # With no password at all, OpenSSL would ask for one at the terminal.
+            context.load_cert_chain(cert_file, key_file or None, variable and secrets.require(variable))
+    except OSError as error:
+        raise InputError(
+            "The client certificate cannot be loaded: {error}. cert_file and key_file name its PEM files, "
+            "and key_password_env the variable that holds the key's password.",
+            error,
         ) from error
     return context
 

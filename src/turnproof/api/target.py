@@ -166,6 +166,8 @@ def _protocol_option(line: str) -> tuple[str, Any]:
     try:
         return name.strip(), orjson.loads(value) if value.startswith(("{", "[")) else value
     except ValueError as error:
+        if not value.lstrip("[ ").startswith(("{", '"')):  # a path such as [0].output
+            return name.strip(), value
         raise InputError("--option {name}: the value is not valid JSON: {error}", name, error) from None
 
 

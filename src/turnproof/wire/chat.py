@@ -19,7 +19,7 @@ def to_chat(message: Message) -> Json:
         written["tool_calls"] = [
             call_to_json(c) | extra for c, extra in zip(message.tool_calls, extras, strict=True)
         ]
-        written.update(message.metadata.get("_reasoning_fields", ()))
+    written.update(message.metadata.get("_reasoning_fields", ()))
     return written
 
 

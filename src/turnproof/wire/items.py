@@ -7,6 +7,7 @@ from typing import Any
 
 from turnproof.dialog import Message, without_commentary
 from turnproof.messages import msg
+from turnproof.wire.hosted_calls import with_results_apart
 from turnproof.wire.messages import read_message
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import kind_of
@@ -43,7 +44,7 @@ def is_item(value: Any) -> bool:
 
 def read_items(items: list[Any], source: Origin, default_role: str | None = None) -> list[Message]:
     messages: list[Message] = []
-    for item in items:
+    for item in with_results_apart(items):
         record = _as_record(_unwrapped(as_object(item, msg("a message"))), default_role, source)
         if record is None:
             continue
@@ -100,7 +101,7 @@ def _lone_part(record: Json) -> Json | None:
 
 def _as_record(record: Json, default_role: str | None, source: Origin) -> Json | None:
     """The same message with the native fields' names."""
-    role = _role(record)
+    role = None if record.get("type") == "reasoning" else _role(record)  # LiteLLM gives reasoning a role
     if role is None and (part := _lone_part(record)):
         if kind_of(part) in ("call", "result"):
             return {"role": "assistant", "content": [part]}

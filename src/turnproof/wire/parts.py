@@ -121,6 +121,7 @@ def _is_result_part(value: Any) -> bool:
     if set(value) in ({"text"}, {"json"}):
         return True
     fields = {"type", "text", "source", "image_url", "detail", "cache_control", "citations", "annotations"}
+    fields |= {"file_id", "file_url", "file_data", "filename"}
     return "type" in value and all(value[name] is None for name in value.keys() - fields) and is_part(value)
 
 

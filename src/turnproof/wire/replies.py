@@ -6,14 +6,15 @@ from itertools import groupby
 from typing import Any
 
 from turnproof.dialog import Message
+from turnproof.wire.hosted_calls import with_results_apart
 from turnproof.wire.items import read_items
 from turnproof.wire.messages import read_message
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import kind_of, read_content
 from turnproof.wire.values import Json, Malformed, shown
 
-# DeepSeek, OpenRouter and GigaChat want these back with a call, to go on from its result.
-_REASONING_FIELDS = ("reasoning_content", "reasoning_details", "functions_state_id")
+# vLLM, DeepSeek, OpenRouter and GigaChat want these back with a call, to go on from its result.
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "functions_state_id")
 # A reply must not set a log's own fields, such as `scored`.
 _FIELDS = ("content", "refusal", "tool_calls", "function_call")
 
@@ -32,7 +33,7 @@ def from_chat(written: Json) -> list[Message]:
     messages = read_message({"role": "assistant"} | {n: written.get(n) for n in _FIELDS}, Origin("reply"))
     calls = written.get("tool_calls") or ()
     private = {
-        "_reasoning_fields": {name: written[name] for name in _REASONING_FIELDS if written.get(name)},
+        "_reasoning_fields": {n: written[n] for n in _REASONING_FIELDS if written.get(n) not in (None, [])},
         "_call_extras": [{k: v for k, v in call.items() if k == "extra_content" and v} for call in calls],
     }
     return [_ready_to_send_back(m, private) if m.tool_calls else m for m in messages]
@@ -44,9 +45,20 @@ def _ready_to_send_back(message: Message, private: Json) -> Message:
     return replace(message, tool_calls=calls, metadata=private)
 
 
+def from_conversation(written: list[Any], echoed: int) -> list[Message]:
+    """The new part of a whole conversation: all after the user's last message and the `echoed` behind it."""
+    messages = read_items(written, Origin("reply"), "assistant")
+    start = max((i + 1 + echoed for i, message in enumerate(messages) if message.role == "user"), default=0)
+    return [
+        Message(m.role, m.content, None, m.tool_calls, m.tool_call_id, m.name, error=m.error)
+        for m in messages[start:]
+        if m.role != "system" and (m.content or m.tool_calls or m.role == "tool")
+    ]
+
+
 def from_output(output: Sequence[Json]) -> Iterator[Message]:
     """A Responses output. An agent that runs its own tools lists their results too."""
-    for are_results, group in groupby(output, key=lambda item: kind_of(item) == "result"):
+    for are_results, group in groupby(with_results_apart(output), key=lambda item: kind_of(item) == "result"):
         items = list(group)
         messages = read_items(items, Origin("reply"), "assistant")
         if are_results:
@@ -56,5 +68,7 @@ def from_output(output: Sequence[Json]) -> Iterator[Message]:
         calls = tuple(call for message in messages for call in message.tool_calls)
         # Nothing is stored on the server, so reasoning can go back only if it came whole.
         whole = [i.get("encrypted_content") or i.get("content") for i in items if i["type"] == "reasoning"]
-        private = {"_output": items} if calls and whole and all(whole) else {}
-        yield Message("assistant", text, tool_calls=calls, metadata=private)
+        metadata: Json = {"_output": items} if calls and whole and all(whole) else {}
+        if phases := [m.metadata["phase"] for m in messages if m.metadata.get("phase")]:
+            metadata["phase"] = phases[-1]
+        yield Message("assistant", text, tool_calls=calls, metadata=metadata)

@@ -1,0 +1,48 @@
+"""Why a model stopped, in every vendor's words, and what that means for its answer."""
+
+from typing import Any
+
+from turnproof.agents.protocol import Cause, Failure
+from turnproof.messages import msg
+from turnproof.wire.values import Json, first
+
+_AT_LIMIT = ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
+_FILTERED = (
+    "content_filter",
+    "content-filter",
+    "content_filtered",
+    "guardrail_intervened",
+    "blacklist",
+    "safety",
+)
+_WITHDRAWN = ("refusal", "pause_turn", "schema_enforcement_failed")
+_BROKEN = ("error", "abort", "aborted", "insufficient_system_resource", "server_timeout")
+_FIELDS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+
+
+def ending_of(value: Any) -> Any:
+    """The reason in a completion, a choice or a message, where the API is not known. LangChain nests it."""
+    if not isinstance(value, dict):
+        return None
+    nested = value.get("choices") or [value.get("response_metadata")]
+    return first(value, *_FIELDS) or (ending_of(nested[0]) if isinstance(nested, list) else None)
+
+
+def is_cut_off(ending: Any) -> bool:
+    """Whether the answer stopped at a token limit. Fails if it is no answer, whatever text came before."""
+    reason = str(ending).lower()
+    if reason in _FILTERED:
+        raise Failure(msg("the server's content filter withheld the answer"), Cause.REJECTED)
+    if reason in _WITHDRAWN:
+        raise Failure(msg("the model stopped without an answer ({stop})", reason), Cause.REJECTED)
+    if reason in _BROKEN:
+        raise Failure(msg("the server broke off the answer ({finish})", reason))
+    return reason in _AT_LIMIT
+
+
+def is_response_cut_off(response: Json) -> bool:
+    """The same for the Responses API, which has a status beside the reason."""
+    status = response.get("status") or "completed"
+    if status not in ("completed", "incomplete"):
+        raise Failure(msg("the response's status is {status}", status))
+    return is_cut_off((response.get("incomplete_details") or {}).get("reason")) or status == "incomplete"

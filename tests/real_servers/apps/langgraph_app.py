@@ -1,0 +1,3 @@
+from langchain_shop import agent
+
+graph = agent()
