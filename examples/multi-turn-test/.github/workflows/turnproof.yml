@@ -41,7 +41,7 @@ jobs:
 
       - name: Restore the models
         id: restored
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: ~/.cache/huggingface/hub
           key: turnproof-models-
@@ -70,7 +70,7 @@ jobs:
 
       - name: Publish the reports and junit.xml
         if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: turnproof-report
           path: ${{ env.REPORTS }}
@@ -86,7 +86,7 @@ jobs:
 
       - name: Cache the models
         if: always() && steps.downloaded.outputs.key && steps.downloaded.outputs.key != steps.restored.outputs.cache-matched-key
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: ~/.cache/huggingface/hub
           key: ${{ steps.downloaded.outputs.key }}
