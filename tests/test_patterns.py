@@ -38,7 +38,7 @@ def capped():
 
 
 @pytest.mark.parametrize(
-    ("pattern", "code", "said"), [(r"(\w+\s?)+#\d+", 1, "3 days"), (ENDLESS, 3, "takes too long")]
+    ("pattern", "code", "said"), [(r"(\w+\s?)+#\d+", 1, "3 days"), (ENDLESS, 2, "takes too long")]
 )
 def test_a_pattern_that_backtracks_ends_the_comparison_and_passes_nothing(tmp_path, pattern, code, said):
     text = "Your order has been shipped and will arrive at your door within {} days " + BAIT + " #"

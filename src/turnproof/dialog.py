@@ -7,6 +7,8 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal
 
+from turnproof.messages.printable import printable
+
 Role = Literal["system", "user", "assistant", "tool"]
 #: What a call does to the world: changes it, looks at it, or neither, as thinking and arithmetic.
 Effect = Literal["read", "write", "none"]
@@ -145,6 +147,9 @@ class Dialog:
     messages: tuple[Message, ...] = field(repr=False)
     tools: tuple[Tool, ...] = field(default=(), repr=False)
     metadata: Mapping[str, Any] = field(default_factory=lambda: _NOTHING, repr=False)
+
+    def __repr__(self) -> str:
+        return printable(f"Dialog(id={self.id!r})")  # a failed test prints it
 
     @cached_property
     def turns(self) -> tuple[Turn, ...]:

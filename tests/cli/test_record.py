@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.llm_server import Fault, LLMServer, echo, error, last_user, tool_call
 from tests.support.replays import read_rows, rows, write_log, write_rows
+from turnproof import record as turnproof_record
 
 
 @pytest.fixture
@@ -84,3 +85,55 @@ def test_the_journal_of_a_run_that_wrote_nothing_does_not_unlock_a_reference(tur
         before = write_log(tmp_path / "gt.jsonl").read_bytes()
         server.handler = echo
         assert (turnproof(*record, "--resume")[0], (tmp_path / "gt.jsonl").read_bytes()) == (2, before)
+
+
+@pytest.mark.parametrize("answered", [1, 3], ids=["an answer fails", "a sample fails"])
+def test_an_unfinished_recording_replaces_no_file_until_it_is_complete(
+    turnproof, scripts, tmp_path, answered
+):
+    before = write_log(tmp_path / "gt.jsonl").read_bytes()
+    with LLMServer(lambda body: echo(body) if server.count <= answered else Fault.SERVER_ERROR) as server:
+        record = [
+            "record",
+            scripts,
+            "--agent-endpoint",
+            server.url,
+            "-o",
+            "gt.jsonl",
+            "--force",
+            "--retries",
+            0,
+        ]
+        code, printed = turnproof(*record)
+        assert (code, "is left as it was" in printed, (tmp_path / "gt.jsonl").read_bytes()) == (
+            3,
+            True,
+            before,
+        )
+        server.handler = echo
+        assert turnproof(*record, "--resume")[0] == 0
+    assert said(tmp_path / "gt.jsonl") == RECORDED
+
+
+@pytest.mark.parametrize("retries", [0, 1], ids=["resumed", "restarted"])
+def test_the_answers_of_an_agent_that_keeps_history_come_from_one_conversation(
+    scripts, tmp_path, quick_retries, retries
+):
+    tickets, failures = {}, ["Three"]
+
+    def agent(messages, conversation_id):
+        if messages[-1]["content"] in failures:
+            raise RuntimeError(failures.pop())
+        return f"Ticket {tickets.setdefault(conversation_id, len(tickets) + 1)}"
+
+    for resume in (False, True)[: 2 - retries]:
+        [dialog] = turnproof_record(
+            scripts,
+            tmp_path / "gt.jsonl",
+            agent,
+            keeps_history=True,
+            samples=1,
+            retries=retries,
+            resume=resume,
+        )
+    assert [turn.answer for turn in dialog.turns] == ["Ticket 2"] * 3

@@ -19,6 +19,7 @@ from turnproof.connection import Connection, public_url
 from turnproof.dialog import Message, ToolCall
 from turnproof.errors import ServiceError, TurnproofError
 from turnproof.messages import edited, msg
+from turnproof.messages.printable import printable
 from turnproof.wire.reasoning import without_reasoning
 
 logger = logging.getLogger("turnproof")
@@ -77,7 +78,9 @@ class Client:
                 wait = self._backoff(failure, attempt) if again or self._will_restart(failure) else 0
                 if again:
                     reason = self._describe(failure)
-                    logger.info("%s: %s; retrying in %.1f s", request.conversation_id, reason, wait)
+                    logger.info(
+                        "%s: %s; retrying in %.1f s", request.conversation_id, printable(reason), wait
+                    )
                 if failure.cause is Cause.BUSY:
                     # The slot is kept meanwhile, or the queue would run into the same refusal.
                     self._throttle.slow_down()
@@ -171,7 +174,7 @@ class Client:
             # One that keeps history needs the empty message as the mark of what it has been sent.
             return Reply((Message("assistant"),) if self.keeps_history else ())
         error = self._describe(failure) + (msg(" (after {n} attempts)", attempts) if attempts > 1 else "")
-        logger.warning("%s: %s; giving up", request.conversation_id, error)
+        logger.warning("%s: %s; giving up", request.conversation_id, printable(error))
         return Reply(error=error)
 
     def _describe(self, failure: Failure) -> str:

@@ -19,6 +19,7 @@ from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
 from turnproof.messages import msg
+from turnproof.messages.printable import printable
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.record import as_script
@@ -50,6 +51,9 @@ class Answer(str):
     @property
     def error(self) -> str | None:
         return self.reply.error
+
+    def __repr__(self) -> str:
+        return printable(super().__repr__())  # a failed assertion prints it
 
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (str(self),)

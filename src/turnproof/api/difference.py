@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rapidfuzz.distance import LCSseq
 
 from turnproof.messages import localized, tr
+from turnproof.messages.printable import printable
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report, TurnResult
 from turnproof.report.replay import explain, worst_turns
@@ -20,7 +21,7 @@ def describe_dialog(report: Report) -> str:
     turns = sorted((turn for _, turn in worst_turns(report, _MOST_TURNS)), key=lambda turn: turn["turn"])
     rules = "\n".join(unmet_lines(report.get("rules", ())))
     parts = [report["summary"], rules, *map(_describe, turns), *report["notes"]]
-    return "\n\n".join(map(localized, filter(None, parts)))
+    return printable("\n\n".join(map(localized, filter(None, parts))))
 
 
 def describe_changes(turns: Sequence[TurnResult]) -> str:

@@ -7,23 +7,32 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from pathlib import Path
 
 from turnproof.errors import InputError
+from turnproof.files import file_digest
 from turnproof.journal import FILE_NAME, Journal, open_journal
 from turnproof.messages import msg
+from turnproof.report.table import is_untouched
 
 LOG_FILE = "failures.log"
 
 
 def clear_reports(out: Path, names: Iterable[str]) -> list[str]:
     """Remove the last run's files, which would pass for this run's if it ended early. Returns notes."""
-    notes = []
-    table, summary = out / "turns.csv", out / "summary.md"
-    # The summary is written last, so a table that is newer holds someone's labels.
-    if table.exists() and (not summary.exists() or table.stat().st_mtime_ns > summary.stat().st_mtime_ns):
-        kept = table.rename(out / f"turns-edited-{time.strftime('%Y%m%d-%H%M%S')}.csv")
-        notes.append(msg("The last run's turns.csv had been edited, so it is kept as {name}.", kept.name))
+    notes = keep_labels(out)
     for name in names:
         (out / name).unlink(missing_ok=True)
     return notes
+
+
+def keep_labels(out: Path) -> list[str]:
+    """Move aside a turns.csv that someone has worked on. Returns notes."""
+    table, page = out / "turns.csv", out / "report.html"
+    # The page is written after the table. That shows any edit, but only until the folder is copied.
+    if not table.exists() or (
+        page.exists() and table.stat().st_mtime_ns <= page.stat().st_mtime_ns and is_untouched(table)
+    ):
+        return []
+    kept = table.rename(out / f"turns-edited-{time.strftime('%Y%m%d-%H%M%S')}-{file_digest(table)[:6]}.csv")
+    return [msg("The last run's turns.csv had been edited, so it is kept as {name}.", kept.name)]
 
 
 def journal_in(out: Path | None, identity: object, resume: bool) -> AbstractContextManager[Journal | None]:

@@ -7,12 +7,15 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_args, overload
 
+from turnproof.api.inputs import Reported
 from turnproof.api.session import session_options
 from turnproof.errors import TurnproofError
-from turnproof.messages import Language, localized, reader, reading_in
+from turnproof.messages import Language, edited, localized, reader, reading_in
+from turnproof.messages.printable import printable
 from turnproof.options import Group
 from turnproof.options.common import Agent, Baseline, Limits, Log, Rules, Wording
 from turnproof.options.replay import Asking, Gate, Judge
+from turnproof.report.stale import withdraw_verdict
 
 P = ParamSpec("P")
 A = TypeVar("A")
@@ -52,6 +55,8 @@ def keywords(group: Callable[P, G]) -> _Decorator[P, G]:
             given = public.bind(*arguments, **given).arguments | unknown
             first = [given.pop(parameter.name) for parameter in own]
             given = with_session(given) if issubclass(group, Options) else given
+            if issubclass(group, Reported) and isinstance(given.get("out"), str | Path) and given["out"]:
+                withdraw_verdict(Path(given["out"]))
             with _speaking(given.get("lang")):
                 return function(*first, group.of(given))
 
@@ -69,7 +74,7 @@ def _speaking(lang: Any) -> Iterator[None]:
         try:
             yield
         except TurnproofError as error:
-            error.args = (localized(str(error)),)
+            error.args = (edited(localized(str(error)), printable),)
             raise
 
 

@@ -11,12 +11,13 @@ from turnproof.api.sampling import SampleOptions, take_samples
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
-from turnproof.errors import InputError
+from turnproof.errors import InputError, TurnproofError
 from turnproof.files import file_digest, refuse_existing
 from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs import numbered, write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
+from turnproof.messages.terms import turns_counted
 from turnproof.options.common import Overwriting
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
@@ -50,15 +51,27 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
 
     with open_journal(journal_path, [source.digest(), *target.identity()], resume=options.resume) as journal:
         # A recording with failures keeps its journal, and `resume` may complete the very file that it wrote.
-        if output.exists() and journal.earlier.get(_WRITTEN) != file_digest(output):
+        is_precious = output.exists() and journal.earlier.get(_WRITTEN) != file_digest(output)
+        if is_precious:
             refuse_existing(output, options.force)
         with options.progress(sum(len(script.turns) for script in dialogs), msg("Recording")) as advance:
             recorded = run_blocking(_play(dialogs, target, journal, advance))
-        sampled = take_samples(recorded, target, options.samples, journal, options.progress)
+        # A dialog that failed may be played again from its start, which would outdate its samples.
+        whole = [dialog for dialog in recorded if not any(turn.error for turn in dialog.turns)]
+        sampled = take_samples(whole, target, options.samples, journal, options.progress)
+        errors = [*(t.error for d in recorded for t in d.turns if t.error), *sampled.failed.values()]
+        if errors and is_precious:
+            raise TurnproofError(
+                "{turns} failed, so {output} is left as it was. --resume asks for those again; with the old "
+                "file moved away it also writes an unfinished recording. The first error: {error}",
+                turns_counted(len(errors)),
+                output,
+                errors[0],
+            )
         recorded = [edited(dialog, sample_edits(dialog, sampled.added)) for dialog in recorded]
         write_dialogs(output, recorded)
         journal.add(_WRITTEN, file_digest(output))
-        if not sampled.failed and not any(turn.error for dialog in recorded for turn in dialog.turns):
+        if not errors:
             journal.finish()
     return recorded, sampled
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from turnproof.agents import Client
-from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, logging_to
+from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels, logging_to
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
 from turnproof.api.rules import RunRules
@@ -23,6 +23,7 @@ from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.options.common import Resuming
 from turnproof.replay.baseline import usable_baseline
+from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.replay.results import DialogResult, Report
@@ -75,6 +76,7 @@ class Run:
         named = {"reference": self.reference.path, "baseline": options.baseline}
         sources = {name: str(v) for name, v in (named | {"judge_model": options.judge_model}).items() if v}
         report = build_report(results, options, sources | used, notes, self.baseline)
+        report["notes"] += varies_notes(self.reference.dialogs, results, options)
         report["notes"] += tool_notes(results, self.playback, options)
         report["notes"] += sampling_advice(unsampled_turns(self.reference.dialogs, results))
         return self.rules.gate(report)
@@ -106,6 +108,7 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
         report = run.report(outcome.results, used)
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
+            report["notes"] += keep_labels(folder)  # a spreadsheet may have saved it again meanwhile
             write_reports(report, folder)
             if _is_complete(report):
                 journal.finish()
@@ -174,6 +177,7 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     used = {"temperature": None, "model": None, "tools": options.tools or "visible"}
     report = run.report(results, {"test": str(answers.path), **used} if answers.path else used)
     if folder:
+        report["notes"] += keep_labels(folder)
         write_reports(report, folder)
     return report
 
@@ -203,6 +207,7 @@ def _count_turns(reference: Input, playback: Playback) -> tuple[int, list[str]]:
 def check_gate(options: Options, dialogs: Sequence[Dialog], baseline: Report | None) -> Report | None:
     """Refuse what would only fail after the requests were paid for. Returns what holds of the baseline."""
     check_patterns(dialogs, options)
+    check_varies(dialogs, options)
     judge_connection(options)
     if baseline and options.max_degraded:
         raise InputError("--max-degraded has no effect with --baseline, which decides by a paired test.")

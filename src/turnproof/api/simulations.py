@@ -63,7 +63,7 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     if save_reference is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
         refuse_existing(Path(save_reference), options.force)
-        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, Path(save_reference)))
+        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, work.suite, Path(save_reference)))
     return work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating"))
 
 
@@ -223,10 +223,14 @@ class _Work:
             )
 
 
-def _save_passed(runs: Sequence[Run], path: Path) -> str:
+def _save_passed(runs: Sequence[Run], suite: Suite, path: Path) -> str:
     passed = [run.dialog for run in runs if run.result["outcome"] == "passed"]
     if not passed:
         return msg("No run passed, so {path} was not written.", path)
+    saved = {dialog.metadata["simulation"] for dialog in passed}
+    failed = any(run.result["outcome"] == "error" for run in runs)
+    if path.exists() and (failed or any(each.name not in saved for each in suite.simulations)):
+        return msg("A run ended in an error or a simulation never passed, so {path} is left as it was.", path)
     write_dialogs(path, [replace(d, metadata={"simulation": d.metadata["simulation"]}) for d in passed])
     return msg("Passed runs saved as a reference in {path}: {count}.", path, len(passed))
 

@@ -10,6 +10,7 @@ import typer
 
 from turnproof.errors import InputError, TurnproofError
 from turnproof.messages import msg, reading_in, tr
+from turnproof.messages.printable import printable
 from turnproof.version import __version__
 
 #: Listed here, so that `--help` imports none of them.
@@ -93,5 +94,5 @@ def _run(arguments: list[str]) -> None:
 
 
 def _fail(message: str, exit_code: int) -> None:
-    print(tr("Error: {message}", message), file=sys.stderr)
+    print(printable(tr("Error: {message}", message)), file=sys.stderr)
     sys.exit(exit_code)

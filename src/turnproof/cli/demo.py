@@ -10,6 +10,7 @@ import typer
 from turnproof.cli.options import takes
 from turnproof.errors import InputError
 from turnproof.messages import localized, msg, say, tr
+from turnproof.messages.printable import printable
 from turnproof.options.common import Output
 
 _PANEL = "A model to play the customer and to judge (optional)"
@@ -66,7 +67,7 @@ def command(
     for number, (title, folder, run) in enumerate(steps, start=1):
         print(f"\n{number}. {localized(title)}", flush=True)
         step = run(out / folder)
-        print(indent("\n".join(map(localized, step.lines)), "   "))
+        print(indent(printable("\n".join(map(localized, step.lines))), "   "))
         if step.surprise:
             say("   Unexpected: the demo expects {surprise}.", step.surprise)
             exit_code = exit_code or step.exit_code

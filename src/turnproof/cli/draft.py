@@ -6,6 +6,7 @@ import typer
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.files import refuse_existing, refuse_to_overwrite, replacing
 from turnproof.messages import msg
+from turnproof.messages.printable import printable
 from turnproof.options.common import Limits, Output, Overwriting
 from turnproof.options.simulations import Drafts, Prompts, Simulator
 
@@ -49,7 +50,7 @@ def command(
     if output:
         _write(output, dump_suite(after))
     text += _comments([msg("Drafted: {count}, in {output}", len(drafted.simulations), output or proposals)])
-    typer.echo(text.encode(), nl=False)
+    typer.echo(printable(text).encode(), nl=False)
 
 
 def _review(drafted: "Draft") -> list[str]:

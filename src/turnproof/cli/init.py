@@ -27,7 +27,7 @@ def command(
 
     from turnproof.demo.pin import VENDORED_WHEEL, checked_pin, installed_from, pin_for
     from turnproof.demo.starter_folder import WORKFLOW, repository_root, starter_files, write_files
-    from turnproof.report.text import printable
+    from turnproof.messages.printable import printable
 
     origin, root = installed_from(), repository_root(folder)
     pin = pin_for(origin) if install is None else checked_pin(install)

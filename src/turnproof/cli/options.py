@@ -91,8 +91,22 @@ class Command(TyperCommand):
     """Refuses a second value for an option that takes one, where the parser would drop the first."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        *_, given = self.make_parser(ctx).parse_args(list(args))
-        for option, times in Counter(given).items():
-            if times > 1 and not option.multiple:
-                ctx.fail(f"Option {' / '.join(option.opts)} is given {times} times. Give it once.")
-        return super().parse_args(ctx, args)
+        try:
+            *_, given = self.make_parser(ctx).parse_args(list(args))
+            for option, times in Counter(given).items():
+                if times > 1 and not option.multiple:
+                    ctx.fail(f"Option {' / '.join(option.opts)} is given {times} times. Give it once.")
+            return super().parse_args(ctx, list(args))
+        except typer.TyperException:
+            self._withdraw_verdict(ctx, args)
+            raise
+
+    def _withdraw_verdict(self, ctx: Any, args: list[str]) -> None:
+        """A run that fails on its very options must not leave the last one's verdict either."""
+        from turnproof.report.stale import withdraw_verdict
+
+        if any(option.name == "baseline" for option in self.params):  # the commands that give a verdict
+            ctx.resilient_parsing = ctx.ignore_unknown_options = True
+            flags, *_ = self.make_parser(ctx).parse_args(list(args))
+            default = next(option.default for option in self.params if option.name == "out")
+            withdraw_verdict(Path(flags.get("out") or str(default)))

@@ -9,6 +9,7 @@ from turnproof.cli.import_ import DayFirst
 from turnproof.cli.options import takes
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.messages import localized
+from turnproof.messages.printable import printable
 from turnproof.options.common import Log, Output, Overwriting
 
 
@@ -40,4 +41,4 @@ def command(
         write_dialogs(paths[part], map(numbered, dialogs))
         print(f"{paths[part]}: {localized(summary.size(dialogs))}")
     for note in log.notes:
-        print(f"  {localized(note)}")
+        print(f"  {printable(localized(note))}")

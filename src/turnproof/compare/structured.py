@@ -15,7 +15,7 @@ _FENCE = re.compile(r"\A\s*```\w*\n(.*)\n```\s*\Z", re.DOTALL)
 _MAX_DIFFERENCES = 1000
 
 
-def _parse(text: str) -> Any:
+def parse_structure(text: str) -> Any:
     """An object or a list, bare or alone in a code block. Raises ValueError for anything else."""
     fenced = _FENCE.match(text)
     value = values.parse(fenced.group(1) if fenced else text)
@@ -30,11 +30,11 @@ def compare_json(pair: Pair) -> tuple[list[Finding], dict[str, Pair]] | None:
     None when the reference is not JSON.
     """
     try:
-        expected = _parse(pair.expected)
+        expected = parse_structure(pair.expected)
     except ValueError:
         return None
     try:
-        actual = _parse(pair.actual)
+        actual = parse_structure(pair.actual)
     except ValueError as error:
         text = msg("the reference is JSON and the answer is not ({error})", error)
         return [Finding("structure", text, actual_span=(0, len(pair.actual)))], {}

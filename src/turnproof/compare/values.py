@@ -82,8 +82,8 @@ def without_nulls(value: Any) -> Any:
 def differences(
     expected: Any, actual: Any, varies: Sequence[str] = (), path: Path = ()
 ) -> Iterator[Difference]:
-    """Each place where the values differ. A key named in `varies` may hold anything, but must stay."""
-    if actual is not ABSENT and _is_named(path, varies):
+    """Each place where the values differ. A key named in `varies` may hold any value but a blank one."""
+    if is_named(path, varies) and actual is not ABSENT and (is_blank(expected) or not is_blank(actual)):
         return
     if isinstance(expected, dict) and isinstance(actual, dict):
         for key in expected | actual:
@@ -91,7 +91,7 @@ def differences(
     elif isinstance(expected, list) and isinstance(actual, list):
         for index in range(max(len(expected), len(actual))):
             yield from differences(_item(expected, index), _item(actual, index), varies, (*path, index))
-    elif not _same_scalar(expected, actual, varies):
+    elif not _same_scalar(expected, actual, varies, key_of(path)):
         yield Difference(path, expected, actual)
 
 
@@ -99,7 +99,15 @@ def _item(items: list[Any], index: int) -> Any:
     return items[index] if index < len(items) else ABSENT
 
 
-def _is_named(path: Path, varies: Sequence[str]) -> bool:
+def is_blank(value: Any) -> bool:
+    return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
+
+
+def key_of(path: Path) -> str:
+    return next((step for step in reversed(path) if isinstance(step, str)), "")
+
+
+def is_named(path: Path, varies: Sequence[str]) -> bool:
     """By its own name at any depth, or by the keys that lead to it: `id`, `customer.id`."""
     if not varies or not path or isinstance(path[-1], int):
         return False
@@ -107,11 +115,11 @@ def _is_named(path: Path, varies: Sequence[str]) -> bool:
     return any(dotted.endswith(f".{name}") for name in varies)
 
 
-def _same_scalar(expected: Any, actual: Any, varies: Sequence[str]) -> bool:
+def _same_scalar(expected: Any, actual: Any, varies: Sequence[str], key: str) -> bool:
     if isinstance(expected, bool) or isinstance(actual, bool):  # in Python, True == 1
         return expected is actual
     if isinstance(expected, str) and isinstance(actual, str):
-        return expected == actual or fixed_parts(expected, varies) == fixed_parts(actual, varies)
+        return expected == actual or fixed_parts(expected, varies, key) == fixed_parts(actual, varies, key)
     if isinstance(expected, int | float) and isinstance(actual, int | float):
-        return expected == actual or _same_scalar(str(expected), str(actual), varies)
+        return expected == actual or _same_scalar(str(expected), str(actual), varies, key)
     return expected is actual

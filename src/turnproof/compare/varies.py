@@ -2,33 +2,94 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from turnproof import patterns
 from turnproof.errors import InputError
 from turnproof.text.sentences import Span
+from turnproof.text.values.units import CURRENCY_BEFORE, UNIT, units
 
 _NAME = re.compile(r"\w+")
+_AMOUNT_KEY = re.compile("amount|price|total|cost|balance|(?:sum|fee)s?(?![a-z])|сумма|цена|стоимость")
+#: Ordinary answers and arguments. A pattern that frees most of any of these marks no value.
+_ORDINARY = (
+    ("Sorry, we cannot find your order, so please call the shop and ask them to check it again.",),
+    ("Извините, мы не нашли ваш заказ, так что позвоните в магазин и попросите его проверить.",),
+    ("alice", "mallory", "bob"),
+    ("иванов", "ли", "кузнецова"),
+)
+_MOST = 0.7
+
+
+class Everywhere(str):
+    """An entry given for a whole run. Meant for ids, it frees no amount whose currency it leaves out."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Everywhere) and super().__eq__(other)
+
+    def __hash__(self) -> int:
+        return ~super().__hash__()
 
 
 @lru_cache(maxsize=1024)
-def checked_pattern(pattern: str) -> str:
+def check_pattern(pattern: str) -> None:
     if fault := patterns.fault_of(pattern):
         raise InputError(
             "`varies` has {pattern!r}, which is not a regular expression: {error}", pattern, fault
         )
-    return pattern
+    if any(freed_share(pattern, texts) >= _MOST for texts in _ORDINARY):
+        raise InputError(
+            "`varies` has {pattern!r}, which frees nearly any text. Match only the value, as {example} does, "
+            "or name its key. To leave an answer out, mark it `scored: false`.",
+            pattern,
+            r"T-\d+",
+        )
 
 
-def matches(text: str, varies: Sequence[str]) -> list[tuple[Span, str]]:
-    """Where the patterns match, left to right and without overlap, each with its pattern."""
-    found = [
-        (span, pattern)
-        for pattern in varies
-        if not _NAME.fullmatch(pattern)  # a plain name is a key; as a pattern it would match inside words
-        for span in patterns.find_all(checked_pattern(pattern), text)
-        if span[0] < span[1]
-    ]
+def freed_share(pattern: str, texts: Sequence[str]) -> float:
+    """Of the letters and digits of `texts`."""
+    freed = "".join(text[start:end] for text in texts for start, end in _spans(pattern, text))
+    return sum(map(str.isalnum, freed)) / (sum(map(str.isalnum, "".join(texts))) or 1)
+
+
+def _spans(pattern: str, text: str) -> list[Span]:
+    if _NAME.fullmatch(pattern):  # a plain name is a key; as a pattern it would match inside words
+        return []
+    return [(start, end) for start, end in patterns.find_all(str(pattern), text) if start < end]
+
+
+@cache
+def _quantity() -> re.Pattern[str]:
+    return re.compile(rf"(?i)(?P<before>{CURRENCY_BEFORE})? ?(?P<digits>\d(?:[ ,.]?\d)*) ?(?P<unit>{UNIT})?")
+
+
+@lru_cache(maxsize=16)
+def _amounts(text: str) -> frozenset[int]:
+    """The places of the digits of prices and percentages."""
+    return frozenset(
+        place
+        for match in _quantity().finditer(text)
+        if match["before"] or any(u.group in ("money", "share") for u in units((match["unit"] or "").lower()))
+        for place in range(*match.span("digits"))
+    )
+
+
+def _is_bare_amount(text: str, span: Span, key: str) -> bool:
+    return bool(re.fullmatch(r"[\d\s.,+-]+", text[span[0] : span[1]])) and (
+        bool(_AMOUNT_KEY.search(key.lower())) or not _amounts(text).isdisjoint(range(*span))
+    )
+
+
+def matches(text: str, varies: Sequence[str], key: str = "") -> list[tuple[Span, str]]:
+    """Where the patterns match, left to right and without overlap. `key` holds `text` in some JSON."""
+    found: list[tuple[Span, str]] = []
+    for pattern in varies:
+        check_pattern(pattern)
+        found += (
+            (span, str(pattern))
+            for span in _spans(pattern, text)
+            if not (isinstance(pattern, Everywhere) and _is_bare_amount(text, span, key))
+        )
     kept: list[tuple[Span, str]] = []
     for span, pattern in sorted(found, key=lambda item: (item[0][0], -item[0][1])):
         if not kept or span[0] >= kept[-1][0][1]:
@@ -36,7 +97,7 @@ def matches(text: str, varies: Sequence[str]) -> list[tuple[Span, str]]:
     return kept
 
 
-def fixed_parts(text: str, varies: Sequence[str]) -> list[str]:
+def fixed_parts(text: str, varies: Sequence[str], key: str = "") -> list[str]:
     """The text around the matches. Two texts with equal fixed parts differ only where they may."""
-    edges = [0, *(edge for span, _ in matches(text, varies) for edge in span), len(text)]
+    edges = [0, *(edge for span, _ in matches(text, varies, key) for edge in span), len(text)]
     return [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]

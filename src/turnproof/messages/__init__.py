@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Literal, NamedTuple, Self
 
+from turnproof.messages.printable import printable
+
 Language = Literal["en", "ru"]
 Params = dict[str, str | int | float]
 
@@ -109,4 +111,4 @@ def tr(code: str, *values: object) -> str:
 
 
 def say(code: str, *values: object) -> None:
-    print(tr(code, *values), flush=True)
+    print(printable(tr(code, *values)), flush=True)

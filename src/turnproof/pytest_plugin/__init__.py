@@ -13,6 +13,7 @@ import pytest
 from turnproof.api.session import latest_turns, session_options
 from turnproof.errors import ServiceError
 from turnproof.messages import Reader, reader
+from turnproof.messages.printable import printable
 
 _LOGS = ("*.dialogs.jsonl",)
 _SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
@@ -94,7 +95,7 @@ def _is_dialog(value: object) -> bool:
 
 
 def pytest_make_parametrize_id(val: Any) -> str | None:
-    return val.id if _is_dialog(val) and val.id.isprintable() else None
+    return val.id if _is_dialog(val) and val.id.isprintable() and printable(val.id) == val.id else None
 
 
 def pytest_fixture_setup(fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest) -> None:

@@ -12,6 +12,7 @@ from turnproof.api.simulations import simulate_suite
 from turnproof.checks.results import RuleRate
 from turnproof.errors import TurnproofError
 from turnproof.messages import localized, tr
+from turnproof.messages.printable import printable
 from turnproof.messages.terms import term
 from turnproof.pytest_plugin import settings
 from turnproof.report.rules import unmet_lines
@@ -28,7 +29,7 @@ class SuiteFile(pytest.File):
         try:
             self.suite = load_suite(self.path)
         except TurnproofError as error:
-            raise self.CollectError(localized(str(error))) from None
+            raise self.CollectError(printable(localized(str(error)))) from None
         self._results: dict[str, SimulationResult] = {}
         #: By simulation: the rules that it broke, with their rates over all that ran with it.
         self.unmet_rules: dict[str, list[RuleRate]] = {}

@@ -25,8 +25,10 @@ async def ask_all(
 ) -> None:
     """Report one reply for each wanted turn. `attempt` counts the answers that a turn has been asked for.
 
-    With `whole_dialogs`, a dialog that the journal holds only in part is played again from its start.
+    With `whole_dialogs`, or an agent that keeps history, a dialog that the journal holds only in part is
+    played again from its start: its answers must come from one conversation.
     """
+    whole_dialogs |= player.client.keeps_history
 
     def key(dialog: Dialog, turn: Turn) -> str:
         return f"{attempt}:{turn.number}:{dialog.id}"

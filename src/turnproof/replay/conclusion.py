@@ -56,6 +56,8 @@ def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, s
             "{improved} improved, and none got worse.", turns_counted(verdicts["improved"])
         )
     if verdicts["identical"] == verdicts.total():
+        if any("freed" in turn for dialog in results for turn in dialog["turns"]):
+            return "unchanged", msg("The answers differ from the reference only where `varies` allows it.")
         return "unchanged", msg("Every answer is the same as in the reference.")
     return "unchanged", msg("Some answers differ, but no dialog got worse.")
 

@@ -111,21 +111,27 @@ class Player:
                 failure = _not_reached(turn, reply)
 
     async def _play_from_the_start(
-        self, dialog: Dialog, waiting: dict[int, Turn], on_reply: Callable[[Turn, Reply], None]
+        self, dialog: Dialog, wanted: dict[int, Turn], on_reply: Callable[[Turn, Reply], None]
     ) -> None:
-        """The agent may have acted on a failed request, so the dialog starts again under a new id."""
+        """The agent may have acted on a failed request, so the dialog starts again under a new id.
+
+        All replies come from one conversation: the one that got furthest.
+        """
+        furthest: dict[int, Reply] = {}
         for _ in range(self.client.limits.retries + 1):
             conversation_id, own = fresh_conversation_id(dialog), dict[int, Reply]()
+            left = set(wanted)
             for turn in dialog.turns:
                 reply = own[turn.number] = await self.ask(dialog, turn, own, conversation_id)
-                if reply.error:
+                left.discard(turn.number)
+                if reply.error or not left:
                     break
-                if waiting.pop(turn.number, None):
-                    on_reply(turn, reply)
-                if not waiting:
-                    return
-        for left in waiting.values():
-            on_reply(left, reply if left is turn else _not_reached(turn, reply))
+            if len(own) >= len(furthest):
+                furthest, last = own, turn
+            if not reply.error:
+                break
+        for number, turn in wanted.items():
+            on_reply(turn, furthest.get(number) or _not_reached(last, furthest[last.number]))
 
     def portions(self, turns: Collection[Turn]) -> list[list[Turn]]:
         """A dialog's turns, in the groups that can be played at the same time."""

@@ -52,6 +52,14 @@ class Call(TypedDict):
     changed: NotRequired[bool]
 
 
+class Freed(TypedDict):
+    """A value that differs, which an entry of `varies` allows."""
+
+    entry: str
+    expected: str
+    actual: str
+
+
 class Identity(TypedDict):
     """Digests of a turn of the reference."""
 
@@ -85,6 +93,7 @@ TurnResult = TypedDict(
         "reasons": list[Reason],
         # Differences that do not fail the turn.
         "notes": NotRequired[list[Reason]],
+        "freed": NotRequired[list[Freed]],
         "input_tokens": NotRequired[int],
         "output_tokens": NotRequired[int],
         "expected_calls": NotRequired[list[Call]],

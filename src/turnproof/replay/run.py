@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
 from turnproof.compare.effects import read_effect
-from turnproof.compare.varies import checked_pattern
+from turnproof.compare.varies import check_pattern
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
 from turnproof.replay.answers import answered, as_sample
@@ -40,7 +40,7 @@ class Outcome:
 def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
     """Refuse a broken `varies` pattern or tool effect before any request is paid for."""
     for pattern in {*gate.varies, *(p for d in dialogs for message in d.messages for p in message.varies)}:
-        checked_pattern(pattern)
+        check_pattern(pattern)
     for option in gate.tool_effect:
         read_effect(option)
 

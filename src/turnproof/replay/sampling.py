@@ -119,7 +119,7 @@ def _seems_to_vary(turn: TurnResult) -> bool:
     """The same new text every time is a change, and samples would say nothing about it."""
     if turn["verdict"] != "degraded":
         return turn["verdict"] == "flaky" or (
-            turn["verdict"] == "same" and turn["actual"] != turn["expected"]
+            turn["verdict"] == "same" and turn["actual"] != turn["expected"] and "freed" not in turn
         )
     further = further_answers(turn)
     return {each if isinstance(each, str) else each[-1]["content"] for each in further} != {turn["actual"]}

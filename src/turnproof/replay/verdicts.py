@@ -13,6 +13,7 @@ from turnproof.compare.scoring import Score, identical_score
 from turnproof.dialog import Dialog, Turn
 from turnproof.messages import msg
 from turnproof.replay.call_review import CallReview, reported_calls, review_calls
+from turnproof.replay.freed import freed_in
 from turnproof.replay.pairs import accepted_texts, pairs_for
 from turnproof.replay.results import METRICS, Reason, TurnResult, Verdict
 from turnproof.replay.rewordings import rewording_findings, rewording_pair, scored
@@ -196,6 +197,10 @@ class Assessor:
             return self._failed(case, _no_reference(turn)) | {"no_reference": True}
         if notes:
             extras["notes"] = notes
+        varies = () if reply.error else varies_in(turn, self.gate)
+        recorded, made_now = (turn.reply, reply.messages) if calls else ((), ())
+        if freed := freed_in(varies, expected, recorded, reply.text, made_now):
+            extras["freed"] = freed
         result = {
             "turn": turn.number,
             "user": turn.user,

@@ -31,9 +31,9 @@ _SEVERITY = {"degraded": 0, "error": 1, "flaky": 2}
 
 def write_reports(report: Report, out: Path) -> None:
     write_json(out / "report.json", report, "dialogs")
+    write_table(out / "turns.csv", report)
     headline = HEADLINES[report["conclusion"]]
     write_page(out / "report.html", headline, report["summary"], page_data(report))
-    write_table(out / "turns.csv", report)
     write_junit(
         out / "junit.xml", "turnproof.replay", [*_cases(report), *rule_cases(report.get("rules", ()))]
     )

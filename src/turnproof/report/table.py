@@ -7,6 +7,7 @@ from pathlib import Path
 
 from turnproof.checks.results import RuleVerdict
 from turnproof.files import replacing
+from turnproof.limits import MAX_MESSAGE_CHARACTERS
 from turnproof.messages import localized
 from turnproof.replay.results import METRICS, Report
 
@@ -56,6 +57,20 @@ def write_table(path: Path, report: Report) -> None:
                 # `calibrate` cannot work it out again, since the samples and the context are not here.
                 risk = max((r.get("risk", 1) for r in (*turn["reasons"], *turn.get("notes", ()))), default=0)
                 writer.writerow({**turn, **cells, "risk": risk if by_meaning else ""})
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether it is as a run wrote it: no label, no further column, and the byte order mark."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_CHARACTERS))
+    try:
+        with path.open(encoding="utf-8", newline="") as text:
+            if text.read(1) != "\ufeff":
+                return False
+            rows = csv.DictReader(text)
+            is_ours = all(name in COLUMNS or name.startswith("rule: ") for name in rows.fieldnames or ())
+            return is_ours and all(row.get("label") == "" and None not in row for row in rows)
+    except (UnicodeDecodeError, csv.Error):
+        return False
 
 
 def _rule_cell(verdict: RuleVerdict) -> str:

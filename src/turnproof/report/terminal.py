@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 from turnproof.checks.results import RuleRate
 from turnproof.messages import joined, localized, tr
+from turnproof.messages.printable import printable
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report
 from turnproof.report import replay
 from turnproof.report.changes import change_sections
 from turnproof.report.rules import breach_line, rate_text
-from turnproof.report.text import one_line, printable
+from turnproof.report.text import one_line
 
 if TYPE_CHECKING:
     from turnproof.simulate.results import Results
