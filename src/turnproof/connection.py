@@ -1,18 +1,15 @@
 """How to reach an agent or a model. The agent under test, the simulator and the arbiter each have one."""
 
-import re
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-HIDDEN = "***"
-_USER_INFO = re.compile(r"(?<=//)[^/?#]*@")
-_QUERY_VALUE = re.compile(r"(?<=[?&])(?!api-version=)([^=&?]*=)[^&]+")
+from turnproof.confidential import HIDDEN, url_with_replaced
 
 
 def public_url(url: str) -> str:
-    """A URL without its user, password and query values, any of which may be a key."""
-    return _QUERY_VALUE.sub(rf"\1{HIDDEN}", _USER_INFO.sub("", url))
+    """A URL as reports and errors show it."""
+    return url_with_replaced(url, lambda _: HIDDEN).replace(f"{HIDDEN}@", "", 1)
 
 
 class Connection(BaseModel):
@@ -35,11 +32,3 @@ class Connection(BaseModel):
     headers: dict[str, str] = Field(default_factory=dict)
     #: Settings that only one protocol knows.
     options: dict[str, Any] = Field(default_factory=dict)
-
-    def public(self) -> dict[str, Any]:
-        """The settings as a report may show them: no values of headers or options, no secrets in the URL."""
-        return self.model_dump(include=set(Connection.model_fields)) | {
-            "endpoint": public_url(self.endpoint),
-            "headers": dict.fromkeys(self.headers, HIDDEN),
-            "options": dict.fromkeys(self.options, HIDDEN),
-        }

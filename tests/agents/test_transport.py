@@ -13,7 +13,7 @@ from turnproof.agents.openai_chat import OPENAI_KEY
 from turnproof.agents.protocol import Context
 from turnproof.agents.secrets import Secrets
 from turnproof.agents.transport import Transport
-from turnproof.connection import Connection
+from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError, ServiceError
 
 KEY = "sk-very-secret-0123"
@@ -104,8 +104,8 @@ async def test_credentials_in_the_url_are_used_and_never_shown():
         with pytest.raises(ServiceError) as raised:
             await ask(endpoint)
     assert server.seen[0].headers["Authorization"] == "Basic YW5uOmh1bnRlcjIy"
-    public = Connection(endpoint=endpoint, headers={"X": "hunter22"}, options={"proxy": endpoint}).public()
-    assert public["endpoint"] == f"{server.url}?token=***"
+    public = public_url(endpoint)
+    assert public == f"{server.url}?token=***"
     assert not any(secret in f"{raised.value} {public}" for secret in ("hunter22", "abcd1234"))
 
 

@@ -10,7 +10,7 @@ from turnproof.messages.catalogue import has_words
 
 CODES = codes()
 #: A flag that a prompt author cannot give. Those of the server's operator are named in the web app too.
-FLAG = re.compile(r"--(?!allow-|database|port|embedding-model)[a-z{]")
+FLAG = re.compile(r"--(?!allow-|data|forget-keys|port|embedding-model)[a-z{]")
 ONLY_ON_THE_COMMAND_LINE = (
     *("cli/", "api/", "demo/", "pytest_plugin/", "files.py", "journal.py", "logs/curation/selection.py"),
     *("logs/curation/conditions.py", "simulate/cast.py"),

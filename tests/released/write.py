@@ -96,7 +96,7 @@ def write_database(folder, scratch, *arguments):
     return app.data
 
 
-def _without_owner(entry):
+def without_owner(entry):
     return entry.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
@@ -112,7 +112,7 @@ def main():
         write_database(folder / "postgres", scratch / "postgres", "--database", url)
         postgres.client("pg_dump", url, "--no-owner", "--file", folder / "postgres/dump.sql")
         with tarfile.open(HERE / f"{__version__}.tar.xz", "w:xz") as archive:
-            archive.add(folder, ".", filter=_without_owner)
+            archive.add(folder, ".", filter=without_owner)
 
 
 if __name__ == "__main__":

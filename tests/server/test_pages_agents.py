@@ -320,3 +320,28 @@ def test_a_chat_goes_on_after_a_reload(visit, one_app, name):
     field(page, "Message").fill("Да")
     page.keyboard.press("Enter")
     expect(page.locator(".agent .bubble").last).to_contain_text("отменён")
+
+
+def test_a_stored_secret_outlives_an_edit_and_is_asked_for_at_a_new_address(visit, one_app, llm, name):
+    one_app.call("PUT", f"agents/{name}", scripted_suite(llm.url, headers={"Cookie": "session=my-secret"}))
+    page = visit("agents", name, "editor")
+    expect(page.get_by_text("stands for a value that is stored encrypted")).to_be_visible()
+    type_into(page, {"Instructions": "Be brief.", "Endpoint": f"{llm.url}/other"})
+    press(page, "Save and run")
+    expect(page.get_by_role("alert")).to_contain_text("Enter it again")
+    field(page, "Endpoint").fill(llm.url)
+    press(page, "Save and run")
+    expect(page.locator(".item .badge")).to_have_text("Passed")
+    assert (llm.seen[-1].headers["Cookie"], "Be brief." in repr(llm.seen[-1])) == ("session=my-secret", True)
+
+
+def test_a_typed_header_does_not_follow_someone_elses_new_endpoint(visit, one_app, llm, name):
+    one_app.call("PUT", f"agents/{name}", shop_suite(headers={"Cookie": "{{ conversation_id }}"}))
+    page = visit("agents", name, "editor")
+    page.locator("summary", has_text="Further options").first.click()
+    page.get_by_role("group", name="Headers").first.get_by_role("textbox").last.fill("my-secret")
+    one_app.call(
+        "PUT", f"agents/{name}", shop_suite(endpoint=llm.url, headers={"Cookie": "{{ conversation_id }}"})
+    )
+    press(page, "Save and run")
+    expect(page.locator("dialog pre")).to_have_text(llm.url)

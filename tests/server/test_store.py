@@ -4,8 +4,11 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from turnproof.errors import InputError, ServiceError
+from turnproof.server.keys import Vault
 from turnproof.server.store.database import Database, embedded_url
 from turnproof.server.store.tables import Base
+
+VAULT = Vault("a secret")
 
 
 @pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
@@ -14,13 +17,13 @@ def database(request, tmp_path):
     database = Database(
         embedded_url(tmp_path) if is_sqlite else request.getfixturevalue("postgres").new_database()
     )
-    database.migrate()
+    database.migrate(VAULT)
     yield database
     database.engine.dispose()
 
 
 def test_the_migrations_give_the_schema_of_the_tables(database):
-    database.migrate()
+    database.migrate(VAULT)
     # The word index differs between the databases, so no table class describes it.
     options = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("dialog_words")}
     with database.engine.connect() as connection:
@@ -30,13 +33,14 @@ def test_the_migrations_give_the_schema_of_the_tables(database):
 def test_a_database_of_a_newer_release_is_left_alone(database):
     with database.write() as session:
         session.execute(sa.text("UPDATE alembic_version SET version_num = 'future'"))
-    with pytest.raises(InputError, match="newer Turnproof"):
-        database.migrate()
+    with pytest.raises(InputError, match="newer Turnproof"), database.opening():
+        database.migrate(VAULT)
 
 
 def test_a_database_that_cannot_be_opened_is_explained_without_its_password(tmp_path):
     with pytest.raises(InputError, match="postgresql://"):
         Database("shop.db")
-    with pytest.raises(ServiceError, match="Cannot open") as failure:
-        Database(f"postgresql://user:hunter2@/shop?host={tmp_path}").migrate()
+    database = Database(f"postgresql://user:hunter2@/shop?host={tmp_path}&password=hunter2")
+    with pytest.raises(ServiceError, match="Cannot open") as failure, database.opening():
+        database.migrate(VAULT)
     assert "hunter2" not in str(failure.value)

@@ -203,7 +203,7 @@ async def connect(
     """Checks the settings and sends nothing. With `function`, that is the agent and the endpoint a label."""
     async with AsyncExitStack() as resources:
         name, address = ("python", "") if function else registry.resolve(connection)
-        context = Context(address, limits, Secrets(environ), resources)
+        context = Context(address, limits, Secrets(environ, vars(connection)), resources)
         agent: Agent
         if function:
             from turnproof.agents.python import PythonCallable

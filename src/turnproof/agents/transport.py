@@ -18,7 +18,8 @@ from yarl import URL
 from turnproof.agents.http_body import read_body
 from turnproof.agents.http_errors import CHECK_URL, failure_of_response
 from turnproof.agents.protocol import Cause, Context, Failure
-from turnproof.agents.secrets import SECRET_NAME, Secrets
+from turnproof.agents.secrets import Secrets
+from turnproof.confidential import SECRET_NAME
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
 from turnproof.messages import msg
@@ -43,9 +44,7 @@ def parse_url(address: str, secrets: Secrets) -> URL:
         raise InputError(
             "{address!r} is not a valid http:// or https:// URL.", public_url(address.rpartition("@")[2])
         )
-    in_query = (value for name, value in url.query.items() if SECRET_NAME.search(name))
-    for secret in filter(None, [url.password or url.user, *in_query]):
-        secrets.add(secret)
+    secrets.learn({"endpoint": address})
     return url
 
 
@@ -124,7 +123,7 @@ class Transport:
                 "The header {name!r} has a line break or another character that HTTP forbids.", name
             )
         if SECRET_NAME.search(name):
-            self._secrets.add(value.rpartition(" ")[2])
+            self._secrets.add(value)
         self._headers = {k: v for k, v in self._headers.items() if k.lower() != name.lower()} | {name: value}
 
     @asynccontextmanager

@@ -13,7 +13,7 @@ import orjson
 from turnproof.agents import Client, connect
 from turnproof.api.options import Options
 from turnproof.api.rules import RunRules
-from turnproof.connection import Connection
+from turnproof.connection import Connection, public_url
 from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
@@ -70,7 +70,7 @@ class Target:
         frozen = {"temperature": FROZEN_TEMPERATURE, "seed": FROZEN_SEED}
         sampling = frozen | connection.model_dump(include=set(frozen), exclude_none=True)
         return {
-            "endpoint": connection.public()["endpoint"],
+            "endpoint": public_url(connection.endpoint),
             "model": connection.model,
             **{name: None if name in client.dropped_parameters else v for name, v in sampling.items()},
             "dropped_parameters": sorted(client.dropped_parameters),

@@ -38,6 +38,9 @@ def command(
     concurrency: Annotated[
         int | None, typer.Option(min=1, max=1000, help="Conversations at once; saved in Settings.")
     ] = None,
+    forget_keys: Annotated[
+        bool, typer.Option("--forget-keys", help="Delete the stored keys whose encryption secret is lost.")
+    ] = False,
     allow_host: Annotated[list[str] | None, _allow("--allow-host", "NAME", "A name of this server.")] = None,
     allow_env: AllowEnv = None,
     allow_python: AllowPython = None,
@@ -54,4 +57,5 @@ def command(
         hosts=allow_host or (),
         demo=demo,
         concurrency=concurrency,
+        forget_keys=forget_keys,
     )

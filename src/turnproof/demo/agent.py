@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from turnproof.agents.protocol import Context, Reply, Request
-from turnproof.connection import Connection
+from turnproof.connection import Connection, public_url
 from turnproof.demo.days import say_day
 from turnproof.demo.memory import order_book_after, recall
 from turnproof.demo.policy import TOOLS, Call, Say, decide, explain
@@ -36,7 +36,9 @@ class DemoAgent:
 
     def __init__(self, connection: Connection, context: Context) -> None:
         if context.address not in RELEASES:
-            raise InputError("There is no agent {endpoint}. Use demo:v1 or demo:v2.", connection.endpoint)
+            raise InputError(
+                "There is no agent {endpoint}. Use demo:v1 or demo:v2.", public_url(connection.endpoint)
+            )
         self._release = RELEASES[context.address]
 
     async def reply(self, request: Request) -> Reply:

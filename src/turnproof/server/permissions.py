@@ -1,7 +1,6 @@
 """What a suite from the web may reach on this machine: only the names that the operator gave at start."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -17,9 +16,6 @@ KEY_VARIABLE = "TURNPROOF_KEY"
 ROLES = ("agent", "simulator", "arbiter")
 
 _FLAGS = {"python": "--allow-python", "file": "--allow-file", "environment": "--allow-env"}
-_KEY_HEADERS = {"authorization", "proxy-authorization", "api-key", "x-api-key", "x-goog-api-key"}
-_URL_PASSWORD = re.compile(r"//[^/?#:]*:[^/?#]*@")
-_STEP = re.compile(r"\[(\d+)\]|([^.\[]+)")
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,7 @@ class Permissions:
             )
             for need in privileges(suite)
             if need.kind == "environment" and not self._allows(need)
-            if (need.where.partition(".")[0], need.name) not in provided
-            or need.where.startswith("agent.tools[")
+            if (need.place[0], need.name) not in provided or need.place[:2] == ("agent", "tools")
         ]
 
     def _allows(self, need: Privilege) -> bool:
@@ -64,9 +59,10 @@ def key_variable(connection: Connection) -> str:
 
 
 def _problem(need: Privilege, verdict: str) -> Problem:
-    path = [int(index) if index else key for index, key in _STEP.findall(need.where)]
     remedy = msg("Its operator can allow it with {flag}.", _FLAGS[need.kind])
-    return Problem(path=path, message=msg("{name} {verdict}. {remedy}", need.name, verdict, remedy))
+    return Problem(
+        path=list(need.place), message=msg("{name} {verdict}. {remedy}", need.name, verdict, remedy)
+    )
 
 
 def _faults(suite: Suite) -> Iterator[Problem]:
@@ -75,24 +71,9 @@ def _faults(suite: Suite) -> Iterator[Problem]:
         **{("more_arbiters", index): arbiter for index, arbiter in enumerate(suite.more_arbiters)},
     }
     for place, connection in connections.items():
-        for path, message in _connection_faults(connection) if connection else ():
-            yield Problem(path=[*place, *path], message=message)
-
-
-def _connection_faults(connection: Connection) -> Iterator[tuple[list[str], str]]:
-    """An address that is none, and keys in places that are shown and exported."""
-    try:
-        protocol_name(connection)
-    except InputError as error:
-        yield ["protocol" if connection.protocol else "endpoint"], str(error)
-    advice = msg("Enter it as the key; a header can name it as {name}.", f"${{{KEY_VARIABLE}}}")
-    if _URL_PASSWORD.search(connection.endpoint):
-        yield ["endpoint"], msg("A password here would be shown. {advice}", advice)
-    if connection.api_key_env and not connection.api_key_env.isidentifier():
-        yield (
-            ["api_key_env"],
-            msg("This is the name of a variable. If it is a key, it would be shown. {advice}", advice),
-        )
-    for name, value in connection.headers.items():
-        if name.strip().lower() in _KEY_HEADERS and "${" not in value:
-            yield ["headers", name], msg("A key here would be shown. {advice}", advice)
+        try:
+            if connection:
+                protocol_name(connection)
+        except InputError as error:
+            field = "protocol" if connection and connection.protocol else "endpoint"
+            yield Problem(path=[*place, field], message=str(error))

@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import sqlalchemy as sa
 from platformdirs import user_data_path
 
 from turnproof.errors import InputError
@@ -21,9 +20,8 @@ from turnproof.server.jobs.worker import working
 from turnproof.server.keys import open_vault
 from turnproof.server.permissions import Permissions
 from turnproof.server.site import Site
-from turnproof.server.store import settings, tokens
+from turnproof.server.store import sealed, settings, tokens
 from turnproof.server.store.database import Database, embedded_url
-from turnproof.server.store.tables import AgentRow
 
 TOKEN_VARIABLE = "TURNPROOF_TOKEN"
 _GRACE_SECONDS = 3
@@ -37,13 +35,20 @@ class Options:
 
 
 def serve(
-    options: Options, host: str, port: int, *, hosts: Sequence[str], demo: bool, concurrency: int | None
+    options: Options,
+    host: str,
+    port: int,
+    *,
+    hosts: Sequence[str],
+    demo: bool,
+    concurrency: int | None,
+    forget_keys: bool,
 ) -> None:
     import uvicorn
 
     from turnproof.server.app import create_app
 
-    with _listen(host, port) as listener, _running(_open(options)) as site:
+    with _listen(host, port) as listener, _running(_open(options, forget_keys=forget_keys)) as site:
         with site.database.write() as session:
             if first_token := os.environ.get(TOKEN_VARIABLE, "").strip():
                 tokens.adopt(session, first_token)
@@ -74,19 +79,29 @@ def serve(
 def work(options: Options) -> None:
     if not (options.database or "").startswith("postgres"):
         raise InputError("A worker needs the server's PostgreSQL: --database postgresql://USER@HOST/NAME.")
-    site = _open(options)
-    _require_readable_keys(site)
-    with _running(site):
+    with _running(_open(options)):
         say("The worker is running.")
         threading.Event().wait()
 
 
-def _open(options: Options) -> Site:
+def _open(options: Options, *, forget_keys: bool = False) -> Site:
     data = options.data or user_data_path("turnproof")
-    data.mkdir(mode=0o700, parents=True, exist_ok=True)
-    database = Database(options.database or embedded_url(data))
-    database.migrate()
-    return Site(database, Queue(database), open_vault(data), options.permissions)
+    try:
+        database = Database(options.database or embedded_url(data))
+        with database.opening():
+            with database.read() as session:
+                vault = open_vault(data, () if forget_keys else sealed.every(session))
+            database.migrate(vault)
+            if forget_keys:
+                with database.write() as session:
+                    sealed.keep_only(session, vault.can_read)
+            return Site(database, Queue(database), vault, options.permissions)
+    except OSError as error:
+        raise InputError(
+            "Cannot use the data folder {folder}: {error}. Name another with --data DIR.",
+            data,
+            error.strerror,
+        ) from None
 
 
 @contextmanager
@@ -104,16 +119,8 @@ def _set_concurrency(site: Site, concurrency: int) -> None:
     with site.database.write() as session:
         current, keys = settings.load(session)
         changed = current.model_copy(update={"concurrency": concurrency})
-        settings.save(session, changed, keys)
+        settings.save(session, changed, keys, settings.secrets(session))
     site.queue.apply(changed)
-
-
-def _require_readable_keys(site: Site) -> None:
-    """A worker that cannot read the keys would turn its share of every run into errors."""
-    with site.database.read() as session:
-        for keys in (settings.load(session)[1], *session.scalars(sa.select(AgentRow.keys))):
-            for key in keys.values():
-                site.vault.unseal(key)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -8,6 +8,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from turnproof.messages import msg
 from turnproof.server import limits
+from turnproof.server.concealing import Concealer, concealed_source
 from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Invalid, Stale
@@ -62,11 +63,15 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
         if agent:
             stop_runs(change, agents.version(session, agent))
         else:
-            agent = AgentRow(name=name, version=0, keys={})
+            agent = AgentRow(name=name, version=0, keys={}, secrets={})
             session.add(agent)
+        concealer, given = Concealer(site.vault, dict(agent.secrets)), suite_to_json(suite)
+        concealed = concealer.concealed(given)
+        suite, agent.secrets = suite_from_json(concealed), concealer.sealed
+        source = edit.source and concealed_source(edit.source, given, concealed)
         connections = {role: getattr(suite, role) for role in ROLES}
         agent.keys, dropped = site.vault.updated(agent.keys, connections, edit.keys)
-        version = VersionRow(author=edit.author, source=edit.source, restored_from=edit.restored_from)
+        version = VersionRow(author=edit.author, source=source, restored_from=edit.restored_from)
         agents.add_version(session, agent, version, suite)
         change.start_repeats(version, suite.simulations)
         for reference in references.every(session):

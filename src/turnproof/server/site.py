@@ -11,6 +11,7 @@ from turnproof.agents import Client, connect
 from turnproof.agents.protocol import Limits
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.server.concealing import Concealer
 from turnproof.server.jobs.queue import Queue
 from turnproof.server.keys import SealedKey, Vault, fitting
 from turnproof.server.permissions import ROLES, Permissions, key_variable
@@ -21,12 +22,12 @@ from turnproof.server.store.settings import Settings
 from turnproof.server.store.tables import AgentRow, VersionRow
 from turnproof.simulate.cast import Cast, assemble
 from turnproof.simulate.tools.mcp import with_mcp_tools
-from turnproof.suite import AgentDefinition, Simulation, Suite, suite_from_json
+from turnproof.suite import AgentDefinition, Simulation, Suite, suite_from_json, suite_to_json
 
 
 @dataclass(frozen=True)
 class Setup:
-    """A version, ready to run: where its suite names no model, Settings supply theirs."""
+    """A version with all that a run needs: where its suite names no model, Settings supply theirs."""
 
     name: str
     version: int
@@ -34,6 +35,8 @@ class Setup:
     suite: Suite
     #: By role; only those that were given for the addresses in this version.
     keys: Mapping[str, SealedKey]
+    #: The encrypted values of the suite's stand-ins.
+    secrets: dict[str, str]
     settings: Settings
 
     @property
@@ -54,7 +57,8 @@ def load_setup(session: Session, version: VersionRow) -> Setup:
         for role in ROLES
         if (key := fitting((shared_keys if role in borrowed else row.keys).get(role), getattr(suite, role)))
     }
-    return Setup(row.name, version.number, own.agent, suite, keys, settings)
+    secrets = stored_settings.secrets(session) | row.secrets
+    return Setup(row.name, version.number, own.agent, suite, keys, secrets, settings)
 
 
 def require_models(suite: Suite, simulations: Sequence[Simulation]) -> None:
@@ -95,9 +99,16 @@ class Site:
         with self.database.read() as session:
             return load_setup(session, agents.version(session, agents.get(session, agent)))
 
-    def with_mcp_tools(self, setup: Setup) -> Setup:
-        """Blocks while the agent's MCP servers, if any, list their tools."""
-        suite = with_mcp_tools(setup.suite, self.permissions.environ())
+    def revealed(self, suite: Suite, secrets: dict[str, str]) -> Suite:
+        return (
+            suite_from_json(Concealer(self.vault, secrets).revealed(suite_to_json(suite)))
+            if secrets
+            else suite
+        )
+
+    def ready(self, setup: Setup) -> Setup:
+        """With its secrets, so never to be shown. Blocks while its MCP servers, if any, list their tools."""
+        suite = with_mcp_tools(self.revealed(setup.suite, setup.secrets), self.permissions.environ())
         return replace(setup, suite=suite, agent=suite.agent or setup.agent)
 
     @asynccontextmanager
@@ -129,7 +140,7 @@ class Site:
             connection: Connection = getattr(suite, role)
             # A name that no other connection, and no tool's handler, can have asked for.
             own_name, secret_name = key_variable(connection), f"KEY_{os.urandom(16).hex()}"
-            environ[secret_name] = self.vault.unseal(key)
+            environ[secret_name] = self.vault.decrypt(key["key"])
             headers = {
                 header: value.replace(f"${{{own_name}}}", f"${{{secret_name}}}")
                 for header, value in connection.headers.items()

@@ -11,7 +11,7 @@ from turnproof.agents import Client, Limits, Reply, Request, Usage, connect
 from turnproof.checks.functions import load_function
 from turnproof.checks.panel import Panel
 from turnproof.checks.soundness import require_sound
-from turnproof.connection import Connection
+from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
@@ -67,9 +67,10 @@ class Cast:
 
     def describe(self) -> dict[str, Any]:
         """For a report; it holds no key."""
-        shown = ("endpoint", "model", "temperature")
         roles = {
-            role: {key: speaker.connection.public()[key] for key in shown} for role, speaker in self._roles()
+            role: {"endpoint": public_url(speaker.connection.endpoint)}
+            | speaker.connection.model_dump(include={"model", "temperature"})
+            for role, speaker in self._roles()
         }
         return {**roles, "seed": self.seed}
 

@@ -3,7 +3,7 @@
 from turnproof.suite.agent import AgentDefinition, Case, Handler, Mock, ToolDefinition, overridden
 from turnproof.suite.checks import Check, PlainText, Rule
 from turnproof.suite.model import Simulation, Suite
-from turnproof.suite.privileges import Privilege, privileges
+from turnproof.suite.privileges import Privilege, privileges, targets
 from turnproof.suite.reading import Problem, SuiteError, parse_suite, read_suite, suite_from_json
 from turnproof.suite.writing import dump_suite, suite_to_json
 
@@ -28,4 +28,5 @@ __all__ = [
     "read_suite",
     "suite_from_json",
     "suite_to_json",
+    "targets",
 ]

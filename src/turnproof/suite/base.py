@@ -31,6 +31,11 @@ class MistakeAt(ValueError):
         self.place = place
 
 
+def spelled(place: Place) -> str:
+    """Such as `simulations[0].goal`."""
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place).lstrip(".")
+
+
 def refuse_repeated_names(key: str, names: Iterable[str]) -> None:
     seen = set()
     for index, name in enumerate(names):

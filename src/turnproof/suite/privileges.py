@@ -1,15 +1,13 @@
 """Everything in a suite that would run Python, or read a file or the environment."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
-from turnproof.connection import Connection
-from turnproof.suite.agent import Handler, Mock
+from turnproof.confidential import VARIABLE
+from turnproof.suite.base import Place, spelled
 from turnproof.suite.model import Suite
-
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
+from turnproof.suite.writing import suite_to_json
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,42 +15,45 @@ class Privilege:
     kind: Literal["python", "file", "environment"]
     #: The `python:module:callable`, the path or the variable's name.
     name: str
-    where: str
+    place: Place
+
+    @property
+    def where(self) -> str:
+        return spelled(self.place)
 
 
 def privileges(suite: Suite) -> list[Privilege]:
     """A server runs other people's suites, and must allow each of these before it does."""
-    found = [Privilege("file", suite.prompts, "prompts")] if suite.prompts else []
+    found = [Privilege("file", suite.prompts, ("prompts",))] if suite.prompts else []
     for index, rule in enumerate(suite.rules):
         if rule.python:
-            found.append(Privilege("python", rule.endpoint, f"rules[{index}].python"))
-    return found + [need for where, target in _targets(suite) for need in _needs(target, where)]
+            found.append(Privilege("python", rule.endpoint, ("rules", index, "python")))
+    return found + [need for place, target in targets(suite_to_json(suite)) for need in _needs(target, place)]
 
 
-def _targets(suite: Suite) -> Iterator[tuple[str, Connection | Handler]]:
-    for role in ("agent", "simulator", "arbiter"):
-        if connection := getattr(suite, role):
-            yield role, connection
-    for index, connection in enumerate(suite.more_arbiters):
-        yield f"more_arbiters[{index}]", connection
-    tools = suite.agent.tools if suite.agent else []
-    yield from ((f"agent.tools[{index}].mcp", tool.mcp) for index, tool in enumerate(tools) if tool.mcp)
-    mocks: dict[str, Mock] = {f"agent.tools[{index}]": tool for index, tool in enumerate(tools)}
-    for index, simulation in enumerate(suite.simulations):
-        mocks |= {f"simulations[{index}].mocks.{name}": mock for name, mock in simulation.mocks.items()}
-    yield from ((f"{where}.handler", mock.handler) for where, mock in mocks.items() if mock.handler)
+def targets(suite: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """The connections, MCP servers and handlers in what `suite_to_json` gave."""
+    yield from (((role,), suite[role]) for role in ("agent", "simulator", "arbiter") if role in suite)
+    yield from ((("more_arbiters", index), each) for index, each in enumerate(suite.get("more_arbiters", ())))
+    tools = suite.get("agent", {}).get("tools", ())
+    mocks: dict[Place, Any] = {("agent", "tools", index): tool for index, tool in enumerate(tools)}
+    for index, simulation in enumerate(suite.get("simulations", ())):
+        mocks |= {("simulations", index, "mocks", name): m for name, m in simulation.get("mocks", {}).items()}
+    for kind in ("mcp", "handler"):
+        yield from (((*place, kind), mock[kind]) for place, mock in mocks.items() if kind in mock)
 
 
-def _needs(target: Connection | Handler, where: str) -> Iterator[Privilege]:
-    if target.endpoint.strip().startswith("python:") or getattr(target, "protocol", None) == "python":
-        yield Privilege("python", target.endpoint, f"{where}.endpoint")
-    if target.api_key_env:
-        yield Privilege("environment", target.api_key_env, f"{where}.api_key_env")
-    for header, value in target.headers.items():
-        for name in _VARIABLE.findall(value):
-            yield Privilege("environment", name, f"{where}.headers.{header}")
-    for option, value in getattr(target, "options", {}).items():
+def _needs(target: dict[str, Any], place: Place) -> Iterator[Privilege]:
+    endpoint = target.get("endpoint", "")
+    if endpoint.strip().startswith("python:") or target.get("protocol") == "python":
+        yield Privilege("python", endpoint, (*place, "endpoint"))
+    if variable := target.get("api_key_env"):
+        yield Privilege("environment", variable, (*place, "api_key_env"))
+    for header, value in target.get("headers", {}).items():
+        for name in VARIABLE.findall(value):
+            yield Privilege("environment", name, (*place, "headers", header))
+    for option, value in target.get("options", {}).items():
         if option.endswith("_env"):
-            yield Privilege("environment", str(value), f"{where}.options.{option}")
+            yield Privilege("environment", str(value), (*place, "options", option))
         elif option.endswith("_file"):
-            yield Privilege("file", str(value), f"{where}.options.{option}")
+            yield Privilege("file", str(value), (*place, "options", option))

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError, fault_text
 from turnproof.messages import joined, msg
-from turnproof.suite.base import MistakeAt, Place, suggestion
+from turnproof.suite.base import MistakeAt, Place, spelled, suggestion
 from turnproof.suite.model import Suite
 from turnproof.suite.source import MAX_DEPTH, Source, plain_key
 
@@ -37,9 +37,7 @@ class Problem:
 
     @property
     def where(self) -> str:
-        """Such as `simulations[0].goal`."""
-        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.place)
-        return "".join(steps).lstrip(".") or msg("the suite")
+        return spelled(self.place) or msg("the suite")
 
 
 class SuiteError(InputError):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any, NoReturn
 
@@ -71,6 +72,22 @@ class Source:
         if node.id == "mapping" and node.flow_style:
             return None
         return self.text[node.start_mark.index : _last(node).end_mark.index]
+
+    def replaced(self, values: Mapping[Place, Any]) -> str:
+        """The text with other scalars at these places. One that was not typed there is left as it is."""
+        spans = {}
+        for place, value in values.items():
+            # A handler may be its endpoint alone.
+            node = self._find(place)[1] or self._find(place[:-1])[1]
+            if node and node.id == "scalar":
+                anchor = f"&{node.anchor} " if node.anchor else ""
+                spans[node.start_mark.index, node.end_mark.index] = anchor + json.dumps(
+                    value, ensure_ascii=False
+                )
+        text = self.text
+        for (start, end), scalar in sorted(spans.items(), reverse=True):
+            text = text[:start] + scalar + text[start + len(text[start:end].rstrip()) :]
+        return text
 
     @property
     def _is_json(self) -> bool:

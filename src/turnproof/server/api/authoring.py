@@ -78,7 +78,7 @@ class ExtendedAgent(SavedAgent):
 @router.post("/agents/{name}/drafts")
 async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest | None = None) -> Drafts:
     """Propose simulations that the agent lacks: by the simulator model, or without one from its tools."""
-    setup = await asyncio.to_thread(lambda: site.with_mcp_tools(site.newest(name)))
+    setup = await asyncio.to_thread(lambda: site.ready(site.newest(name)))
     suite, wanted = setup.suite, wanted or DraftRequest()
     site.permissions.check(suite)
     if suite.simulator:

@@ -65,7 +65,7 @@ async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: R
 
 @asynccontextmanager
 async def _begin(site: Site, setup: Setup) -> AsyncIterator[Chat]:
-    agent = (await asyncio.to_thread(site.with_mcp_tools, setup)).agent
+    agent = (await asyncio.to_thread(site.ready, setup)).agent
     site.permissions.check(setup.suite)
     openings: dict[dialog.Role, str | None] = {"system": agent.system_prompt(), "assistant": agent.greeting}
     async with site.connect(agent.connection(), setup.keys.get("agent"), setup.settings.limits()) as client:

@@ -10,13 +10,14 @@ from turnproof.agents.protocol import Limits, Request
 from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
 from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
+from turnproof.server.concealing import Concealer, missing_secrets, stand_ins
 from turnproof.server.keys import SealedKey
 from turnproof.server.refusals import Invalid, Problem
 from turnproof.server.site import Site
 from turnproof.server.store import agents, settings, workers
 from turnproof.server.store.database import lock
 from turnproof.server.store.settings import Settings
-from turnproof.suite import Suite
+from turnproof.suite import Suite, suite_from_json, suite_to_json
 
 router = APIRouter(tags=["Settings"])
 
@@ -68,12 +69,13 @@ def get_settings(site: TheSite) -> ServerSettings:
     """The shared models and limits."""
     with site.database.read() as session:
         current, keys = settings.load(session)
-        alive = workers.alive(session)
+        alive, secrets = workers.alive(session), settings.secrets(session)
     models = Suite(simulator=current.simulator, arbiter=current.arbiter)
     return ServerSettings(
         **dict(current),
         keys={role: role in keys for role in _MODELS},
-        warnings=site.permissions.missing_variables(models, set(keys)),
+        warnings=site.permissions.missing_variables(models, set(keys))
+        + missing_secrets(suite_to_json(models), secrets),
         workers=len(alive),
         allowed=Allowed.model_validate(site.permissions),
     )
@@ -83,14 +85,20 @@ def get_settings(site: TheSite) -> ServerSettings:
 def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
     """Replace the settings. They apply to conversations that start from now on."""
     given: dict[str, KeyedConnection | None] = {role: getattr(change, role) for role in _MODELS}
-    models = {role: model and model.without_key() for role, model in given.items()}
-    site.permissions.check(Suite(simulator=models["simulator"], arbiter=models["arbiter"]))
+    models = Suite.model_validate({role: model and model.without_key() for role, model in given.items()})
+    site.permissions.check(models)
     new_keys = {role: model.api_key for role, model in given.items() if model and model.key_for(role)}
-    new = Settings.model_validate(dict(change) | models)
     with site.database.write() as session:
         lock(session, "settings")
-        keys, dropped = site.vault.updated(settings.load(session)[1], models, new_keys)
-        settings.save(session, new, keys)
+        concealer = Concealer(site.vault, settings.secrets(session))
+        concealed = concealer.concealed(suite_to_json(models))
+        new = Settings.model_validate(dict(change) | {role: concealed.get(role) for role in _MODELS})
+        connections = {role: getattr(new, role) for role in _MODELS}
+        keys, dropped = site.vault.updated(settings.load(session)[1], connections, new_keys)
+        used = {name for _, name in stand_ins(concealed)}
+        settings.save(
+            session, new, keys, {name: concealer.sealed[name] for name in used & {*concealer.sealed}}
+        )
     site.queue.apply(new)
     return SavedSettings(**vars(get_settings(site)), dropped_keys=dropped)
 
@@ -98,16 +106,22 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
 @router.post("/connection-test")
 async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     """Send one short message over a connection, which need not be saved."""
-    connection = probe.connection.without_key()
+    current, stored, concealer = await run_in_threadpool(_stored, site, probe.agent)
+    given = Suite(simulator=probe.connection.without_key())
     try:
-        site.permissions.check(Suite(simulator=connection))
+        site.permissions.check(given)
+        concealed = suite_from_json(concealer.concealed(suite_to_json(given)))
     except Invalid as refusal:
         moved = [
             Problem(path=["connection", *each.path[1:]], message=each.message) for each in refusal.problems
         ]
         raise Invalid.listing(moved) from None
-    current, stored = await run_in_threadpool(_stored_keys, site, probe.agent)
-    keys, _ = site.vault.updated(stored, {probe.role: connection}, probe.connection.key_for(probe.role))
+    # A key is tied to its connection as that is stored.
+    keys, _ = site.vault.updated(
+        stored, {probe.role: concealed.simulator}, probe.connection.key_for(probe.role)
+    )
+    connection = site.revealed(concealed, concealer.sealed).simulator
+    assert connection
     limits = Limits(concurrency=1, timeout=min(current.timeout, _TEST_SECONDS), retries=0)
     try:
         async with site.connect(connection, keys.get(probe.role), limits) as client:
@@ -117,10 +131,10 @@ async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     return ProbeResult(ok=not reply.error, answer=reply.text, error=reply.error, latency_ms=reply.latency_ms)
 
 
-def _stored_keys(site: Site, agent: str | None) -> tuple[Settings, dict[str, SealedKey]]:
+def _stored(site: Site, agent: str | None) -> tuple[Settings, dict[str, SealedKey], Concealer]:
     with site.database.read() as session:
-        current, keys = settings.load(session)
+        (current, keys), secrets = settings.load(session), settings.secrets(session)
         if agent:
             row = agents.find(session, agent)
-            keys = row.keys if row else {}
-    return current, keys
+            keys, secrets = (row.keys, dict(row.secrets)) if row else ({}, {})
+    return current, keys, Concealer(site.vault, secrets)

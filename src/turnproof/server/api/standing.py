@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from turnproof.errors import InputError
 from turnproof.server import limits
 from turnproof.server.api.common import Shape
+from turnproof.server.concealing import missing_secrets
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Problem
 from turnproof.server.site import Setup, Site, load_setup, require_models
@@ -21,6 +22,7 @@ from turnproof.simulate.cast import require_runnable
 from turnproof.simulate.drafting.goals import split_goal
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
+from turnproof.suite import suite_to_json
 
 _LISTED_REPEATS = 100
 
@@ -130,6 +132,7 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
 
 def _warnings(site: Site, setup: Setup) -> list[Problem]:
     warnings = site.permissions.missing_variables(setup.suite, set(setup.keys))
+    warnings += missing_secrets(suite_to_json(setup.suite), setup.secrets)
     try:
         require_models(setup.suite, setup.suite.simulations)
         if setup.suite.simulations:

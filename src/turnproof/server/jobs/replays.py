@@ -92,8 +92,9 @@ class BatchPlayer:
     @asynccontextmanager
     async def _open(self, batch: _Batch) -> AsyncIterator[_Shared]:
         site, keys = self._site, batch.setup.keys
-        arbiter = batch.setup.suite.arbiter if batch.replay.options.get("judge") else None
-        target, run = await asyncio.to_thread(_prepare, site, batch.setup, batch.replay)
+        setup = await asyncio.to_thread(site.ready, batch.setup)
+        arbiter = setup.suite.arbiter if batch.replay.options.get("judge") else None
+        target, run = await asyncio.to_thread(_prepare, site, setup, batch.replay)
         to_agent = site.connect(target.connection, keys.get("agent"), run.options)
         to_judge = site.connect(arbiter, keys.get("arbiter"), run.options) if arbiter else None
         async with to_agent as agent, to_judge or nullcontext() as judge:
@@ -101,7 +102,6 @@ class BatchPlayer:
 
 
 def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
-    setup = site.with_mcp_tools(setup)
     with site.database.read() as session:
         target, reference, baseline = replay_inputs(session, setup, replay.reference_id, replay.options)
     keys = {role: key for role, key in setup.keys.items() if role == "arbiter"}

@@ -133,7 +133,7 @@ class RepeatPlayer:
             return repeat
 
     async def _converse(self, attempt: _Attempt, setup: Setup) -> Run:
-        repeat, setup = attempt.repeat, await asyncio.to_thread(self._site.with_mcp_tools, setup)
+        repeat, setup = attempt.repeat, await asyncio.to_thread(self._site.ready, setup)
         simulation = next(each for each in setup.suite.simulations if each.name == repeat.simulation)
         require_models(setup.suite, [simulation])
         require_runnable(setup.suite, [simulation])

@@ -46,6 +46,8 @@ export const APP_RUSSIAN = {
   "Model": "Модель",
   "API key": "Ключ API",
   "Stored. Type to replace it": "Сохранён. Введите новый для замены",
+  "{name} stands for a value that is stored encrypted. Leave it to keep the value, or type over it. A new address needs it typed again.":
+    "{name} заменяет значение, которое хранится зашифрованным. Оставьте как есть или впишите новое. При смене адреса значение нужно ввести заново.",
   "Stored encrypted and never shown again.": "Хранится зашифрованным и больше не показывается.",
   "Remove the stored key": "Удалить сохранённый ключ",
   "{role}: the stored key was removed because the address changed. Enter it again.":

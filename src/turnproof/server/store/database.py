@@ -13,7 +13,8 @@ from alembic.util import CommandError
 from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError, ServiceError
-from turnproof.server.store.tables import from_stored, to_stored
+from turnproof.server.keys import Vault
+from turnproof.server.store.tables import Base, from_stored, to_stored
 
 #: The database is away, busy or full. A job that meets one of these can record nothing, and is tried again.
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
@@ -43,20 +44,40 @@ class Database:
                 session.execute(sa.text("BEGIN IMMEDIATE"))
             yield session
 
-    def migrate(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", "turnproof.server.store:migrations")
+    @contextmanager
+    def opening(self) -> Iterator[None]:
         try:
-            with self.write() as session:
-                lock(session, "migrations")
-                config.attributes["connection"] = session.connection()
-                command.upgrade(config, "head")
+            yield
         except sa.exc.DatabaseError as error:
             raise ServiceError(
-                "Cannot open the database {url}: {error}", self.engine.url, error.orig
+                "Cannot open the database {url}: {error}", self.engine.url.set(query={}), error.orig
             ) from error
         except CommandError as error:
             raise InputError("A newer Turnproof has upgraded this database ({error}).", error) from error
+
+    def migrate(self, vault: Vault) -> None:
+        config = Config()
+        config.set_main_option("script_location", "turnproof.server.store:migrations")
+        with self.write() as session:
+            lock(session, "migrations")
+            config.attributes.update(connection=session.connection(), vault=vault)
+            command.upgrade(config, "head")
+        if config.attributes.get("erased"):
+            self._rewrite()
+
+    def _rewrite(self) -> None:
+        """Both databases keep the bytes of a changed row until its table is written anew."""
+        of_sqlite = (
+            "INSERT INTO dialog_words (dialog_words) VALUES ('optimize')",
+            "VACUUM",
+            "PRAGMA wal_checkpoint(TRUNCATE)",
+        )
+        of_postgres = [f"VACUUM FULL {table}" for table in (*Base.metadata.tables, "dialog_words")]
+        with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+            for statement in of_sqlite if self.embedded else of_postgres:
+                connection.exec_driver_sql(statement)
+            # The pool would hand it on without the isolation that it was opened with.
+            connection.invalidate()
 
 
 def is_postgres(session: Session) -> bool:
@@ -71,6 +92,7 @@ def lock(session: Session, subject: str) -> None:
 
 def embedded_url(data: Path) -> str:
     """The file is made here, since SQLite would let every user of the machine read it."""
+    data.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = data / "turnproof.db"
     path.touch(mode=0o600)
     return sa.URL.create("sqlite", database=str(path)).render_as_string()

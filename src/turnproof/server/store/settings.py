@@ -37,5 +37,11 @@ def load(session: Session) -> tuple[Settings, dict[str, SealedKey]]:
     return (Settings.model_validate(row.values), row.keys) if row else (Settings(), {})
 
 
-def save(session: Session, settings: Settings, keys: dict[str, SealedKey]) -> None:
-    session.merge(SettingsRow(id=1, values=settings.model_dump(exclude_defaults=True), keys=keys))
+def secrets(session: Session) -> dict[str, str]:
+    row = session.get(SettingsRow, 1)
+    return dict(row.secrets) if row else {}
+
+
+def save(session: Session, settings: Settings, keys: dict[str, SealedKey], sealed: dict[str, str]) -> None:
+    values = settings.model_dump(exclude_defaults=True)
+    session.merge(SettingsRow(id=1, values=values, keys=keys, secrets=sealed))

@@ -123,6 +123,8 @@ class AgentRow(Base):
     version: Mapped[int]
     #: Sealed model keys by role.
     keys: Mapped[Json]
+    #: The encrypted secrets of all its versions, by the stand-ins that their suites hold.
+    secrets: Mapped[Json] = mapped_column(server_default="{}")
 
 
 class VersionRow(Base):
@@ -310,6 +312,7 @@ class SettingsRow(Base):
     id: Mapped[Id]
     values: Mapped[Json]
     keys: Mapped[Json]
+    secrets: Mapped[Json] = mapped_column(server_default="{}")
 
 
 class TokenRow(Base):

@@ -46,7 +46,7 @@ async def call_handler(
 
     `declared` are the names of the tool's own arguments.
     """
-    secrets = Secrets(caller.environ)
+    secrets = Secrets(caller.environ, vars(handler))
     name = public_url(handler.endpoint)
     if handler.endpoint.startswith("python:"):
         # A tool may have an argument of such a name, as the `state` of an address.

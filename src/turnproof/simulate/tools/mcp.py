@@ -27,7 +27,7 @@ def with_mcp_tools(suite: Suite, environ: Mapping[str, str] = os.environ) -> Sui
         return suite
     tools: dict[str, dict[str, Any]] = {}
     for server in suite.agent.mcp_servers:
-        for tool in run_blocking(_ask(server, Secrets(environ), {}, _list_tools)):
+        for tool in run_blocking(_ask(server, Secrets(environ, vars(server)), {}, _list_tools)):
             if tool.name in tools:
                 raise InputError("Two MCP servers have a tool named {name!r}.", tool.name)
             tools[tool.name] = {
@@ -59,7 +59,7 @@ async def call_mcp(server: Handler, name: str, arguments: dict[str, Any], caller
                 raise
             return CallToolResult(content=[TextContent(text=error.message)], is_error=True)
 
-    secrets = Secrets(caller.environ)
+    secrets = Secrets(caller.environ, vars(server))
     result = await _ask(server, secrets, {CONVERSATION_HEADER: caller.conversation_id}, call)
     blocks = [block.text if block.type == "text" else f"[{block.type}]" for block in result.content]
     text = "\n".join(blocks) or json_text(result.structured_content or "")

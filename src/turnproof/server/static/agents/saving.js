@@ -5,7 +5,7 @@ import { api } from "../lib/api.js";
 import { warnOfDroppedKeys } from "../lib/connection.js";
 import { toast } from "../lib/controls.js";
 import { ask } from "../lib/form.js";
-import { copy } from "../lib/json.js";
+import { copy, same } from "../lib/json.js";
 import { merge } from "../lib/merge.js";
 import { h, marked, t, wordChanges } from "../shared.js";
 
@@ -54,8 +54,13 @@ function conflictChoice(conflict, index, author) {
 /** `suite` with the changes that led from `agent` to `newer`, or null if the person goes back to editing. */
 async function reconciled(agent, suite, newer) {
   const base = copy(agent.suite);
-  // A key that was typed for one address must not follow someone else's change to another unnoticed.
-  for (const [role, part] of Object.entries(base)) if (suite[role]?.api_key) delete part.endpoint;
+  // A secret that was typed for one address must not follow someone else's change to another unnoticed.
+  for (const [role, part] of Object.entries(base)) {
+    const typed = (key) => suite[role]?.[key] && !same(suite[role][key], part[key]);
+    if (["api_key", "headers", "options"].some(typed) && newer.suite[role]?.endpoint !== part.endpoint) {
+      delete part.endpoint;
+    }
+  }
   const conflicts = [];
   merge(base, suite, newer.suite, (path, mine, theirs) => conflicts.push({ path, mine, theirs, side: "mine" }));
   if (conflicts.length) {

@@ -72,6 +72,14 @@ export function connectionFields(owner, role, storedKey, agent) {
       required: role === "agent",
       hint: role === "agent" && t("A URL, or demo:v1 to try the built-in agent."),
     }),
+    JSON.stringify(connection).includes("stored_secret_") &&
+      h(
+        "small.muted",
+        t(
+          "{name} stands for a value that is stored encrypted. Leave it to keep the value, or type over it. A new address needs it typed again.",
+          { name: "stored_secret_…" },
+        ),
+      ),
     h(".fields", fields.text("model", t("Model")), keyField(connection, role, storedKey)),
     further(
       t("Further options"),
