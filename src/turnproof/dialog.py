@@ -15,6 +15,7 @@ Effect = Literal["read", "write", "none"]
 
 # Shared by every message without metadata; a large log would otherwise hold an empty dict for each.
 _NOTHING: Mapping[str, Any] = MappingProxyType({})
+_TAG_FIELDS = ("tags", "теги", "тэги")
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +167,9 @@ class Dialog:
     def tags(self) -> tuple[str, ...]:
         """The field `tags`, of the dialog or of any message. As metadata, every writer keeps it."""
         holders = (self.metadata, *(message.metadata for message in self.messages))
-        fields = (holder["tags"] for holder in holders if "tags" in holder)
+        fields = (
+            value for holder in holders for name, value in holder.items() if name.lower() in _TAG_FIELDS
+        )
         return tuple(dict.fromkeys(tag for value in fields for tag in _tags_in(value)))
 
     @property

@@ -34,6 +34,22 @@ def test_batches_add_up_to_one_report_within_the_concurrency(app, name, llm):
     assert app.get("dialogs", agent=name, source="replay", outcome="passed")["total"] == 30
 
 
+def test_tags_survive_storage_and_reach_the_report(app, name, llm):
+    simulation = {
+        "name": "hi",
+        "goal": "Greet",
+        "script": ["hi"],
+        "checks": [{"says": "hi"}],
+        "tags": ["vip"],
+    }
+    app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}, "simulations": [simulation]})
+    line = json.dumps({**exchange("Hi", "You said: Hi", "d1"), "tags": ["vip"]})
+    reference = app.call("POST", "dialogs/import", params={"reference": name}, content=line)["reference"]
+    report = app.get(f"replays/{app.replayed(start(app, name, reference))['id']}/report")
+    assert report["tags"] == [{"tag": "vip", "total": 1, "failed": 0, "outcomes": {"identical": 1}}]
+    assert app.get(f"agents/{name}")["suite"]["simulations"][0]["tags"] == ["vip"]
+
+
 def test_an_accepted_answer_passes_the_next_replay(one_app, name, llm):
     app = one_app
     llm.handler = lambda body: f"You said: {last_user(body).replace('1', '30')}"

@@ -12,6 +12,7 @@ from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_label
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
 from turnproof.api.rules import RunRules
+from turnproof.api.selecting import selected_part
 from turnproof.api.target import Target, choose_ruled_target, connect_judge, judge_connection
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog
@@ -21,7 +22,7 @@ from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
-from turnproof.options.common import Resuming
+from turnproof.options.common import Resuming, Selection
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
@@ -40,7 +41,7 @@ ANSWERS_FILE = "test_dialogs.jsonl"
 Clients = tuple[AbstractAsyncContextManager[Client], AbstractAsyncContextManager[Client | None]]
 
 
-class CompareOptions(Options, Reported): ...
+class CompareOptions(Options, Selection, Reported): ...
 
 
 class ReplayOptions(CompareOptions, Resuming): ...
@@ -85,14 +86,16 @@ class Run:
 @keywords(ReplayOptions)
 def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
     """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
-    reference = read_input(gt, options)
-    target = choose_ruled_target(options, reference.dialogs)
+    whole = read_input(gt, options)
+    reference = selected_part(whole, options)
+    # Tools are derived from the whole log, so that a part is asked as it is in a full run.
+    target = choose_ruled_target(options, whole.dialogs)
     run = replace(
         Run.checked(options, reference, target.playback, _read_baseline(options)), rules=target.rules
     )
     names = (*FILES, ANSWERS_FILE, LOG_FILE)
     folder = _folder(options, names, reference)
-    identity = [reference.digest(), *target.identity()] if folder else []
+    identity = [reference.digest(), *target.identity(), *options.only, *options.tag] if folder else []
     with journal_in(folder, identity, options.resume) as journal:
         if journal and journal.earlier:
             run.notes.append(msg("Answers kept from the interrupted run: {count:,}.", len(journal.earlier)))
@@ -150,10 +153,14 @@ async def replay_with(
 def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     """Compare two logs by dialog and turn. With `out`, write the reports there too."""
     options = replace(options, confirm=0)
-    reference, answers = read_input(gt, options), read_input(test, options)
+    whole, answers = read_input(gt, options), read_input(test, options)
+    reference = selected_part(whole, options)
+    left_out = {dialog.id for dialog in whole.dialogs} - {dialog.id for dialog in reference.dialogs}
     playback = Playback(tools_visible=options.tools != "hidden")
     run = Run.checked(options, reference, playback, _read_baseline(options))
-    cases, mismatches = match_logs(reference.dialogs, answers.dialogs, playback)
+    cases, mismatches = match_logs(
+        reference.dialogs, [d for d in answers.dialogs if d.id not in left_out], playback
+    )
     run = replace(run, rules=RunRules.chosen(options, answers.dialogs, playback))
     folder = _folder(options, FILES, reference, answers)
     run.notes.extend(msg("{name}: {note}", answers.name, note) for note in answers.notes)

@@ -3,16 +3,17 @@
 import os
 from pathlib import Path
 
+from turnproof.api.selecting import selected
 from turnproof.api.target import ENDPOINT_VARIABLE, connection_options, with_options
 from turnproof.connection import Connection
 from turnproof.decoding import read_text
 from turnproof.errors import InputError
+from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.options.common import Agent, Baseline, Limits, Rules, Wording
 from turnproof.options.simulations import Arbiter, Prompts, Repeats, Scope, Simulator
 from turnproof.simulate.suite_file import with_rules_of
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
-from turnproof.suite.base import suggestion
 
 
 class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeats, Baseline, Limits, Wording):
@@ -29,11 +30,7 @@ class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeat
         return suite.model_copy(update=changes)
 
     def choose(self, simulations: list[Simulation]) -> list[Simulation]:
-        wanted = set(self.only)
-        names = [simulation.name for simulation in simulations]
-        for name in sorted(wanted.difference(names)):
-            raise InputError("There is no simulation {name!r}{hint}", name, suggestion(name, names) or ".")
-        chosen = [simulation for simulation in simulations if simulation.name in wanted or not wanted]
+        chosen = selected(simulations, lambda each: (each.name, each.tags), self, msg("simulation"))
         return (
             [each.model_copy(update={"repeats": self.repeats}) for each in chosen] if self.repeats else chosen
         )

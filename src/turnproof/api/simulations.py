@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from turnproof.api.folder import LOG_FILE, journal_in, logging_to
 from turnproof.api.inputs import Dialogs, Reported, read_input
 from turnproof.api.options import keywords
+from turnproof.api.selecting import selection_note
 from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
@@ -150,9 +151,9 @@ class _Work:
         return cls(_load(suite, options), options, list(paths.values()), configuration)
 
     def choose(self) -> None:
-        self.suite = self.suite.model_copy(
-            update={"simulations": self.options.choose(self.suite.simulations)}
-        )
+        chosen = self.options.choose(self.suite.simulations)
+        self.notes += selection_note(len(chosen), len(self.suite.simulations))
+        self.suite = self.suite.model_copy(update={"simulations": chosen})
 
     def take_over(self, report: Path) -> dict[str, list[Message]]:
         from turnproof.simulate.takeover import takeovers
@@ -231,7 +232,10 @@ def _save_passed(runs: Sequence[Run], suite: Suite, path: Path) -> str:
     failed = any(run.result["outcome"] == "error" for run in runs)
     if path.exists() and (failed or any(each.name not in saved for each in suite.simulations)):
         return msg("A run ended in an error or a simulation never passed, so {path} is left as it was.", path)
-    write_dialogs(path, [replace(d, metadata={"simulation": d.metadata["simulation"]}) for d in passed])
+    lasting = ("simulation", "tags")
+    write_dialogs(
+        path, [replace(d, metadata={k: d.metadata[k] for k in lasting if k in d.metadata}) for d in passed]
+    )
     return msg("Passed runs saved as a reference in {path}: {count}.", path, len(passed))
 
 

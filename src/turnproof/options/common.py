@@ -34,6 +34,11 @@ class Log(Group):
     roles: str | None = option(None, "Role names, such as Guest=user,Concierge=assistant.")
 
 
+class Selection(Group):
+    only: Texts = option((), "Run this dialog or simulation.", "ID")
+    tag: Texts = option((), "Run the dialogs or simulations with this tag.", "NAME")
+
+
 class Baseline(Group):
     baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
 

@@ -1,6 +1,7 @@
 """The options of `simulate`, `judge` and `draft`."""
 
-from turnproof.options import File, Group, Texts, option
+from turnproof.options import File, Group, option
+from turnproof.options.common import Selection
 
 
 class Simulator(Group):
@@ -21,8 +22,7 @@ class Prompts(Group):
     prompts: File = option(None, "A folder with your own simulator.txt, arbiter.txt or draft.txt.", "DIR")
 
 
-class Scope(Group):
-    only: Texts = option((), "Only this simulation.", "NAME")
+class Scope(Selection):
     token_budget: int | None = option(None, "Send no more requests once this many are spent.", "TOKENS", ge=1)
 
 

@@ -1,9 +1,10 @@
 """pytest support. pytest loads this in every project, so the core is imported only when a test needs it."""
 
+import argparse
 import os
 import sys
 from collections.abc import Generator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from turnproof.messages.printable import printable
 
 _LOGS = ("*.dialogs.jsonl",)
 _SUITES = ("*.suite.yaml", "*.suite.yml", "*.suite.json", "suite.yaml")
+_SELECTORS = {"only": "ID", "tag": "NAME"}
 _HAS_OWN_SETUP = pytest.StashKey[bool]()
 _OUTER_OPTIONS = pytest.StashKey[dict[str, Any]]()
 
@@ -27,6 +29,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     about = "An option of `turnproof replay`, such as gate=similarity."
     group.addoption("--turnproof", action="append", default=[], metavar="NAME=VALUE", help=about)
     parser.addini("turnproof", f"{about} One a line.", type="linelist")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(parser: pytest.Parser) -> Generator[None, None, None]:
+    """After the project and its other plugins: a flag of theirs keeps its name, and `--turnproof` is left."""
+    yield
+    for name, metavar in _SELECTORS.items():
+        about = f"Run the dialogs and simulations with this {'id' if name == 'only' else name}. Repeatable."
+        with suppress(argparse.ArgumentError):
+            parser.getgroup("turnproof").addoption(
+                f"--{name}", action="append", dest=f"turnproof_{name}", metavar=metavar, help=about
+            )
 
 
 def settings(config: pytest.Config) -> dict[str, Any]:
@@ -46,13 +60,14 @@ def _named(lines: list[str]) -> dict[str, Any]:
     for line in lines:
         from turnproof.api.options import Options
 
+        repeatable = {*Options.repeatable(), *_SELECTORS}
         name, equals, value = line.partition("=")
         if not equals:
             raise pytest.UsageError("Write each Turnproof option as NAME=VALUE.")
         name, value = name.strip().lstrip("-").replace("-", "_"), value.strip()
-        if name in options and name not in Options.repeatable():
+        if name in options and name not in repeatable:
             raise pytest.UsageError(f"The Turnproof option {name} is given twice. Give it once.")
-        options[name] = [*options.get(name, []), value] if name in Options.repeatable() else value
+        options[name] = [*options.get(name, []), value] if name in repeatable else value
     return options
 
 
@@ -87,6 +102,19 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
         return SuiteFile.from_parent(parent, path=file_path)
     return None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Before `-k` and `-m`, which would hide ids and tags that exist."""
+    wanted = {
+        name: [*session_options.get(name, ()), *(config.getoption(f"turnproof_{name}", None) or ())]
+        for name in _SELECTORS
+    }
+    if any(wanted.values()):
+        from turnproof.pytest_plugin.selecting import select_tests
+
+        select_tests(config, items, **wanted)
 
 
 def _is_dialog(value: object) -> bool:

@@ -48,10 +48,17 @@ def _may_be_skipped(item: pytest.Item) -> bool:
     return any(mark.name in ("skip", "skipif", "xfail") for mark in item.iter_markers())
 
 
+def dialogs_of(item: pytest.Item) -> list[Dialog]:
+    return [value for value in _parameters(item) if isinstance(value, Dialog)]
+
+
 def _dialog_of(item: pytest.Item) -> Dialog | None:
     """The dialog that is the test's only parameter."""
-    if isinstance(item, pytest.Function):
-        values = list(item.callspec.params.values()) if hasattr(item, "callspec") else []
-    else:
-        values = [getattr(item, "dialog", None)]
+    values = _parameters(item)
     return values[0] if len(values) == 1 and isinstance(values[0], Dialog) else None
+
+
+def _parameters(item: pytest.Item) -> list[object]:
+    if isinstance(item, pytest.Function):
+        return list(item.callspec.params.values()) if hasattr(item, "callspec") else []
+    return [getattr(item, "dialog", None)]

@@ -20,6 +20,7 @@ from turnproof.report.simulations import passes, run_line
 from turnproof.report.text import one_line
 from turnproof.simulate.results import SimulationResult
 from turnproof.simulate.suite_file import load_suite
+from turnproof.suite import Simulation
 
 _SHOWN_RUNS = 5
 
@@ -34,9 +35,7 @@ class SuiteFile(pytest.File):
         #: By simulation: the rules that it broke, with their rates over all that ran with it.
         self.unmet_rules: dict[str, list[RuleRate]] = {}
         for simulation in self.suite.simulations:
-            yield SimulationTest.from_parent(
-                self, name=one_line(simulation.name, 200), simulation=simulation.name
-            )
+            yield SimulationTest.from_parent(self, name=one_line(simulation.name, 200), simulation=simulation)
 
     def result(self, test: "SimulationTest") -> SimulationResult:
         """The file's selected simulations run together, when the first of them is asked for."""
@@ -59,7 +58,7 @@ class SuiteFile(pytest.File):
         given = settings(self.config)
         if given.get("agent_endpoint") == os.environ.get("TURNPROOF_AGENT_ENDPOINT"):
             given["agent_endpoint"] = self.config.getoption("agent_endpoint")
-        ours = SimulationOptions.declared().keys() - {"baseline", "system_prompt"}
+        ours = SimulationOptions.declared().keys() - {"baseline", "system_prompt", "tag"}
         return {name: value for name, value in given.items() if name in ours}
 
 
@@ -70,9 +69,10 @@ def _unmet_in(result: SimulationResult, rates: list[RuleRate]) -> list[RuleRate]
 
 
 class SimulationTest(pytest.Item):
-    def __init__(self, *, simulation: str, **arguments: Any) -> None:
+    def __init__(self, *, simulation: Simulation, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.simulation = simulation
+        self.simulation = simulation.name
+        self.simulation_label = simulation.name, simulation.tags
 
     def runtest(self) -> None:
         assert isinstance(self.parent, SuiteFile)

@@ -113,8 +113,19 @@ TurnResult = TypedDict(
 )
 
 
+class TagResult(TypedDict):
+    #: None stands for all that have no tag.
+    tag: str | None
+    #: Dialogs and those degraded, or simulations and those failed.
+    total: int
+    failed: int
+    #: Turns by verdict, or runs by outcome.
+    outcomes: dict[str, int]
+
+
 class DialogResult(TypedDict):
     dialog_id: str
+    tags: NotRequired[list[str]]
     #: `avg_`, `median_`, `min_` and `max_` of each metric; None when every turn is an error.
     averages: dict[str, float | None]
     degraded_turns: int
@@ -187,6 +198,7 @@ class Report(TypedDict):
     similarity_rule: SimilarityRule
     baseline: NotRequired[Baseline]
     rules: NotRequired[list[RuleRate]]
+    tags: NotRequired[list[TagResult]]
     dialogs: list[DialogResult]
 
 

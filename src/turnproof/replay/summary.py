@@ -23,6 +23,7 @@ from turnproof.replay.results import (
     percent,
 )
 from turnproof.replay.settings import Gate
+from turnproof.replay.tags import Tested, by_tag
 from turnproof.version import __version__
 
 _STATISTICS = {"avg": fmean, "median": median, "min": min, "max": max}
@@ -40,13 +41,16 @@ def averages(turns: Sequence[TurnResult]) -> dict[str, float | None]:
 
 def dialog_result(dialog: Dialog, turns: list[TurnResult]) -> DialogResult:
     identify(dialog, turns)
-    return DialogResult(
+    result = DialogResult(
         dialog_id=dialog.id,
         averages=averages(turns),
         degraded_turns=sum(turn["verdict"] == "degraded" for turn in turns),
         total_turns=len(turns),
         turns=turns,
     )
+    if tags := dialog.tags:
+        result["tags"] = list(tags)
+    return result
 
 
 def build_report(
@@ -87,7 +91,17 @@ def build_report(
     if baseline:
         report["baseline"] = comparison
         report["notes"] += baseline_notes(baseline, report)
+    if tags := by_tag(_tested(dialog, gate) for dialog in results):
+        report["tags"] = tags
     return report
+
+
+def _tested(dialog: DialogResult, gate: Gate) -> Tested:
+    verdicts = [
+        "still_degraded" if turn.get("change") == "still_degraded" else turn["verdict"]
+        for turn in dialog["turns"]
+    ]
+    return Tested(dialog.get("tags", ()), is_degraded(dialog, gate), verdicts)
 
 
 def _is_improved(dialog: DialogResult, gate: Gate) -> bool:

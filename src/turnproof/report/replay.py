@@ -17,6 +17,7 @@ from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.rules import rule_cases, rules_table
 from turnproof.report.table import write_table
+from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line, shares
 
 FILES = ("report.json", "report.html", "turns.csv", "junit.xml", "summary.md")
@@ -72,6 +73,10 @@ def tally(report: Report) -> str:
     verdicts = Counter(turn["verdict"] for dialog in report["dialogs"] for turn in dialog["turns"])
     dialogs = tr("{n:,} dialog|{n:,} dialogs", len(report["dialogs"]))
     return f"{dialogs}, {tr('{n:,} turn|{n:,} turns', verdicts.total())}: {shares(verdicts.most_common())}."
+
+
+def tag_table(report: Report) -> Table:
+    return tags_table(report.get("tags", ()), tr("Tag, Degraded dialogs, Turns"))
 
 
 def against_baseline(report: Report) -> list[str]:
@@ -172,6 +177,7 @@ def _tables(report: Report) -> tuple[Table, ...]:
     ]
     return (
         rules_table(report.get("rules", ())),
+        tag_table(report),
         Table(tr("Worst turns"), tr("Dialog, Turn, Verdict, Why, Expected, Actual").split(", "), worst),
         Table(tr("Metrics"), tr("Metric, Mean, Median, Min, Max").split(", "), metrics),
     )

@@ -13,8 +13,10 @@ from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.rules import rule_cases, rules_table
+from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line, shares
 from turnproof.simulate.results import Results, RunResult, SimulationResult
+from turnproof.simulate.summary import standing
 
 FILES = ("simulations.json", "report.html", "junit.xml", "summary.md", "dialogs.jsonl")
 _WORST_FIRST = ("failed", "incomplete", "passed")
@@ -30,7 +32,7 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
     rules = results.get("rules", ())
     cases = [*map(_case, results["simulations"]), *rule_cases(rules)]
     write_junit(out / "junit.xml", "turnproof.simulations", cases)
-    ranked = sorted(results["simulations"], key=lambda each: _WORST_FIRST.index(_standing(each)))
+    ranked = sorted(results["simulations"], key=lambda each: _WORST_FIRST.index(standing(each)))
     rows = [[each["name"], term(each["status"]), passes(each), explain(each)] for each in ranked]
     table = Table(tr("Simulations"), tr("Simulation, Status, Passes, Why").split(", "), rows)
     write_summary(
@@ -39,8 +41,13 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
         [results["summary"], *totals(results)],
         results["notes"],
         table,
+        tag_table(results),
         rules_table(rules),
     )
+
+
+def tag_table(results: Results) -> Table:
+    return tags_table(results.get("tags", ()), tr("Tag, Failed simulations, Runs"))
 
 
 def passes(simulation: SimulationResult) -> str:
@@ -108,18 +115,10 @@ def _chat(dialog: Dialog) -> tuple[str, list[object]]:
     return dialog.id, [message_to_json(replace(message, metadata={})) for message in dialog.messages]
 
 
-def _standing(simulation: SimulationResult) -> str:
-    """A simulation that fell behind its baseline fails the run, even if it reaches its own pass rate."""
-    baseline = simulation.get("baseline")
-    return "failed" if baseline and baseline["change"] == "regressed" else simulation["status"]
-
-
 def _case(simulation: SimulationResult) -> Case:
-    standing = _standing(simulation)
-    if standing == "passed":
+    status = standing(simulation)
+    if status == "passed":
         return Case(simulation["name"])
     runs = [run_line(run, one_line(run["reason"], 500)) for run in simulation["runs"]]
     details = "\n".join([tr("Goal: {goal}", one_line(simulation["goal"], 500)), *runs])
-    return Case(
-        simulation["name"], "failure" if standing == "failed" else "error", passes(simulation), details
-    )
+    return Case(simulation["name"], "failure" if status == "failed" else "error", passes(simulation), details)

@@ -94,7 +94,7 @@ def simulation_from_dialog(
 
 
 def describe(dialog: Dialog, agent: AgentDefinition | None, from_turn: int = 0) -> dict[str, Any]:
-    """The goal, success, checks and mocks that a dialog implies."""
+    """The goal, success, checks, tags and mocks that a dialog implies."""
     said = [turn.user for turn in dialog.turns if turn.user.strip()]
     answers = [turn.answer for turn in dialog.turns if turn.answer and turn.number >= from_turn]
     calls = [call for call in calls_of(dialog) if call.arguments is not None and call.result]
@@ -116,6 +116,7 @@ def describe(dialog: Dialog, agent: AgentDefinition | None, from_turn: int = 0) 
         "goal": _GOAL[language].format(shorten(request, 500)),
         "success": _SUCCESS[language].format(" ".join(f"«{shorten(text, 400)}»" for text in statements[-5:])),
         "checks": checks if agent is None or agent.shows_calls else [],
+        "tags": [shorten(tag, 200) for tag in dialog.tags],
         "mocks": _mocks(calls, agent) if agent else {},
     }
 

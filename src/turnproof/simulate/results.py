@@ -9,6 +9,7 @@ from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, 
 from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
 from turnproof.messages import msg
+from turnproof.replay.results import TagResult
 
 FORMAT = 1
 
@@ -101,6 +102,7 @@ class BaselineChange(TypedDict):
 
 class SimulationResult(TypedDict):
     name: str
+    tags: NotRequired[list[str]]
     goal: str
     success: str | None
     failure: str | None
@@ -157,6 +159,7 @@ class Results(TypedDict):
     overall: Overall
     agreement: NotRequired[Agreement]
     rules: NotRequired[list[RuleRate]]
+    tags: NotRequired[list[TagResult]]
     simulations: list[SimulationResult]
 
 

@@ -131,6 +131,7 @@ class _Attempt:
         self._on_messages = on_messages
         self._metadata = {
             "simulation": simulation.name,
+            **({"tags": simulation.tags} if simulation.tags else {}),
             "attempt": number,
             "conversation": self.conversation.id,
         }

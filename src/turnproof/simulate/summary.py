@@ -8,6 +8,7 @@ from typing import Any
 
 from turnproof.checks.rates import rules_gate, status_from_counts
 from turnproof.messages import msg
+from turnproof.replay.tags import Tested, by_tag
 from turnproof.simulate.cast import add_tokens
 from turnproof.simulate.judging.rules import rates_in
 from turnproof.simulate.results import (
@@ -54,7 +55,7 @@ def summarise(
     counts = Counter(run["outcome"] for run in runs)
     passed, decided = counts["passed"], counts["passed"] + counts["failed"]
     scores = [run["score"] for run in runs if run["score"] is not None]
-    return SimulationResult(
+    result = SimulationResult(
         name=simulation.name,
         goal=simulation.goal,
         success=simulation.success,
@@ -70,6 +71,15 @@ def summarise(
         warnings=list(warnings),
         runs=sorted(runs, key=lambda run: run["repeat"]),
     )
+    if simulation.tags:
+        result["tags"] = list(dict.fromkeys(simulation.tags))
+    return result
+
+
+def standing(simulation: SimulationResult) -> Status:
+    """A simulation that fell behind its baseline fails the run, even if it reaches its own pass rate."""
+    baseline = simulation.get("baseline")
+    return "failed" if baseline and baseline["change"] == "regressed" else simulation["status"]
 
 
 def build_results(
@@ -104,6 +114,11 @@ def build_results(
     )
     if rates:
         results["rules"] = rates
+    if tags := by_tag(
+        Tested(each.get("tags", ()), standing(each) == "failed", [run["outcome"] for run in each["runs"]])
+        for each in compared
+    ):
+        results["tags"] = tags
     if labelled := [run for run in runs if "label" in run]:
         results["agreement"] = _agreement(labelled)
     return results

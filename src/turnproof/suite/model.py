@@ -26,6 +26,7 @@ DEFAULT_MAX_TURNS = 12
 class Simulation(Part):
     name: Name
     goal: Text
+    tags: list[Name] = Field(default_factory=list)
     repeats: int = Field(default=1, ge=1, le=10_000)
     success: OptionalText = None
     failure: OptionalText = None

@@ -6,6 +6,7 @@ import { figure, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { turnView } from "./replay-turn.js";
 import { badge, nameOf, pips } from "./statuses.js";
+import { tagList } from "./tags.js";
 import { chips, emptyState, finder, fold, paged, searchBox } from "./widgets.js";
 
 /** From the worst to the best. */
@@ -69,6 +70,7 @@ function dialogCard({ dialog, rank }, matches, open, actionsFor) {
     h("b.clipped.dialog-id", dialog.dialog_id),
     badge(VERDICTS[rank]),
     dialog.turns.some(breaksRule) && badge("failed", t("Rule broken")),
+    tagList(dialog.tags),
     h("span.muted.clipped.grows.wide-only", dialog.turns[0]?.user),
     Number.isFinite(similarity) &&
       h("small.muted.wide-only", t("similarity {value}", { value: figure(similarity, 2) })),
@@ -91,7 +93,7 @@ function turnFilter({ status, chosen, query }) {
   return (dialog, turn) =>
     (!status || turn.verdict === status || turn.change === status) &&
     (!chosen || places.has(placeKey(dialog.dialog_id, turn.turn))) &&
-    (!query || found(dialog.dialog_id) || mentions(turn));
+    (!query || found(dialog.dialog_id) || dialog.tags?.some((tag) => found(`#${tag}`)) || mentions(turn));
 }
 
 /** `counts` are pairs of a verdict or a change and its number of turns. */

@@ -8,6 +8,7 @@ import { dialogBrowser, VERDICTS } from "./replay-dialogs.js";
 import { METRIC_NAMES } from "./replay-turn.js";
 import { rulesCard } from "./rules.js";
 import { nameOf } from "./statuses.js";
+import { tagsCard } from "./tags.js";
 import { card, conclusion, facts, fold, stat, table } from "./widgets.js";
 
 function replayStats(report, turnCount, counts) {
@@ -103,6 +104,7 @@ export function replayView(report, actionsFor) {
     changesCard(report, dialogs.showChange),
     rulesCard(report.rules),
     replayStats(report, turns.length, counts),
+    tagsCard(report.tags, [t("Degraded dialogs"), t("Turns")]),
     report.baseline ? baselineCard(report.baseline) : null,
     card(
       t("Similarity to the reference"),

@@ -6,6 +6,7 @@ import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
 import { rulesCard } from "./rules.js";
 import { badge, nameOf, pips } from "./statuses.js";
+import { tagList, tagsCard } from "./tags.js";
 import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged, searchBox, stat } from "./widgets.js";
 
 /** From the worst to the best. */
@@ -106,6 +107,7 @@ function simulationCard(simulation, runs, chats, open) {
     h("b.clipped.dialog-id", simulation.name),
     badge(simulation.status),
     change && badge(change, change === "unchanged" ? t("As in the baseline") : nameOf(change)),
+    tagList(simulation.tags),
     h("span.muted.clipped.grows.wide-only", simulation.goal),
     simulation.runs.length <= 24 && pips(simulation.runs.map((run) => run.outcome)),
     h("b.tally", `${simulation.passed}/${simulation.repeats}`),
@@ -126,7 +128,10 @@ function simulationBrowser(results, counts) {
     const said = (run) => chats.get(run.dialog_id)?.some((message) => found(message.content));
     const matches = (simulation, run) =>
       (!outcome || run.outcome === outcome) &&
-      (!query || [simulation.name, simulation.goal, run.dialog_id, run.reason].some(found) || said(run));
+      (!query ||
+        [simulation.name, simulation.goal, run.dialog_id, run.reason].some(found) ||
+        simulation.tags?.some((tag) => found(`#${tag}`)) ||
+        said(run));
     const filtered = Boolean(outcome || query);
     const shown = ranked
       .map((simulation) => [simulation, simulation.runs.filter((run) => matches(simulation, run))])
@@ -158,6 +163,7 @@ export function simulationsView(results) {
     conclusion(results.status, nameOf(results.status), results.summary, counts, results.notes),
     simulationStats(results),
     rulesCard(results.rules),
+    tagsCard(results.tags, [t("Failed simulations"), t("Runs")]),
     results.agreement && agreementCard(results.agreement),
     simulationBrowser(results, counts),
     fold("details.card", h("b", t("Settings")), () => facts(Object.entries(results.configuration))),

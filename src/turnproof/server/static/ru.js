@@ -185,6 +185,8 @@ export const APP_RUSSIAN = {
   "From the goal": "По цели",
   "Most turns": "Предел ходов",
   "Least pass rate": "Нужная доля успехов",
+  "Tags": "Теги",
+  "One a line.": "По одному в строке.",
   "Persona": "Характер клиента",
   "In a hurry, makes typos": "Торопится, пишет с опечатками",
   "What the client knows": "Что знает клиент",

@@ -51,6 +51,7 @@ function simulationFields(simulation, advice, keyless) {
         fields.number("max_turns", t("Most turns"), { min: 1, placeholder: "12" }),
         fields.number("min_pass_rate", t("Least pass rate"), { min: 0, max: 1, step: "any", placeholder: "1" }),
       ),
+      fields.lines("tags", t("Tags"), { hint: t("One a line.") }),
       fields.area("persona", t("Persona"), { rows: 1, placeholder: t("In a hurry, makes typos") }),
       fields.pairs("facts", t("What the client knows"), t("Add a fact")),
       !keyless && exact,
