@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.support.llm_server import Fault, LLMServer, tool_call
-from tests.support.replays import SHOP, WORSE, rows, shop_agent, write_log
+from tests.support.replays import SHOP, WORSE, exchange, rows, shop_agent, write_chats, write_log
 from turnproof import (
     InputError,
     assert_no_regression,
@@ -120,3 +120,12 @@ def test_user_messages_alone_are_asked_one_by_one_after_the_agents_own_answers()
 
 def test_reasoning_in_plain_texts_is_left_out():
     assert compare_turns("3 days", "<think>Or 30?</think>3 days")["verdict"] == "identical"
+
+
+def test_one_plain_text_does_not_hide_the_other_answers_calls(tmp_path):
+    def answers(order):
+        chat = exchange("Hello", "Hello!") + exchange("Cancel it", "Done.", ("cancel", {"order": order}))
+        return extract_expected(load_dialogs(write_chats(tmp_path / "log.jsonl", chat))[0])
+
+    turns = compare_turns(answers(1), ["Hello!", answers(2)[1]])["turns"]
+    assert [turn["verdict"] for turn in turns] == ["identical", "degraded"]

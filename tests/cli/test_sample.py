@@ -249,3 +249,11 @@ def test_a_report_advises_samples_only_where_answers_vary_and_there_are_none(gt,
     assert ["`turnproof sample`" in note for note in notes()] == [True] * advised
     run(shop_agent())
     assert notes() == []
+
+
+def test_an_agent_that_refuses_everything_leaves_no_samples(gt, run):
+    before = write_log(
+        gt, {n: [(f"Where is order {n}?", f"Order {n} is packed.")] for n in range(6)}
+    ).read_bytes()
+    code, printed, _ = run(lambda _: "I'm sorry, I can't help with that")
+    assert (code, "is left as it was" in printed, gt.read_bytes()) == (3, True, before)

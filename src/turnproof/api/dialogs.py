@@ -163,15 +163,23 @@ async def _ask(dialogs: Sequence[Dialog], options: Options) -> list[list[Answer]
 
 def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) -> list[TurnResult]:
     playback = next((a.playback for a in actual if isinstance(a, Answer) and a.playback), Playback())
-    # Plain texts say nothing about tool calls, so calls are compared only when both sides know theirs.
-    if options.tools == "hidden" or not all(isinstance(text, Answer) for text in (*expected, *actual)):
-        playback = Playback(tools_visible=False)
+    # Plain texts say nothing about tool calls, so calls are compared only where both sides know theirs.
+    know_calls = [
+        isinstance(a, Answer) and isinstance(b, Answer) for a, b in zip(expected, actual, strict=True)
+    ]
+    text_only = Playback(tools_visible=False)
+    if options.tools == "hidden" or not any(know_calls):
+        playback = text_only
     cases = [_case(number, *both) for number, both in enumerate(zip(expected, actual, strict=True), start=1)]
     rules = RunRules.chosen(options, [case.dialog for case in cases], playback)
 
     async def compare() -> list[TurnResult]:
         async with connect_judge(options) as judge, rules.connect() as book:
-            results = await assess(cases, Assessor(options, playback, judge))
+            found = {}
+            for known, how in ((True, playback), (False, text_only)):
+                own = [case for case, knows in zip(cases, know_calls, strict=True) if knows == known]
+                found[known] = iter(await assess(own, Assessor(options, how, judge)))
+            results = [next(found[knows]) for knows in know_calls]
             if book:
                 await book.check_pairs(cases, results, options.concurrency)
             return results

@@ -8,15 +8,16 @@ from turnproof.api.options import Options, keywords
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog
-from turnproof.errors import InputError
+from turnproof.errors import InputError, TurnproofError
 from turnproof.journal import Journal, journal_beside, open_journal
 from turnproof.logs.curation.rewrite import add_samples, check_editable
 from turnproof.messages import msg
 from turnproof.options.common import Resuming
 from turnproof.options.replay import Sampling
 from turnproof.replay.run import check_patterns, replay_player
-from turnproof.replay.sampling import Sampled, ask_for_samples, most_requests
+from turnproof.replay.sampling import Sampled, ask_for_samples, most_requests, stock_reply
 from turnproof.replay.verdicts import compared_turns
+from turnproof.text.quoting import quote
 
 
 class SampleOptions(Options, Sampling, Resuming, Watched): ...
@@ -41,6 +42,13 @@ def sample(gt: str | Path, options: SampleOptions) -> Sampled:
     identity = [reference.digest(), *target.identity()]
     with open_journal(journal_beside(path), identity, resume=options.resume) as journal:
         sampled = take_samples(reference.dialogs, target, options.samples, journal, options.progress)
+        if text := stock_reply(reference.dialogs, sampled):
+            raise TurnproofError(
+                "The agent answered most questions with {text}, which as a sample would pass from now on. "
+                "{path} is left as it was. Mend the agent, and run again without --resume.",
+                quote(text),
+                path,
+            )
         edited = add_samples(path, reference.dialogs, sampled.added, options.roles)
         for key in [key for key in sampled.added if key[0] in edited]:
             del sampled.added[key]

@@ -21,6 +21,7 @@ from turnproof.replay.verdicts import compared_turns
 
 #: A turn is left with fewer answers once this many were cut off or had no text.
 MAX_UNUSABLE = 3
+_FEWEST_STOCK_REPLIES = 5
 
 #: A dialog's id and a turn's number.
 Key = tuple[str, int]
@@ -106,6 +107,20 @@ def _keep(sampled: Sampled, key: Key, turn: Turn, reply: Reply) -> None:
         sampled.added[key].append(sample)
         if turn.answer and _has_open_call(sample) and not _has_open_call(turn.reply):
             sampled.stopped.add(key)
+
+
+def stock_reply(dialogs: Sequence[Dialog], sampled: Sampled) -> str | None:
+    """A new text that most questions got, as from an agent that is down or refuses everything."""
+    turns = {(dialog.id, turn.number): turn for dialog in dialogs for turn in dialog.turns}
+    questions: dict[str, set[str]] = defaultdict(set)
+    for key, samples in sampled.added.items():
+        for text in filter(None, map(final_text, samples)):
+            questions[text].add(turns[key].user)
+    most = max(_FEWEST_STOCK_REPLIES, len(set().union(*questions.values())) / 2)
+    recorded = {turn.answer for turn in turns.values()}
+    return next(
+        (text for text, asked in questions.items() if len(asked) >= most and text not in recorded), None
+    )
 
 
 def unsampled_turns(reference: Sequence[Dialog], results: Sequence[DialogResult]) -> int:
