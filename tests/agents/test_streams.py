@@ -45,6 +45,8 @@ async def reply_to(response, protocol="http", **options):
         (parts('f:{"messageId":"m"}', 'g:"Hm"', '0:"При"', '0:"вет"', "d:{}"), {"answer": "@"}, "Привет"),
         (events('0:"Hel"', '0:"lo"'), {"answer": "data"}, "Hello"),
         (Raw("1:30 or 2:00\n[1] Timetable", headers=TEXT), {"answer": "@"}, "1:30 or 2:00\n[1] Timetable"),
+        (Raw("[1] a [2]\n[3] b", headers=TEXT), {"answer": "@"}, "[1] a [2]\n[3] b"),
+        (Raw(": " * 200 + ")", headers=TEXT), {"answer": "@"}, ": " * 200 + ")"),
         (events("Say ", '"yes"', " ", "[1]", "true"), {"answer": "data"}, 'Say "yes" [1]true'),
         (
             events('"Hel"', '"lo"', "END"),
@@ -80,6 +82,7 @@ async def test_framings(response, options, text):
         (lines({"d": "Hel"}, '{"d": "l'), {}, "stream ended"),
         (events({"d": "Hel"}, {"finish_reason": "content_filter"}), {}, "content filter"),
         (parts('0:"Hel"', '3:"Timed out"'), {"answer": "@"}, "Timed out"),
+        (events('"Hel"', '"l'), {"answer": "data"}, "stream ended"),
         (parts("f:{}", '0:"Hel"'), {"answer": "@"}, "stream ended"),
         (parts('0:"Hel"', '0:"l'), {"answer": "@"}, "stream ended"),
         (parts('0:"Hel"', 'd:{"finishReason":"error"}'), {"answer": "@"}, "broke off"),
@@ -145,6 +148,7 @@ def chunk(content, kind="AIMessageChunk"):
                 dify("message_end"),
             ),
         ),
+        ("dify", events(dify("workflow_finished", data={"outputs": {"answer": "Hello"}}))),
         ("n8n", Raw({"output": "Hello"})),
         ("n8n", Raw([{"output": "Hello"}])),
         ("n8n", lines(BEGIN, END, BEGIN, item("Hel"), item("lo"), END)),
@@ -287,6 +291,14 @@ async def test_calls_that_the_agent_runs_and_calls_that_it_leaves_to_us(protocol
     assert [(message.content, message.tool_calls) for message in reply.messages] == TURN
     assert server.count == len(responses)
     assert ("sunny" in json.dumps(server.requests[-1])) == (len(responses) > 1)
+
+
+async def test_a_key_in_a_tool_s_error_is_hidden():
+    failed = {"type": "tool-output-error", "toolCallId": "c7", "errorText": "Bad key sk-very-secret"}
+    stream = events(*VERCEL_CALL, failed, {"type": "text-delta", "delta": "Sorry"}, {"type": "finish"})
+    with LLMServer(in_order(stream)) as server:
+        reply = await ask(f"vercel:{server.origin}", api_key_env="KEY", environ={"KEY": "sk-very-secret"})
+    assert (reply.messages[1].content, reply.messages[1].error) == ("Bad key ***", "Bad key ***")
 
 
 async def test_a_call_is_not_answered_where_the_request_has_no_place_for_its_result():

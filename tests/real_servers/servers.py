@@ -72,6 +72,7 @@ def install(server, folder):
     commands[-1] += server.packages.split()
     for command in commands:
         subprocess.run(command, cwd=folder, check=True)
+    shutil.rmtree(folder / ".langgraph_api", ignore_errors=True)  # the threads of an earlier run
     shutil.copytree(Path(__file__).parent / "apps", folder, dirs_exist_ok=True)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from tests.real_servers.servers import SERVERS, install, running
 from tests.support.agent_calls import ask, client_for, converse, question
+from tests.support.app import running_server, scripted_suite
 from tests.support.llm_server import LLMServer, Raw, error, events, in_order, tool_call
 from turnproof.dialog import Message, Tool, ToolCall, calls_with_results
 from turnproof.logs import parse_log
@@ -163,3 +164,14 @@ def test_record_and_replay_from_the_command_line(agent, settings_of, turnproof, 
     (dialog,) = parse_log((tmp_path / "reference.jsonl").read_bytes(), "reference").dialogs
     assert [turn.answer for turn in dialog.turns] == [ANSWER, ANSWER]
     assert turnproof("replay", "--gt", "reference.jsonl", *target)[0] == 0
+
+
+def test_a_suite_in_the_web_app(settings_of, tmp_path):
+    endpoint = settings_of("ag-ui-pydantic-ai")["endpoint"].removeprefix("ag-ui:")
+    suite = scripted_suite(
+        endpoint, protocol="ag-ui", script=["Where is my order?"], says="пятницу", tools_visible=True
+    )
+    suite["simulations"][0]["checks"].append({"called": "order_status"})
+    with running_server(tmp_path) as app:
+        app.call("PUT", "agents/shop", suite)
+        assert app.settled("shop")["status"] == "passed"

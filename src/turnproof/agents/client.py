@@ -129,13 +129,14 @@ class Client:
         content = scrub(
             without_reasoning(message.content) if message.role == "assistant" else message.content
         )
-        if content == message.content and not message.tool_calls:
+        if content == message.content and not message.tool_calls and not message.error:
             return message
         calls = tuple(
             ToolCall(call.id or f"call{position:03}{i:02}", call.name, scrub(call.arguments))
             for i, call in enumerate(message.tool_calls)
         )
-        return replace(message, content=content, tool_calls=calls)
+        error = message.error and self._secrets.scrub_error(message.error)
+        return replace(message, content=content, tool_calls=calls, error=error)
 
     def _may_retry(self, failure: Failure, attempt: int) -> bool:
         if self.keeps_history and failure.cause is not Cause.UNREACHABLE:

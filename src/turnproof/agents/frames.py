@@ -10,9 +10,9 @@ import orjson
 from turnproof.agents.http_body import AI_SDK_PART, Event, cut_short, raise_if_error_event
 from turnproof.wire.values import Json
 
-_FIRST_FRAMES = re.compile(
-    rb"(?::.*\s+)*(?:(?:id|retry):.*\s+)*(?:data|event):|[{\[].*[}\]]\s*\n\s*[{\[]|" + AI_SDK_PART.pattern
-)
+_FIRST_EVENT = rb"(?:(?:id|retry|):.*+\s++)*+(?:data|event):"
+_FIRST_JSON_LINES = rb'\[?\{".*[}\]]\r?\n\s*+[{\[]'
+_FIRST_FRAMES = re.compile(b"|".join([_FIRST_EVENT, _FIRST_JSON_LINES, AI_SDK_PART.pattern]))
 #: AI SDK 4's parts, as the events that later versions send for them.
 _AI_SDK_EVENTS: dict[bytes, Callable[[Any], Json]] = {
     b"0": lambda text: {"type": "text-delta", "delta": text, "data": text},
@@ -64,7 +64,10 @@ def read_frame(event: Event) -> Frame:
 def bodies(frames: Sequence[Frame], *, last_is_mark: bool) -> list[Json]:
     """`"Track"` is a JSON string among JSON strings, and a quoted word among plain words."""
     said = [frame for frame in (frames[:-1] if last_is_mark else frames) if frame.text]
-    plain = {frame.name for frame in said if frame.value is None}
+    words = [frame for frame in said if frame.value is None]
+    if len(said) > 1 and words == said[-1:] and words[0].text.startswith('"'):
+        raise cut_short()  # inside the last JSON string
+    plain = {frame.name for frame in words}
     return [frame.body(plain=frame.name in plain) for frame in frames]
 
 

@@ -61,7 +61,11 @@ DIFY = Preset(
             "auto_generate_name": False,
         },
         # Newer agents repeat their answer whole in a closing `message`.
-        "answer": ["event == 'message' && answer", "event == 'agent_message' && answer"],
+        "answer": [
+            "event == 'message' && answer",
+            "event == 'agent_message' && answer",
+            "event == 'workflow_finished' && data.outputs.answer",
+        ],
         "replace": "event == 'message_replace' && answer",
         "their_id": "conversation_id",
         "error": "event == 'workflow_finished' && contains(['failed', 'stopped'], data.status) "
