@@ -25,7 +25,7 @@ VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,24}")
 _STAND_IN = re.compile(STAND_IN_PREFIX + "[0-9a-f]+")
 _HARMLESS_OPTION = re.compile(
     r"answer|their_id|error|done|message_end|(in|out)put_tokens|method|conversation_field|api_version|scope"
-    r"|folder|.*_(env|file)"
+    r"|folder|replace|messages|call|result|may_end|.*_(env|file)"
 )
 #: Headers, parameters of a query, and fields of a request's body.
 _HARMLESS_FIELD = re.compile(
