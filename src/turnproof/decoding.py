@@ -2,7 +2,9 @@
 
 import gzip
 import io
+import re
 import zlib
+from itertools import islice
 from pathlib import Path
 
 import chardet
@@ -11,6 +13,7 @@ from turnproof.errors import InputError
 from turnproof.limits import MAX_FILE_BYTES
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1251", "cp1252")
+_WORD_OUTSIDE_ASCII = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]*")
 
 
 def too_large(name: str, max_bytes: int = MAX_FILE_BYTES) -> InputError:
@@ -48,12 +51,22 @@ def unpack(data: bytes, name: str, max_bytes: int = MAX_FILE_BYTES) -> bytes:
         raise InputError("{name}: the gzip file is damaged: {error}", name, error) from None
 
 
+def _code_page(data: bytes, guess: str) -> str:
+    """To chardet, one damaged byte outweighs all the sound UTF-8, and English headers a few Russian words."""
+    words = [word[0] for word in islice(_WORD_OUTSIDE_ASCII.finditer(data), 2000)]
+    if 2 * sum(word.decode(errors="ignore").encode() == word for word in words) >= len(words):
+        return "utf-8"
+    return "Windows-1251" if 2 * sum(len(w) > 1 and min(w) >= 0xC0 for w in words) > len(words) else guess
+
+
 def text_and_encoding(data: bytes, name: str) -> tuple[str, str]:
     found = chardet.detect(
         data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1, no_match_encoding=None
     )
+    encoding = found["encoding"] or "utf-8"
+    encoding = _code_page(data, encoding) if encoding.startswith("Windows") else encoding
     try:
-        return data.decode(encoding := found["encoding"] or "utf-8"), encoding
+        return data.decode(encoding), encoding
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(

@@ -127,3 +127,12 @@ def test_bad_input_is_exit_2(run, command, message):
     assert code == 2
     assert message in output
     assert not Path("turnproof-report").exists()
+
+
+def test_import_refuses_what_does_not_look_like_dialogs_unless_told_otherwise(run):
+    Path("asked.csv").write_text("question,answer\nWhere is it?,\nAnd now?,\n")
+    code, output = run("import asked.csv -o gt.jsonl")
+    assert (code, Path("gt.jsonl").exists()) == (2, False)
+    assert "there are no answers" in " ".join(output.split())
+    assert run("import asked.csv -o gt.jsonl --as-is")[0] == 0
+    assert days("gt.jsonl") == [1, 2]

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 from tests.support.log_files import exchanges, lines
 from turnproof import limits
 from turnproof.errors import InputError
-from turnproof.logs import dialog_lines, format_names, numbered, parse_log
+from turnproof.logs import Source, dialog_lines, format_names, numbered, parse_log
+from turnproof.logs.formats.mapped import has, mapped
 from turnproof.logs.tables.headers import HEADERS, header_name
 
 MANUAL = (Path(__file__).parents[2] / "docs/logs.md").read_text(encoding="utf-8")
@@ -55,6 +56,14 @@ def test_another_package_adds_a_format(tmp_path):
     assert re.match("Wrote 1 dialog, 1 turn .* helpdesk format", output)
 
 
+def test_the_manuals_mapping_in_one_line():
+    scope = {"mapped": mapped, "has": has}
+    exec(re.search(r"`(FORMAT = mapped.*?)`", MANUAL)[1], scope)
+    source = Source(b"ref,problem,solution\n7,Late?,No.", "log")
+    assert scope["FORMAT"].recognises(source)
+    assert [exchanges(dialog) for dialog in scope["FORMAT"].read(source)] == [[("Late?", "No.")]]
+
+
 def places(value):
     for key, item in value.items() if isinstance(value, dict) else enumerate(value):
         yield value, key
@@ -77,7 +86,7 @@ junk = st.sampled_from(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=700)
 @given(st.sampled_from(sorted(set(EXAMPLES) - {"table"})), junk, st.data())
 def test_a_value_of_another_shape_never_crashes(name, value, data):
     text = EXAMPLES[name]

@@ -279,6 +279,18 @@ def test_a_small_file_in_a_windows_encoding(text, encoding):
     assert f"Read as Windows-{encoding[2:]}" in log.notes[0]
 
 
+@pytest.mark.parametrize("word", ["Да", "Спасибо Иван"])
+def test_a_few_russian_words_among_english_ones(word):
+    data = ("chat,role,text\n" + "1,user,Where is my order?\n" * 50 + f"1,bot,{word}").encode("cp1251")
+    assert parse_log(data, "log").dialogs[0].turns[0].answer == word
+
+
+@pytest.mark.parametrize("text", ["Где мой заказ?", "It’s a café"])
+def test_one_damaged_byte_does_not_turn_utf8_into_a_code_page(text):
+    with pytest.raises(InputError, match="log, line 3: not text in a known encoding"):
+        parse_log(f"chat,role,text\n1,user,{text}\n1,bot,".encode() + b"\xff ok", "log")
+
+
 def test_a_byte_that_fits_no_encoding_is_named_by_its_line():
     data = "dialog_id;role;content\n1;user;Ищете заказ?\n1;bot;Он сейчас в пути\n".encode()
     with pytest.raises(InputError, match="log, line 3: not text in a known encoding"):

@@ -112,7 +112,13 @@ def _read(paths: Sequence[Path], options: ImportOptions) -> Imported:
         raise InputError("Give at least one log to import.")
     dialogs, formats, notes = [], [], []
     for path in tracked(paths, msg("Reading"), options.progress):
-        log = read_log(path, format=options.format, columns=options.columns, roles=options.roles)
+        log = read_log(
+            path,
+            format=options.format,
+            columns=options.columns,
+            roles=options.roles,
+            guard="off" if options.as_is else "strict",
+        )
         if not any(dialog.turns for dialog in log.dialogs):
             raise InputError(
                 "{file}: no user messages found, read as {format}. Check --roles.", path, log.format

@@ -1,7 +1,7 @@
 """`turnproof split`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -25,7 +25,7 @@ def command(
     ratios: Annotated[str, typer.Option(help="The shares of train, validation and test.")] = "70,15,15",
     seed: Annotated[int, typer.Option(help="The same seed gives the same random split.")] = 0,
     day_first: DayFirst = None,
-    **reading: str | None,
+    **reading: Any,
 ) -> None:
     from turnproof.logs import numbered, read_log, write_dialogs
     from turnproof.logs.curation import selection, summary

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from itertools import groupby, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from turnproof.dialog import Message
+from turnproof.dialog import Message, Tool
 from turnproof.logs.times import Clock
 
 _BEFORE_ALL = -(2**63)
@@ -15,6 +15,8 @@ class Row(NamedTuple):
     line: int
     #: The row says that it repeats the one before it on purpose.
     repeated: bool = False
+    #: The tools and the fields that its line gives to the whole dialog.
+    about: tuple[tuple[Tool, ...], dict[str, Any]] | None = None
 
 
 def is_shuffled(rows: Iterable[Row]) -> bool:

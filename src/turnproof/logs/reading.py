@@ -1,25 +1,30 @@
 """Reading a log in any format."""
 
 import gc
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
+from typing import Any, Literal
 
 from turnproof.decoding import read_bytes
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.limits import MAX_FILE_BYTES
+from turnproof.logs.guard import flaw
+from turnproof.logs.joined import REUSED_IDS, unique_names
 from turnproof.logs.source import Format, Source
 from turnproof.messages import joined, msg
 from turnproof.wire.values import Malformed, shown
 
 # Native goes first, so that it loads nothing else. These would also claim other formats' files, so go last.
-_LOOSE = ("responses", "anthropic", "openai", "table")
+_LOOSE = ("sharegpt", "responses", "anthropic", "openai", "table")
 _ALIASES = {"csv": "table", "tsv": "table", "xlsx": "table", "opentelemetry": "otel", "otlp": "otel"}
+
+#: Usually a native log is trusted, and questions need no answers. `import` is strict, or else off.
+Guard = Literal["usual", "strict", "off"]
 
 
 @dataclass(frozen=True)
@@ -50,10 +55,16 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
             raise InputError("--format: unknown format {wanted}. Choose from {known}.", shown(wanted), known)
         return name
     if source.columns:
+        from turnproof.logs.formats.table import names_payloads
+
         # `compare` reads a table and a native log with the same options.
-        if not _formats()["native"].load().recognises(source):
+        if _formats()["native"].load().recognises(source):
+            source.remarks.append(msg("A native log has no columns, so --columns was not applied."))
+        elif not names_payloads(source):
             return "table"
-        source.remarks.append(msg("A native log has no columns, so --columns was not applied."))
+        else:  # a format that knows the file also knows which calls belong together
+            own = (name for name in _formats() if name not in _LOOSE)
+            return next((name for name in own if _formats()[name].load().recognises(source)), "table")
     for name, point in _formats().items():
         if point.load().recognises(source):
             return name
@@ -64,16 +75,22 @@ def _choose_format(source: Source, wanted: str | None = None) -> str:
 
 def with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
     """Data sets merged from several sources repeat their ids."""
-    taken: Counter[str] = Counter()
-    unique = []
-    for dialog in dialogs:
-        name = dialog.id
-        while taken[name]:
-            taken[dialog.id] += 1
-            name = f"{dialog.id}#{taken[dialog.id]}"
-        taken[name] = 1
-        unique.append(dialog if name == dialog.id else replace(dialog, id=name))
-    return unique
+    names = unique_names(dialog.id for dialog in dialogs)
+    return [d if name == d.id else replace(d, id=name) for d, name in zip(dialogs, names, strict=True)]
+
+
+def _check(log: Log, name: str, guard: Guard) -> Log:
+    is_trusted = guard == "off" or (guard == "usual" and log.format == "native")
+    if not is_trusted and (cause := flaw(log.dialogs, needs_answers=guard == "strict")):
+        refusal = msg(
+            "{name}, read as {format}, does not look like dialogs: {cause}. "
+            "Check --columns and --roles. If the file is right, convert it with `turnproof import --as-is`.",
+            name,
+            log.format,
+            cause,
+        )
+        raise InputError(joined(" ", [refusal, *log.notes]))
+    return log
 
 
 @contextmanager
@@ -96,11 +113,12 @@ def parse_log(
     columns: str | None = None,
     roles: str | None = None,
     max_bytes: int = MAX_FILE_BYTES,
+    guard: Guard = "usual",
 ) -> Log:
     """Read a log from memory. `name` is only for messages; `max_bytes` also limits the unpacked size."""
     source = Source(data, name, columns, roles, max_bytes)
     with source.reading(), _collector_paused():
-        if not source.is_workbook and (not source.text or source.text.isspace()):
+        if not source.is_workbook and not source.start.strip():
             raise Malformed("the file is empty")
         if source.is_json and not format and not source.sample:
             raise Malformed("the file is empty")
@@ -117,14 +135,22 @@ def parse_log(
         raise InputError(
             joined(" ", [msg("{name}: no dialogs found, read as {chosen}.", name, chosen), *source.notes])
         )
-    return Log(source.roles.score_stand_ins(with_unique_ids(dialogs)), chosen, source.notes)
+    if len({dialog.id for dialog in dialogs}) < len(dialogs):
+        source.remarks.append(REUSED_IDS)
+    dialogs = source.roles.score_stand_ins(with_unique_ids(dialogs))
+    return _check(Log(dialogs, chosen, source.notes), name, guard)
 
 
 def read_log(
-    path: str | Path, *, format: str | None = None, columns: str | None = None, roles: str | None = None
+    path: str | Path,
+    *,
+    format: str | None = None,
+    columns: str | None = None,
+    roles: str | None = None,
+    guard: Guard = "usual",
 ) -> Log:
-    return parse_log(read_bytes(path), str(path), format=format, columns=columns, roles=roles)
+    return parse_log(read_bytes(path), str(path), format=format, columns=columns, roles=roles, guard=guard)
 
 
-def read_dialogs(path: str | Path, **options: str | None) -> list[Dialog]:
+def read_dialogs(path: str | Path, **options: Any) -> list[Dialog]:
     return read_log(path, **options).dialogs

@@ -1,12 +1,13 @@
 """What a format is given to read, and what it must provide."""
 
+import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from turnproof.decoding import text_and_encoding, unpack
 from turnproof.dialog import Dialog
@@ -14,11 +15,14 @@ from turnproof.limits import MAX_FILE_BYTES
 from turnproof.logs.records import Record, is_json, read_records
 from turnproof.messages import msg
 from turnproof.wire.origin import Origin
-from turnproof.wire.values import Json
+from turnproof.wire.values import Json, Malformed, first
+
+if TYPE_CHECKING:
+    from turnproof.logs.tables.grid import Grid
 
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENVELOPES = ("data", "dialogs", "records", "rows")
-_OWN_RECORD = frozenset({"role", "messages", "name"})
+_ENVELOPES = ("data", "dialogs", "records", "rows", "runs", "tickets", "goldens")
+_OWN_RECORD = frozenset({"role", "messages", "name", "dialog_id", "session_id", "conversation_id"})
 _SAMPLE_SIZE = 20
 
 
@@ -38,23 +42,37 @@ class Source(Origin):
         self.max_bytes = max_bytes
         self.columns = columns
         self.remarks: list[str] = []
+        self._pages: set[str] = set()
+        self._has_more_pages = False
 
     @property
     def is_workbook(self) -> bool:
         return self.data.startswith(_WORKBOOK_SIGNATURES)
 
     @cached_property
-    def text(self) -> str:
-        text, encoding = text_and_encoding(self.data, self.name)
+    def _encoding(self) -> str:
+        encoding = text_and_encoding(self.data, self.name)[1]
         if encoding.startswith("Windows"):
             self.remarks.append(
                 msg("Read as {encoding}. If letters look wrong, save the file as UTF-8.", encoding)
             )
-        return text
+        return encoding
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode(self._encoding)
+
+    def stream(self) -> io.TextIOWrapper:
+        """The text a line at a time, with any line ending as a line feed."""
+        return io.TextIOWrapper(io.BytesIO(self.data), self._encoding)
+
+    @cached_property
+    def start(self) -> str:
+        return self.stream().read(200_000)
 
     @cached_property
     def is_json(self) -> bool:
-        return not self.is_workbook and is_json(self.text)
+        return not self.is_workbook and is_json(self.start)
 
     @cached_property
     def _first_records(self) -> list[Record]:
@@ -67,9 +85,34 @@ class Source(Origin):
         for record in self._first_records if is_short else read_records(self.text):
             self.line = record.line
             if items := _enveloped(record.value):
+                self._note_page(record.value)
                 yield from items
             else:
                 yield record.value
+
+    def _note_page(self, page: Json) -> None:
+        """Pages may be joined in one file: then the last one tells, or their numbers do."""
+        about = page | page["meta"] if isinstance(page.get("meta"), dict) else page
+        self._pages.add(str(about.get("page")))
+        total = first(about, "totalPages", "total_pages")
+        self._has_more_pages = bool(first(about, "has_more", "cursor", "next_page")) or (
+            isinstance(total, int) and len(self._pages) < total
+        )
+
+    @cached_property
+    def grid(self) -> "Grid":
+        """The file as rows, whether it is a table or JSON."""
+        from turnproof.logs.tables.grid import log_grid
+
+        return log_grid(self)
+
+    @cached_property
+    def first_row(self) -> Json:
+        """As `head`, but of a table too, where an empty cell is None."""
+        with suppress(Malformed), self.counting_apart():  # another package's format may be neither
+            if not self.is_json:
+                return dict.fromkeys(self.grid.header) | next(self.grid.rows(), (0, {}))[1]
+        return self.head
 
     @cached_property
     def sample(self) -> list[Any]:
@@ -94,10 +137,14 @@ class Source(Origin):
 
     @property
     def notes(self) -> list[str]:
-        return [
-            *(msg("Left out {what}: {count}", what, count) for what, count in self.left_out.items()),
-            *self.remarks,
-        ]
+        notes = [msg("Left out {what}: {count}", what, count) for what, count in self.left_out.items()]
+        if self._has_more_pages:
+            notes.append(
+                msg(
+                    "The export has more pages than this file, so dialogs may lack turns. Join all its pages."
+                )
+            )
+        return list(dict.fromkeys([*notes, *self.remarks]))
 
 
 def _enveloped(value: Any) -> list[Any] | None:

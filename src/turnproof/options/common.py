@@ -30,7 +30,7 @@ class Limits(Group):
 
 class Log(Group):
     format: str | None = option(None, "The log's format; recognised by default.")
-    columns: str | None = option(None, "A table's columns, such as dialog_id=A,role=B,content=C.")
+    columns: str | None = option(None, "Columns or paths, such as dialog_id=A,role=B,content=C.")
     roles: str | None = option(None, "Role names, such as Guest=user,Concierge=assistant.")
 
 

@@ -9,6 +9,7 @@ class Choosing(Group):
     sample: int | None = option(None, "Keep N dialogs at random.", "N", ge=1)
     pick: int | None = option(None, "Keep N dialogs that cover the topics, tools and languages.", "N", ge=1)
     seed: int = option(0, "The same seed gives the same dialogs.")
+    as_is: bool = option(False, "Convert a log even if it does not look like dialogs.")
 
 
 class Redacting(Group):

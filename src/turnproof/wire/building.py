@@ -50,12 +50,18 @@ def _check_turn_numbers(dialog: Dialog, lines: Sequence[int]) -> None:
     starts: dict[int, int] = {}
     for turn in dialog.turns:
         if (earlier := starts.setdefault(turn.number, turn.start)) != turn.start:
-            cause = msg("duplicate turn {number} in dialog {id}", turn.number, shown(dialog.id))
-            if lines:
-                raise Malformed(
-                    "{cause}; it is also on line {line}", cause, lines[earlier], line=lines[turn.start]
-                )
-            raise Malformed(cause)
+            raise duplicate_turn(
+                turn.number, dialog.id, (lines[earlier], lines[turn.start]) if lines else None
+            )
+
+
+def duplicate_turn(number: int, dialog_id: str, lines: tuple[int, int] | None) -> Malformed:
+    cause = msg("duplicate turn {number} in dialog {id}", number, shown(dialog_id))
+    return (
+        Malformed("{cause}; it is also on line {line}", cause, lines[0], line=lines[1])
+        if lines
+        else Malformed(cause)
+    )
 
 
 def _with_call_ids(messages: Sequence[Message]) -> list[Message]:

@@ -11,6 +11,7 @@ from turnproof.wire.hosted_calls import with_results_apart
 from turnproof.wire.messages import read_message
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import kind_of
+from turnproof.wire.private import NOTES, is_private
 from turnproof.wire.values import Json, Malformed, as_object, first, shown, unquoted
 
 _LANGCHAIN_TYPES = ("human", "ai", "system", "tool", "function")
@@ -44,8 +45,11 @@ def is_item(value: Any) -> bool:
 
 def read_items(items: list[Any], source: Origin, default_role: str | None = None) -> list[Message]:
     messages: list[Message] = []
-    for item in with_results_apart(items):
-        record = _as_record(_unwrapped(as_object(item, msg("a message"))), default_role, source)
+    records = [_unwrapped(as_object(item, msg("a message"))) for item in with_results_apart(items)]
+    public = [record for record in records if not is_private(record)] or records
+    source.leave_out(NOTES, len(records) - len(public))
+    for item in public:
+        record = _as_record(item, default_role, source)
         if record is None:
             continue
         # LangChain.js puts the tool's name where the role belongs.
@@ -57,6 +61,13 @@ def read_items(items: list[Any], source: Origin, default_role: str | None = None
     kept = [message for stretch in stretches for message in without_commentary(stretch)]
     source.leave_out(msg("passages of commentary"), len(messages) - len(kept))
     return kept
+
+
+def in_native_terms(item: Json, source: Origin) -> Json:
+    """A model API's or LangChain's message under the native fields' names. Any other stays as it is."""
+    record = _unwrapped(item)
+    is_known = (record is not item or record.get("type") in _LANGCHAIN_TYPES) and is_item(record)
+    return (is_known and _as_record(record, None, source)) or item
 
 
 def _was_called(name: Any, messages: list[Message]) -> bool:

@@ -24,6 +24,7 @@ from turnproof.wire.values import (
     unquoted,
 )
 
+_NO_METADATA = Message("user").metadata
 _USUAL_FIELDS = frozenset({"dialog_id", "turn_id", "role", "content"})
 _STAND_INS_FOR_CONTENT = ("tool_calls", "function_call", "refusal", "error")
 OWN_FIELDS = _USUAL_FIELDS | {
@@ -31,6 +32,7 @@ OWN_FIELDS = _USUAL_FIELDS | {
     *("tool_call_id", "name", "timestamp", "also", "varies", "scored", "is_error"),
     *("tools", "dialog_metadata", "repeated"),
 }
+RARE_FIELDS = (OWN_FIELDS | {"samples"}) - _USUAL_FIELDS - {"timestamp"}
 
 
 def read_message(record: Json, source: Origin) -> list[Message]:
@@ -38,11 +40,11 @@ def read_message(record: Json, source: Origin) -> list[Message]:
     kind = source.roles.kind(record.get("role"))
     turn_id = as_whole_number(record.get("turn_id"), "turn_id")
     text = record.get("content")
-    if type(text) is str and record.keys() <= _USUAL_FIELDS:  # nearly every line of a large log
-        if kind == "user":
-            return [Message("user", text, turn_id)]
-        if kind == "assistant":
-            return [Message("assistant", _answer(text, source), turn_id)]
+    if type(text) is str and kind in ("user", "assistant") and RARE_FIELDS.isdisjoint(record):  # most lines
+        time = as_text(record.get("timestamp"))
+        text = _answer(text, source) if kind == "assistant" else text
+        metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS} or _NO_METADATA
+        return [Message(as_role(kind), text, turn_id, timestamp=time or None, metadata=metadata)]
     if kind == "skip":
         source.leave_out(msg("messages from {role}", shown(record["role"])))
         return []
@@ -94,7 +96,7 @@ def _message(record: Json, kind: str, turn_id: int | None, content: Content, sou
         varies=_texts(record.get("varies"), "varies"),
         scored=scored,
         error=_error(record, text),
-        metadata=metadata,
+        metadata=metadata or _NO_METADATA,
         samples=samples,
     )
 

@@ -13,6 +13,7 @@ from turnproof.wire.roles import plain
 from turnproof.wire.tools import call_id, read_call, tool_name
 from turnproof.wire.values import Json, as_text, first, shown
 
+ATTACHMENT = "[attachment]"
 REASONING = msg("passages of reasoning")
 
 _SPELLINGS = {
@@ -28,6 +29,12 @@ _SPELLINGS = {
     ): "file, input_file, document, video, blob, uri, inline_data, inlineData, file_data, fileData",
 }
 _KINDS = {name: kind for kind, names in _SPELLINGS.items() for name in names.split(", ")}
+#: Telegram cuts a text wherever its formatting changes.
+_FORMATS = (
+    *("plain", "bold", "italic", "underline", "strikethrough", "spoiler", "code", "pre", "blockquote"),
+    *("link", "text_link", "mention", "mention_name", "hashtag", "cashtag", "bot_command", "email"),
+    *("phone", "bank_card", "custom_emoji"),
+)
 
 
 @dataclass
@@ -40,7 +47,7 @@ class Content:
     @property
     def text(self) -> str:
         # A message that was only a picture must not become an empty one, which agents refuse.
-        return "\n".join(self.texts) or ("[attachment]" if self.has_media else "")
+        return "\n".join(self.texts) or (ATTACHMENT if self.has_media else "")
 
 
 def _kind_and_body(part: Any) -> tuple[str | None, Any]:
@@ -72,11 +79,29 @@ def _are_parts(items: list[Any]) -> bool:
     return any(map(is_part, items)) or all(isinstance(item, dict) and "type" in item for item in items)
 
 
+def _are_pieces(items: list[Any]) -> bool:
+    marked = [item for item in items if not isinstance(item, str)]
+    return all(isinstance(item, dict) and isinstance(item.get("text"), str) for item in marked) and any(
+        item.get("type") in _FORMATS for item in marked
+    )
+
+
+def is_text_in_parts(value: Any) -> bool:
+    """Whether a list is plainly a message's parts or pieces, and not an agent's own JSON."""
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and (_are_pieces(value) or all(_is_result_part(part) and "type" in part for part in value))
+    )
+
+
 def read_content(value: Any, source: Origin) -> Content:
     """Anything that is not text or parts, such as a structured answer, is kept as JSON text."""
     content = Content()
     parts = [value] if isinstance(value, dict) and "type" in value and is_part(value) else value
-    if isinstance(parts, list) and (_are_parts(parts) or all(isinstance(p, str) for p in parts)):
+    if isinstance(parts, list) and _are_pieces(parts):
+        content.texts.append("".join(piece if isinstance(piece, str) else piece["text"] for piece in parts))
+    elif isinstance(parts, list) and (_are_parts(parts) or all(isinstance(p, str) for p in parts)):
         for part in parts:
             add_part(content, part, source)
         if any(isinstance(part, dict) and part.get("citations") for part in parts):

@@ -1,7 +1,7 @@
 """The messages and tools in a request to a model, and in its response."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -13,14 +13,19 @@ from turnproof.wire.parts import is_part, read_content
 from turnproof.wire.tools import read_tools
 from turnproof.wire.values import Json, first, unquoted
 
+CUT_OFF = msg("answers that were cut off, which stay as history")
 HISTORY_FIELDS = ("messages", "input", "contents", "items", "conversation", "conversations")
 SYSTEM_FIELDS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 TOOL_FIELDS = ("tools", "functions")
 _QUESTION_FIELDS = ("prompt", "new_message", "message", "question", "query", "user_input", "text", "task")
+_CHOICE_FIELDS = ("choices", "candidates", "generations")
 _ANSWER_FIELDS = (
-    *("choices", "candidates", "output", "messages", "message", "content", "completion"),
+    *(*_CHOICE_FIELDS, "output", "messages", "message", "content", "completion"),
     *("final_output", "answer", "response", "result", "text"),
 )
+_ENDING_FIELDS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
+_ENDING_HOLDERS = ("message", "kwargs", "response_metadata", "generation_info")
+_CUT_OFF = ("length", "max_tokens", "content_filter", "content-filter", "safety")
 _SPEAKER_PREFIX = re.compile(r"(?:^|\n)(system|developer|user|assistant|tool): ")
 
 
@@ -129,14 +134,49 @@ def read_response(value: Any, source: Origin) -> Payload:
         for m in payload.messages[start:]
         if m.role != "system" and (m.content or m.tool_calls or m.role == "tool")
     ]
+    if not all(message.scored for message in messages):
+        source.leave_out(CUT_OFF)
     return Payload(messages, payload.certainty, payload.tools, payload.system)
 
 
+def is_cut_off(value: Any) -> bool:
+    """Whether a response, or its last message, says that the token limit or a filter ended it."""
+    if isinstance(value, list) and value:
+        return is_cut_off(value[-1])
+    return isinstance(value, dict) and (
+        (value.get("object") == "response" and value.get("status") == "incomplete")
+        or any(str(value.get(name)).lower() in _CUT_OFF for name in _ENDING_FIELDS if name in value)
+        or any(is_cut_off(value[name]) for name in _ENDING_HOLDERS if name in value)
+    )
+
+
 def _response(value: Any, source: Origin) -> Payload:
+    payload = _whole_response(value, source)
+    if is_cut_off(value):
+        payload.messages = [replace(m, scored=m.role != "assistant") for m in payload.messages]
+    return payload
+
+
+def _best_choice(choices: list[Any], source: Origin) -> Payload:
+    """The first that is whole and says something."""
+    choices = (
+        choices[0] if len(choices) == 1 and isinstance(choices[0], list) else choices
+    )  # LangChain's batch
+    source.leave_out(msg("alternative answers"), max(len(choices) - 1, 0))
+    for choice in sorted(choices, key=is_cut_off):
+        payload = _response(choice, source)
+        if any(message.content or message.tool_calls for message in payload.messages):
+            return payload
+    return Payload()
+
+
+def _whole_response(value: Any, source: Origin) -> Payload:
     if isinstance(value, list) and any(map(is_item, value)) and not any(map(_is_text_part, value)):
         return Payload(read_items(value, source, "assistant"), Certainty.MESSAGES)
     if isinstance(value, dict):
         return _response_object(value, source)
+    if value is None:  # or a log with only operators would seem to have a bot
+        return Payload()
     is_parts = isinstance(value, list) and any(map(is_part, value))
     return _answer(value, Certainty.MESSAGES if is_parts else Certainty.TEXT, source)
 
@@ -157,10 +197,8 @@ def _response_object(record: Json, source: Origin) -> Payload:
         is_failure = not record or record.get("error")
         return Payload() if is_failure else _answer(record, Certainty.GUESSED, source)
     inner = record[name]
-    if name in ("choices", "candidates") and isinstance(inner, list):
-        source.leave_out(msg("alternative answers"), max(len(inner) - 1, 0))
-        inner = inner[0] if inner else None
-    payload = _response(inner, source)
+    are_choices = name in _CHOICE_FIELDS and isinstance(inner, list)
+    payload = _best_choice(inner, source) if are_choices else _response(inner, source)
     if payload.certainty is Certainty.TEXT:
         payload.certainty = Certainty.GUESSED
     # Of all responses, only the Responses API's repeats the request's instructions and tools.

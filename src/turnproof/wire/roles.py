@@ -21,11 +21,14 @@ _NAMES = {
     "agent": "agent, агент",
     "operator": "operator, human agent, human operator, live agent, support, support agent, staff, "
     "оператор, менеджер, консультант, сотрудник, специалист, поддержка, техподдержка",
+    "staff": "admin, administrator, moderator, supervisor, manager, light agent, teammate, team member, "
+    "админ, администратор, модератор, супервизор, руководитель",
 }
 _KNOWN = {name: kind for kind, names in _NAMES.items() for name in names.split(", ")}
 _TARGETS = ("user", "assistant", "system", "tool", "operator", "skip")
 # The first of these that a log has is the one under test: an "agent" beside a bot is a person.
-_ANSWERERS = ("assistant", "agent", "operator")
+# Other staff count as the agents or operators do.
+_ANSWERERS = ("assistant", "agent", "operator", "staff")
 
 
 def plain(name: object) -> str:
@@ -62,7 +65,7 @@ class Roles:
         return self.given.get(plain(name)) or _KNOWN.get(plain(name))
 
     def kind(self, name: Any) -> str:
-        """A role, or "agent", "operator" or "skip"."""
+        """A role, or "agent", "operator", "staff" or "skip"."""
         if type(name) is str and name in self._met:
             return self._met[name]
         if name is None or not str(name).strip():
@@ -90,6 +93,6 @@ def as_role(kind: str) -> Role:
 
 
 def _scored(message: Message, speaker: str) -> Message:
-    if message.metadata.get(SPEAKER) != speaker:
+    if message.metadata.get(SPEAKER) not in (speaker, "staff"):
         return message
     return replace(message, scored=True, metadata={k: v for k, v in message.metadata.items() if k != SPEAKER})

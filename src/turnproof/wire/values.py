@@ -9,6 +9,10 @@ from turnproof.limits import MAX_NESTING
 
 Json = dict[str, Any]
 
+# PostgreSQL writes t and f.
+YES = frozenset({"true", "t", "1", "yes", "да", "истина"})
+NO = frozenset({"false", "f", "0", "no", "нет", "ложь"})
+
 
 class Malformed(Worded):
     """The cause alone; the file, and the line unless it is given, are added by `Origin.reading`."""
@@ -83,10 +87,8 @@ def as_whole_number(value: Any, what: str) -> int | None:
 
 def as_flag(value: Any, what: str) -> bool:
     word = str(value).strip().casefold()
-    if word in ("true", "1", "yes", "да", "истина"):
-        return True
-    if word in ("false", "0", "no", "нет", "ложь"):
-        return False
+    if word in YES or word in NO:
+        return word in YES
     raise Malformed("{what} must be true or false, not {value}", what, shown(value))
 
 

@@ -1,11 +1,12 @@
 """Files of conversations or API calls. The vendors' formats differ in names, and share this reader."""
 
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 from turnproof.dialog import Dialog
+from turnproof.logs.branches import last_branch
 from turnproof.logs.source import Source
 from turnproof.logs.tables.headers import HEADERS, header_name
 from turnproof.logs.times import Clock
@@ -61,10 +62,39 @@ def _records(source: Source) -> Iterator[Any]:
         source.remarks.append(msg("No field names a dialog, so the file is read as one (see --columns)."))
         yield list(source.records())
         return
+    if "custom_id" in source.head:
+        yield from _batch(source)
+        return
     for record in source.records():
         yield from (
             record["interactions"] if isinstance(record, dict) and "interactions" in record else [record]
         )
+
+
+def _batch(source: Source) -> Iterator[Json]:
+    """A batch's requests and results come in two files, in any order. Joined, they pair up by `custom_id`."""
+    lines = [(as_object(value, msg("each line")), source.line) for value in source.records()]
+    results: dict[str, deque[Json]] = defaultdict(deque)
+    for record, _ in lines:
+        if _is_result(record):
+            results[as_text(record.get("custom_id"))].append(record)
+    for record, source.line in lines:
+        if _is_result(record):
+            continue
+        if own := results.get(as_text(record.get("custom_id"))):
+            result = own.popleft()
+            response = result.get("response") or (result.get("result") or {}).get("message") or {}
+            if result.get("error") or response.get("status_code", 200) != 200 or not response:
+                source.leave_out(msg("failed requests"))
+                continue
+            record = {**record, "response": response}
+        yield record
+    if unpaired := sum(map(len, results.values())):
+        source.leave_out(msg("results with no request; join the batch's input file and its output"), unpaired)
+
+
+def _is_result(record: Json) -> bool:
+    return "custom_id" in record and record.keys().isdisjoint((*HISTORY_FIELDS, "body", "params", "request"))
 
 
 def sample_requests(source: Source) -> list[Json]:
@@ -98,6 +128,8 @@ def _request(record: Json, source: Source) -> Payload:
     else:
         # Unlike a trace, such a file must name the role of every message.
         payload = read_request({**request, "messages": []}, source)
+        links = [(m.get("id"), m.get("parentId")) if isinstance(m, dict) else (None, None) for m in history]
+        history = [history[place] for place in last_branch(links, source)]
         payload.messages = read_items(history, source, "user" if "contents" in request else None)
     if not payload.messages:
         raise Malformed("no messages in {record}", shown(record))
@@ -116,7 +148,7 @@ def _response(record: Json) -> Any:
 def _own_id(record: Json, response: Any, number: int) -> str:
     """A Responses call goes by its response's id, which the next call names."""
     is_stored = isinstance(response, dict) and "output" in response
-    value = (response.get("id") if is_stored else None) or first(record, "id", "custom_id")
+    value = record.get("custom_id") or (response.get("id") if is_stored else None) or record.get("id")
     return str(number) if value in (None, "") else as_id(value, "id")
 
 
@@ -141,11 +173,14 @@ def read_records(values: Iterable[Any], source: Source) -> Iterator[Dialog]:
             request, reply = _request(record, source), read_response(response, source)
         history = with_system(request.messages, request.system or reply.system)
         tools = list({tool.name: tool for tool in (*reply.tools, *request.tools)}.values())
-        is_call = response is not None and record.keys().isdisjoint(("chosen", "preferred_output"))
+        is_call = response is not None and record.keys().isdisjoint(
+            ("chosen", "preferred_output", "custom_id")
+        )
         if is_call or (session and session_sizes[session] > 1):
             last = replace(history[-1], timestamp=history[-1].timestamp or _time(record) or None)
             thread = Thread([*history[:-1], last], reply.messages, tools)
             thread.left_out = left_out
+            thread.is_whole = not is_call and len(thread.steps) > 1
             calls.append((thread, own_id, session, record, source.line))
         else:
             source.left_out += left_out

@@ -1,4 +1,4 @@
-"""Langfuse: a trace downloaded from the web app, or traces, sessions and observations from the API."""
+"""Langfuse: a trace or a CSV from the web app, or traces, sessions and observations from the API."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,7 +7,7 @@ from turnproof.logs.source import Format, Source
 from turnproof.logs.traces.dialogs import read_traces
 from turnproof.logs.traces.spans import Span, span_time
 from turnproof.messages import msg
-from turnproof.wire.values import Json, as_id, as_list, as_object, as_text, first, unquoted
+from turnproof.wire.values import Json, as_id, as_list, as_text, first, unquoted
 
 _OPERATIONS = {"GENERATION": "llm", "SPAN": None, "EVENT": "event"}
 
@@ -62,8 +62,10 @@ def _observation(record: Json, trace_id: str, known: set[str], source: Source) -
 
 def _spans(source: Source) -> Iterator[Span]:
     observations: list[tuple[Json, str, int | None]] = []
-    for value in source.records():
-        record = as_object(value, msg("a trace"))
+    has_text = False
+    for line, record in source.grid.rows():
+        source.line = line
+        has_text |= first(record, "input", "output", "traces", "trace") is not None
         if _is_observation(record):
             observations.append((record, as_text(first(record, "traceId", "trace_id")), source.line))
             continue
@@ -72,6 +74,10 @@ def _spans(source: Source) -> Iterator[Span]:
             yield trace
             listed = holder.get("observations") or (holder.get("trace") or {}).get("observations") or []
             observations += [(each, trace.trace, source.line) for each in listed if isinstance(each, dict)]
+    if not has_text and not any(first(record, "input", "output") for record, _, _ in observations):
+        source.remarks.append(
+            msg("No record has an input or an output. Ask Langfuse's API for them with fields=core,basic,io.")
+        )
     known = {as_text(record["id"]) for record, _, _ in observations}
     for record, trace_id, source.line in observations:
         yield _observation(record, trace_id, known, source)
@@ -85,11 +91,16 @@ def _is_observation(record: Json) -> bool:
 
 
 def _recognises(source: Source) -> bool:
-    head = source.head
-    if "observations" in head or isinstance(head.get("trace"), dict) or isinstance(head.get("traces"), list):
+    head = source.first_row
+    if (
+        "observations" in source.head
+        or isinstance(head.get("trace"), dict)
+        or isinstance(head.get("traces"), list)
+    ):
         return True
-    is_trace = {"id", "timestamp", "input"} <= head.keys() and not head.keys().isdisjoint(
-        ("sessionId", "projectId", "project_id", "htmlPath")
+    signs = ("sessionId", "projectId", "project_id") if "input" in head else ()
+    is_trace = {"id", "timestamp"} <= head.keys() and not head.keys().isdisjoint(
+        (*signs, "htmlPath", "bookmarked")
     )
     return is_trace or (_is_observation(head) and "attributes" not in head)
 

@@ -10,8 +10,9 @@ from typing import Any
 
 import orjson
 
-from turnproof.dialog import Dialog, Message, Tool
+from turnproof.dialog import Dialog, Message
 from turnproof.files import replacing
+from turnproof.logs.joined import REUSED_IDS, Run, are_joined, starts_again, unique_names
 from turnproof.logs.ordering import Row, in_order, is_newest_first, is_shuffled
 from turnproof.logs.source import Format, Source
 from turnproof.logs.times import Clock
@@ -29,8 +30,6 @@ class Draft:
 
     line: int
     rows: list[Row] = field(default_factory=list)
-    tools: dict[str, Tool] = field(default_factory=dict)
-    metadata: Json = field(default_factory=dict)
     #: Set when the dialog stands on one line.
     whole: Dialog | None = None
 
@@ -38,6 +37,7 @@ class Draft:
 def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
     """Each dialog's rows, in the order of the conversation."""
     drafts: dict[str, Draft] = {}
+    runs: list[Run] = []
     for value in records:
         record = as_object(value, msg("each line"))
         dialog_id = as_id(record.get("dialog_id"))
@@ -52,9 +52,14 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
         if is_whole:
             draft.whole = read_dialog(record, source)
         else:
-            _add_line(draft, record, source)
+            for row in _add_line(draft, record, source):
+                if not runs or runs[-1][0] != dialog_id or starts_again(runs[-1][1], row):
+                    runs.append((dialog_id, []))
+                runs[-1][1].append(row)
             check_length(dialog_id, len(draft.rows))
-    clock = Clock(row.message.timestamp for draft in drafts.values() for row in draft.rows)
+    clock = Clock(row.message.timestamp for _, rows in runs for row in rows)
+    if are_joined(runs, clock, source):
+        _take_apart(drafts, runs, source)
     shuffled = any(is_shuffled(draft.rows) for draft in drafts.values())
     newest_first = is_newest_first((draft.rows for draft in drafts.values()), clock)
     reordered = 0
@@ -69,13 +74,27 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
     return drafts
 
 
-def _add_line(draft: Draft, record: Json, source: Source) -> None:
-    for message in read_message(record, source):
-        draft.rows.append(Row(message, source.line or 0, bool(record.get("repeated"))))
-    if "tools" in record:
-        draft.tools.update((tool.name, tool) for tool in read_tools(record["tools"], source))
-    if record.get("dialog_metadata"):
-        draft.metadata.update(as_object(unquoted(record["dialog_metadata"]), "dialog_metadata"))
+def _take_apart(drafts: dict[str, Draft], runs: list[Run], source: Source) -> None:
+    """Each run becomes a dialog."""
+    names = unique_names([*drafts, *(name for name, rows in runs if rows[0] is not drafts[name].rows[0])])
+    later = iter(names[len(drafts) :])
+    for name, rows in [
+        (name if rows[0] is drafts[name].rows[0] else next(later), rows) for name, rows in runs
+    ]:
+        drafts[name] = Draft(rows[0].line, rows)
+    source.remarks.append(REUSED_IDS)
+
+
+def _add_line(draft: Draft, record: Json, source: Source) -> list[Row]:
+    about = None
+    if "tools" in record or record.get("dialog_metadata"):
+        metadata = as_object(unquoted(record.get("dialog_metadata") or {}), "dialog_metadata")
+        about = read_tools(record.get("tools"), source), metadata
+    rows = [
+        Row(m, source.line or 0, bool(record.get("repeated")), about) for m in read_message(record, source)
+    ]
+    draft.rows += rows
+    return rows
 
 
 def _looks_doubled(before: Message, message: Message) -> bool:
@@ -97,12 +116,16 @@ def finish(dialog_id: str, draft: Draft) -> Dialog:
                 line=row.line,
             )
     messages, lines = [row.message for row in draft.rows], [row.line for row in draft.rows]
-    return build_dialog(dialog_id, messages, tuple(draft.tools.values()), draft.metadata, lines)
+    said = [row.about for row in sorted(draft.rows, key=lambda row: row.line) if row.about]
+    tools = {tool.name: tool for listed, _ in said for tool in listed}
+    metadata = {name: value for _, fields in said for name, value in fields.items()}
+    return build_dialog(dialog_id, messages, tuple(tools.values()), metadata, lines)
 
 
 def read_lines(records: Iterable[Any], source: Source) -> list[Dialog]:
     drafts = gather(records, source)
-    return [finish(dialog_id, draft) for dialog_id, draft in drafts.items() if draft.rows or draft.whole]
+    # Each draft is let go as its dialog is made, or a large log would be held twice.
+    return [finish(name, draft) for name in list(drafts) if (draft := drafts.pop(name)).rows or draft.whole]
 
 
 def message_records(dialog_id: Any, messages: Iterable[Message]) -> Iterator[Json]:

@@ -7,8 +7,10 @@ from turnproof.wire.payloads import HISTORY_FIELDS
 
 
 def _recognises(source: Source) -> bool:
-    is_preference_pair = "preferred_output" in source.head
-    return is_preference_pair or any(map(is_item, sample_items(source, *HISTORY_FIELDS)))
+    is_pair_or_batch = (
+        "preferred_output" in source.head or {"custom_id", "response", "error"} <= source.head.keys()
+    )
+    return is_pair_or_batch or any(map(is_item, sample_items(source, *HISTORY_FIELDS)))
 
 
 FORMAT = Format(_recognises, read_chats)

@@ -1,64 +1,66 @@
 """Which column holds what."""
 
-import re
+from collections.abc import Mapping
 from typing import Any
 
-from turnproof.errors import InputError
 from turnproof.logs.source import Source
 from turnproof.logs.tables.grid import Grid, is_blank
-from turnproof.logs.tables.headers import HEADERS, header_name
-from turnproof.logs.tables.workbook import column_index
+from turnproof.logs.tables.headers import EXAMPLE, HEADERS, header_name
+from turnproof.logs.tables.paths import column_named
 from turnproof.messages import msg
-from turnproof.wire.roles import option_pairs
 from turnproof.wire.values import Malformed, shown
 
-_EXAMPLE = "dialog_id=A,role=B,content=C"
-_SYNONYMS = {"user": "question", "assistant": "answer", "turn": "turn_id", "text": "content"}
-_ORDER_AND_TIME = ("turn_id", "timestamp", "date", "time")
+_ORDER_AND_IDENTITY = ("turn_id", "timestamp", "date", "time", "message_id", "parent_id", "annotator")
+_EXPECTED = (
+    "reference",
+    "reference answer",
+    "ground truth",
+    "expected",
+    "expected answer",
+    "expected output",
+    "эталонный ответ",
+)
 
 
-def given_columns(option: str | None) -> dict[str, str]:
-    given = {}
-    for name, column in option_pairs(option, "--columns", _EXAMPLE):
-        field = _SYNONYMS.get(name.lower(), name.lower())
-        if field not in HEADERS:
-            raise InputError("--columns: {name} is not one of {names}.", shown(name), ", ".join(HEADERS))
-        given[field] = column
-    return given
+def answers_taken(taken: str, other: str) -> str:
+    return msg(
+        "Answers are taken from {taken}, not {other}. For the other, add --columns {flag}",
+        shown(taken),
+        shown(other),
+        shown(f"answer={other}"),
+    )
 
 
 class Columns:
-    def __init__(self, grid: Grid, source: Source) -> None:
+    """`found` has each field's header."""
+
+    def __init__(self, grid: Grid, given: Mapping[str, str], source: Source) -> None:
         self._grid = grid
         self._source = source
-        self._names = [header_name(name) for name in grid.header]
-        self.found = {field: self._locate(column) for field, column in given_columns(source.columns).items()}
+        self._sample = [row for _, row in grid.sample(source)]
+        self._names = {key: header_name(key) for key in grid.header}
+        self.found = {field: self._locate(column) for field, column in given.items()}
         self._choose()
 
     def _error(self, cause: str) -> Malformed:
         header = ", ".join(shown(name) for name in self._grid.header[:30])
         return Malformed("{cause}. The columns are {header}", cause, header, line=self._grid.header_line)
 
-    def _locate(self, column: str) -> int:
-        """By header, or else by letter or number."""
-        if header_name(column) in self._names:
-            return self._names.index(header_name(column))
-        index = -1
-        if re.fullmatch("[A-Za-z]{1,2}|[0-9]{1,4}", column):
-            index = int(column) - 1 if column.isdecimal() else column_index(column)
-        if not 0 <= index < len(self._names):
+    def _locate(self, column: str) -> str:
+        if (key := column_named(column, self._grid.header)) is None:
             raise self._error(msg("--columns names {column}, and there is no such column", shown(column)))
-        return index
+        return key
 
-    def _values(self, index: int) -> list[Any]:
-        return [cells[index] for _, cells in self._grid.rows if not is_blank(cells[index])]
+    def values(self, key: str) -> list[Any]:
+        """Of the first rows."""
+        return [row[key] for row in self._sample if not is_blank(row.get(key))]
 
-    def _role_share(self, index: int) -> float:
-        values = self._values(index)[:500]
+    def _role_share(self, key: str) -> float:
+        values = self.values(key)
         return sum(self._source.roles.lookup(value) is not None for value in values) / max(len(values), 1)
 
-    def _candidates(self, field: str, *, usual_only: bool = False) -> list[int]:
-        free = [(i, name) for i, name in enumerate(self._names) if i not in self.found.values()]
+    def _candidates(self, field: str, *, usual_only: bool = False) -> list[str]:
+        free = [(i, name) for i, name in self._names.items() if i not in self.found.values()]
         usual, fallback = HEADERS[field]
         exact = [i for i, name in free if name == header_name(field)]
         candidates = exact or [i for i, name in free if name in usual]
@@ -72,8 +74,8 @@ class Columns:
 
     def _find(self, field: str, *, usual_only: bool = False) -> bool:
         if field not in self.found and (candidates := self._candidates(field, usual_only=usual_only)):
-            if len(candidates) > 1 and field != "timestamp":
-                one, other = (self._grid.header[index] for index in candidates[:2])
+            if len(candidates) > 1 and field not in ("timestamp", "message_id", "annotator"):
+                one, other = candidates[:2]
                 flag = shown(f"{field}={one}")
                 raise self._error(
                     msg(
@@ -94,7 +96,7 @@ class Columns:
             self._check_dialog_id()
         else:
             self._choose_pairs()
-        for field in _ORDER_AND_TIME:
+        for field in _ORDER_AND_IDENTITY:
             self._find(field)
 
     def _has_a_message_a_row(self) -> bool:
@@ -105,7 +107,7 @@ class Columns:
         return self._find("role") and self._find("content")
 
     def _check_dialog_id(self) -> None:
-        ids = self._values(self.found["dialog_id"]) if "dialog_id" in self.found else []
+        ids = self.values(self.found["dialog_id"]) if "dialog_id" in self.found else []
         is_row_number = len(ids) > 1 and len(set(map(str, ids))) == len(ids)
         if "dialog_id" not in self.found or (
             is_row_number and self._names[self.found["dialog_id"]] in ("id", "ид")
@@ -115,6 +117,7 @@ class Columns:
             )
 
     def _choose_pairs(self) -> None:
+        is_guessed = "answer" not in self.found
         has_answer = self._find("answer")
         has_answer |= self._find("operator", usual_only=has_answer)
         if has_answer and not self._find("question", usual_only=True) and self._find("content"):
@@ -124,9 +127,14 @@ class Columns:
                 msg(
                     "cannot tell which columns hold the messages. Name them by header or letter with "
                     "--columns {example}, or with --columns dialog_id=A,question=B,answer=C",
-                    _EXAMPLE,
+                    EXAMPLE,
                 )
             )
         self._find("dialog_id")
+        unused = (
+            key for key, name in self._names.items() if name in _EXPECTED and key not in self.found.values()
+        )
+        if is_guessed and "answer" in self.found and (other := next(unused, None)):
+            self._source.remarks.append(answers_taken(self.found["answer"], other))
         if (roles := self._candidates("role")) and self._role_share(roles[0]):
             self.found.setdefault("role", roles[0])

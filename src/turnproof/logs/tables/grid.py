@@ -1,24 +1,27 @@
-"""A table's header and rows, from CSV, TSV, xlsx or flat JSON records."""
+"""A table's header and rows, from CSV, TSV, xlsx or JSON records. Rows are read as a stream."""
 
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter, deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from turnproof.decoding import read_bytes
 from turnproof.limits import MAX_MESSAGE_CHARACTERS
+from turnproof.logs.joined import REPEATED_HEADERS
 from turnproof.logs.source import Source
-from turnproof.logs.tables.headers import header_name
+from turnproof.logs.tables.headers import KNOWN_HEADERS, given_columns, header_name
 from turnproof.logs.tables.workbook import sheets
 from turnproof.messages import msg
-from turnproof.wire.values import Malformed, as_object, as_text, shown
+from turnproof.wire.values import Json, Malformed, as_object, as_text, shown
 
-Line = tuple[int, list[Any]]
+Line = tuple[int, list[str]]
+#: A line's number, and its cells by header.
+Row = tuple[int, Json]
 
 _ROWS_TO_SEARCH = 50
 _DELIMITERS = (",", ";", "\t", "|")
@@ -30,7 +33,14 @@ _GUARDED_TEXT = re.compile(r'="([^"]*)"')
 class Grid:
     header: list[str]
     header_line: int
-    rows: list[Line]
+    #: Each call reads the rows anew.
+    rows: Callable[[], Iterator[Row]]
+    #: The header's cells as they are written, in case the table has none and they are a message.
+    first_cells: list[str] = field(default_factory=list)
+
+    def sample(self, source: Source) -> list[Row]:
+        with source.counting_apart():
+            return list(islice(self.rows(), 1000))
 
 
 class TableRow(NamedTuple):
@@ -46,9 +56,8 @@ def _width(cells: list[Any]) -> int:
     return sum(not is_blank(cell) for cell in cells)
 
 
-def _find_header(rows: list[Line], expected: Collection[str]) -> tuple[tuple[int, int], int]:
+def _find_header(top: list[Line], expected: Collection[str]) -> tuple[tuple[int, int], int]:
     """How well the best row does as a header, and its index. Titles above it are narrower than the table."""
-    top = rows[:_ROWS_TO_SEARCH]
     if not top:
         return (0, 0), 0
     widths = Counter(_width(cells) for _, cells in top if _width(cells) > 1)
@@ -60,11 +69,15 @@ def _find_header(rows: list[Line], expected: Collection[str]) -> tuple[tuple[int
 
 
 def _filled(rows: Iterable[Line]) -> Iterator[Line]:
-    return (row for row in rows if any(cell.strip() for cell in row[1]))
+    return (row for row in rows if any(map(str.strip, row[1])))
 
 
-def _delimited(text: str, **dialect: Any) -> Iterator[Line]:
-    reader = csv.reader(io.StringIO(text, newline=None), **dialect)
+def _top(rows: Iterable[Line]) -> list[Line]:
+    return list(islice(_filled(rows), _ROWS_TO_SEARCH))
+
+
+def _delimited(text: Iterable[str], **dialect: Any) -> Iterator[Line]:
+    reader = csv.reader(text, **dialect)
     line = 1
     try:
         for cells in reader:
@@ -79,29 +92,29 @@ def _delimited(text: str, **dialect: Any) -> Iterator[Line]:
         raise Malformed(cause, line=line) from None
 
 
-def _csv_rows(text: str, expected: Collection[str]) -> list[Line]:
+def _csv_lines(source: Source, expected: Collection[str]) -> Callable[[], Iterator[Line]]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_MESSAGE_CHARACTERS))
-    start = text[:200_000]
-    tops = {d: list(islice(_filled(_delimited(start, delimiter=d)), _ROWS_TO_SEARCH)) for d in _DELIMITERS}
+    tops = {d: _top(_delimited(io.StringIO(source.start), delimiter=d)) for d in _DELIMITERS}
     delimiter = max(tops, key=lambda d: _find_header(tops[d], expected)[0])
     top = tops[delimiter]
     header = top[_find_header(top, expected)[1]][1] if top else []
     is_padded = all(name.startswith(" ") for name in header[1:] if name)
-    dialect = {"delimiter": delimiter, "skipinitialspace": is_padded}
-    try:
-        return list(_filled(_delimited(text, strict=True, **dialect)))
-    except Malformed:
-        if delimiter != "\t":
-            raise
-        return list(_filled(_delimited(text, quoting=csv.QUOTE_NONE, **dialect)))  # TSV need not quote
+    dialect = {"delimiter": delimiter, "skipinitialspace": is_padded, "strict": True}
+    if delimiter == "\t":
+        try:
+            deque(_delimited(source.stream(), **dialect), maxlen=0)
+        except Malformed:
+            dialect["quoting"] = csv.QUOTE_NONE  # TSV need not quote
+    return lambda: _delimited(source.stream(), **dialect)
 
 
-def _sheet_rows(source: Source, expected: Collection[str]) -> list[Line]:
-    found = {name: list(_filled(enumerate(rows, start=1))) for name, rows in sheets(source)}
-    if not found:
-        return []
-    best = max(found, key=lambda name: _find_header(found[name], expected)[0][0])
-    if others := [shown(name) for name, rows in found.items() if rows and name != best]:
+def _sheet_lines(source: Source, expected: Collection[str]) -> Callable[[], Iterator[Line]]:
+    found = sheets(source)
+    tops = {name: top for name, lines in found.items() if (top := _top(lines()))}
+    if not tops:
+        raise Malformed("the file is empty")
+    best = max(tops, key=lambda name: _find_header(tops[name], expected)[0][0])
+    if others := [shown(name) for name in tops if name != best]:
         source.remarks.append(
             msg("Read the sheet {sheet}; left out {names}.", shown(best), ", ".join(others))
         )
@@ -109,38 +122,60 @@ def _sheet_rows(source: Source, expected: Collection[str]) -> list[Line]:
 
 
 def _json_grid(source: Source) -> Grid:
-    records = [(source.line or 1, as_object(value, msg("each line"))) for value in source.records()]
-    header = list({name: None for _, record in records[:1000] for name in record})
-    known = set(header)
-    source.leave_out(msg("fields that no early record has"), sum(len(r.keys() - known) for _, r in records))
-    rows = [(line, [record.get(name) for name in header]) for line, record in records]
-    return Grid(header, rows[0][0] if rows else 1, rows)
+    def rows() -> Iterator[Row]:
+        for value in source.records():
+            yield source.line or 1, as_object(value, msg("each line"))
+
+    return grid_of(rows, source)
+
+
+def grid_of(rows: Callable[[], Iterator[Row]], source: Source) -> Grid:
+    """For rows with no header of their own."""
+    top = Grid([], 1, rows).sample(source)
+    return Grid(list({name: None for _, row in top for name in row}), top[0][0] if top else 1, rows)
+
+
+def _keys(header: list[str]) -> list[str]:
+    """A header that is empty or stands twice gains its column's number, which `header_name` ignores."""
+    names = [name.strip() for name in header]
+    firsts = {name: number for number, name in reversed(list(enumerate(names, 1)))}
+    return [
+        name if name and firsts[name] == n else f"{name} ({n})".lstrip() for n, name in enumerate(names, 1)
+    ]
 
 
 def read_grid(source: Source, expected: Collection[str]) -> Grid:
     """`expected` holds the headers, spelled as by `header_name`, that tell the header from a title."""
     if source.is_json:
         return _json_grid(source)
-    rows = _sheet_rows(source, expected) if source.is_workbook else _csv_rows(source.text, expected)
-    if not rows:
+    lines = (_sheet_lines if source.is_workbook else _csv_lines)(source, expected)
+    if not (top := _top(lines())):
         raise Malformed("the file is empty")
-    index = _find_header(rows, expected)[1]
-    header_line, header = rows[index]
-    source.leave_out(msg("rows above the header"), index)
-    body = []
-    for line, cells in rows[index + 1 :]:
-        if _width(cells[len(header) :]):
-            cause = msg(
-                "{cells} cells under {headers} headers. Put text with a separator in quotes",
-                len(cells),
-                len(header),
-            )
-            raise Malformed(cause, line=line)
-        if cells == header:
-            source.leave_out(msg("repeated header rows"))
-        else:
-            body.append((line, cells[: len(header)] + [""] * (len(header) - len(cells))))
-    return Grid([name.strip() for name in header], header_line, body)
+    index = _find_header(top, expected)[1]
+    header_line, header = top[index]
+    keys = _keys(header)
+
+    def rows() -> Iterator[Row]:
+        source.leave_out(msg("rows above the header"), index)
+        for line, cells in islice(_filled(lines()), index + 1, None):
+            if len(cells) > len(header) and _width(cells[len(header) :]):
+                cause = msg(
+                    "{cells} cells under {headers} headers. Put text with a separator in quotes",
+                    len(cells),
+                    len(header),
+                )
+                raise Malformed(cause, line=line)
+            if cells == header:
+                source.leave_out(REPEATED_HEADERS)
+            else:
+                yield line, {key: cell for key, cell in zip(keys, cells, strict=False) if cell.strip()}
+
+    return Grid(keys, header_line, rows, header)
+
+
+def log_grid(source: Source) -> Grid:
+    named = {header_name(column) for column in given_columns(source.columns).values()}
+    return read_grid(source, (KNOWN_HEADERS | named) - ({"a", "b", "c"} if named else set()))
 
 
 def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow]:
@@ -148,10 +183,10 @@ def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow
     source = Source(read_bytes(path), str(path))
     with source.reading():
         grid = read_grid(source, {header_name(name) for name in expected})
-        names = [header_name(name).replace(" ", "_") for name in grid.header]
-        if doubled := [name for name, count in Counter(names).items() if name and count > 1]:
+        names = {key: name for key in grid.header if (name := header_name(key).replace(" ", "_"))}
+        if doubled := [name for name, count in Counter(names.values()).items() if count > 1]:
             raise Malformed("two columns are called {name}", shown(doubled[0]), line=grid.header_line)
-    return [
-        TableRow(line, {name: as_text(cell) for name, cell in zip(names, cells, strict=True) if name})
-        for line, cells in grid.rows
-    ]
+        return [
+            TableRow(line, {name: as_text(row.get(key)) for key, name in names.items()})
+            for line, row in grid.rows()
+        ]

@@ -2,7 +2,13 @@
 
 import re
 
-from turnproof.wire.roles import plain
+from turnproof.errors import InputError
+from turnproof.wire.roles import option_pairs, plain
+from turnproof.wire.values import shown
+
+EXAMPLE = "dialog_id=A,role=B,content=C"
+TEXTS = ("content", "question", "answer", "operator")
+_SYNONYMS = {"user": "question", "assistant": "answer", "turn": "turn_id", "text": "content"}
 
 
 def header_name(text: object) -> str:
@@ -106,3 +112,28 @@ HEADERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
     "time": (_names("time, время"), ()),
 }
 KNOWN_HEADERS = frozenset(name for tiers in HEADERS.values() for tier in tiers for name in tier)
+HEADERS |= {
+    "message_id": (_names("message id, utterance id, comment id, id сообщения"), ()),
+    "parent_id": (_names("parent message id"), ()),
+    "annotator": (
+        tuple(
+            name
+            for noun in _names("annotator, rater, labeler, labeller, worker, reviewer, judge, coder")
+            for name in (noun, f"{noun} id", f"{noun} name")
+        )
+        + _names("разметчик, id разметчика, асессор, id асессора, аннотатор"),
+        (),
+    ),
+    # These are told by their values.
+    **dict.fromkeys(("messages", "private", "public"), ((), ())),
+}
+
+
+def given_columns(option: str | None) -> dict[str, str]:
+    given = {}
+    for name, column in option_pairs(option, "--columns", EXAMPLE):
+        field = _SYNONYMS.get(name.lower(), name.lower())
+        if field not in HEADERS:
+            raise InputError("--columns: {name} is not one of {names}.", shown(name), ", ".join(HEADERS))
+        given[field] = column
+    return given

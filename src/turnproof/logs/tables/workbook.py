@@ -5,17 +5,23 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import date, time
+from functools import lru_cache, partial
+from typing import Any
 from xml.etree import ElementTree
 
 from turnproof.decoding import too_large
 from turnproof.errors import InputError
-from turnproof.limits import MAX_SHEET_CELLS
+from turnproof.limits import MAX_WORKBOOK_CELLS
 from turnproof.logs.source import Source
 from turnproof.wire.values import Malformed
 
 _REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{0,7})(\d{1,10})""")
+_FILLED_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})(\d{1,10})["'](?![^<>]{0,200}(?:/>|></))""")
+_UNPLACED_CELL = re.compile(rb"<(?:\w+:)?c(?![^<>]{0,200}?\sr\s*=)[\s>]")
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[ >/]")
 _USE_OF_SHARED_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>(\d{1,10})""")
 _STYLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})" s="(\d{1,5})"(?: t="n")?>')
@@ -39,30 +45,36 @@ def _check_size(source: Source) -> None:
             (name for name in archive.namelist() if name.lower().endswith("sharedstrings.xml")), None
         )
         lengths = [len(text) for text in _SHARED_TEXT.split(archive.read(shared))[1:]] if shared else []
-        text_size = 0
+        text_size = area = 0
         for member in archive.infolist():
             xml = archive.read(member)
             if b"sheetData" in xml:
-                _check_area(xml)
+                area += _area(xml)
                 uses = (int(use[1]) for use in _USE_OF_SHARED_TEXT.finditer(xml))
                 text_size += sum(lengths[index] for index in uses if index < len(lengths))
+        if area > MAX_WORKBOOK_CELLS:
+            raise Malformed(
+                "its sheets span {area:,} cells, past the limit of {limit:,}", area, MAX_WORKBOOK_CELLS
+            )
         if text_size > source.max_bytes:
             raise too_large(source.name, source.max_bytes)
 
 
-def _check_area(xml: bytes) -> None:
-    columns, height = set(), 0
-    for reference in _REFERENCE.finditer(xml):
+def _area(xml: bytes) -> int:
+    """Of the rectangle from A1 that holds a sheet's values. A cell with no place of its own is in its row."""
+    columns, height, count = set(), 0, 0
+    for reference in (_REFERENCE if _UNPLACED_CELL.search(xml) else _FILLED_REFERENCE).finditer(xml):
         columns.add(reference[1])
-        height = max(height, int(reference[2]))
+        height, count = max(height, int(reference[2])), count + 1
     width = max((column_index(letters.decode()) + 1 for letters in columns), default=0)
-    if width * height > MAX_SHEET_CELLS:
+    if MAX_WORKBOOK_CELLS >= width * height > max(MAX_WORKBOOK_CELLS // 100, 100 * count):
         raise Malformed(
-            "a sheet of {height:,} rows and {width:,} columns is past the limit of {limit:,} cells",
+            "a sheet of {height:,} rows and {width:,} columns is nearly empty. "
+            "Delete the cells far from its table",
             height,
             width,
-            MAX_SHEET_CELLS,
         )
+    return width * height
 
 
 def _cell_text(value: object) -> str:
@@ -71,8 +83,8 @@ def _cell_text(value: object) -> str:
     return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
-def _zero_padded(data: bytes) -> dict[str, list[tuple[int, int, int]]]:
-    """By sheet, the row, column and width of each number in a format such as 000, which calamine ignores."""
+def _zero_padded(data: bytes) -> dict[str, dict[int, dict[int, int]]]:
+    """By sheet, row and column, the width of each number in a format such as 000, which calamine ignores."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if "xl/styles.xml" not in archive.namelist():
             return {}
@@ -84,40 +96,22 @@ def _zero_padded(data: bytes) -> dict[str, list[tuple[int, int, int]]]:
             return {}
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         targets = {link.get("Id"): link.get("Target", "") for link in links}
-        padded = {}
+        padded: dict[str, dict[int, dict[int, int]]] = defaultdict(lambda: defaultdict(dict))
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
             target = next(targets[value] for name, value in sheet.items() if name.endswith("}id"))
             xml = archive.read(posixpath.join("/xl", target)[1:])
-            padded[sheet.get("name", "")] = [
-                (int(row) - 1, column_index(column.decode()), widths[int(style)])
-                for column, row, style in _STYLED_CELL.findall(xml)
-                if int(style) in widths
-            ]
+            for cell in _STYLED_CELL.finditer(xml):
+                if width := widths.get(int(cell[3])):
+                    padded[sheet.get("name", "")][int(cell[2]) - 1][column_index(cell[1].decode())] = width
         return padded
 
 
-def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
-    """Each sheet's name and rows. A merged cell gives its value to each row that it spans."""
-    from python_calamine import CalamineError, CalamineWorkbook
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    from python_calamine import CalamineError
 
-    if not source.data.startswith(b"PK"):
-        raise Malformed("is an old or password-protected Excel file. Save it as xlsx or CSV")
     try:
-        _check_size(source)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
-        padded = _zero_padded(source.data)
-        for name in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
-            if not sheet.height:
-                continue
-            rows = [[_cell_text(value) for value in row] for row in sheet.to_python(skip_empty_area=False)]
-            for top, left, width in padded.get(name, ()):
-                if top < len(rows) and left < len(rows[top]) and rows[top][left].isdecimal():
-                    rows[top][left] = rows[top][left].zfill(width)
-            for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
-                for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
-                    row[left] = rows[top][left]
-            yield name, rows
+        yield
     except (
         CalamineError,
         zipfile.BadZipFile,
@@ -131,3 +125,41 @@ def sheets(source: Source) -> Iterator[tuple[str, list[list[str]]]]:
         if isinstance(error, InputError):
             raise
         raise Malformed("the workbook is damaged: {error}", error) from None
+
+
+def sheets(source: Source) -> dict[str, Callable[[], Iterator[tuple[int, list[str]]]]]:
+    """What reads each sheet's numbered rows. A merged cell gives its value to each row that it spans."""
+    from python_calamine import CalamineWorkbook
+
+    if not source.data.startswith(b"PK"):
+        raise Malformed("is an old or password-protected Excel file. Save it as xlsx or CSV")
+    with _refusing_damage():
+        _check_size(source)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
+        padded = _zero_padded(source.data)
+
+    @lru_cache(maxsize=1)
+    def load(name: str) -> Any:
+        with _refusing_damage():
+            return workbook.get_sheet_by_name(name, load_merged_cells=True)
+
+    def lines(name: str) -> Iterator[tuple[int, list[str]]]:
+        return _rows(load(name), padded.get(name, {}))
+
+    return {name: partial(lines, name) for name in workbook.sheet_names}
+
+
+def _rows(sheet: Any, padded: dict[int, dict[int, int]]) -> Iterator[tuple[int, list[str]]]:
+    merged = defaultdict(list)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged[top].append((left, bottom))
+    spanning: dict[int, tuple[int, str]] = {}
+    for index, values in enumerate(sheet.iter_rows() if sheet.height else ()):
+        cells = [""] * sheet.start[1] + [_cell_text(value) for value in values]
+        for left, width in padded.get(index, {}).items():
+            if left < len(cells) and cells[left].isdecimal():
+                cells[left] = cells[left].zfill(width)
+        for left, (bottom, text) in spanning.items():
+            cells[left] = text if index <= bottom else cells[left]
+        spanning |= {left: (end, cells[left]) for left, end in merged.get(index, ()) if left < len(cells)}
+        yield index + 1, cells

@@ -12,8 +12,10 @@ from turnproof.logs.traces.spans import PLAIN_INPUT_KEYS, PLAIN_OUTPUT_KEYS, Spa
 from turnproof.logs.traces.threads import Thread
 from turnproof.messages import msg
 from turnproof.wire.payloads import (
+    CUT_OFF,
     Certainty,
     Payload,
+    is_cut_off,
     read_request,
     read_response,
     recorded,
@@ -25,7 +27,9 @@ from turnproof.wire.values import Json, as_list, as_text, first, unquoted
 
 _INPUT_KEYS = ("gen_ai.input.messages", "gcp.vertex.agent.llm_request", "ai.prompt.messages", "ai.prompt")
 _OUTPUT_KEYS = ("gen_ai.output.messages", "gcp.vertex.agent.llm_response")
-_ENVELOPE_FIELDS = frozenset({"completion", "choices", "finish_reason", "finishReason", "usage"})
+_ENVELOPE_FIELDS = frozenset(
+    {"completion", "choices", "generations", "finish_reason", "finishReason", "usage"}
+)
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _START_OF_MESSAGES = re.compile(r'\s*[\[{].{0,200}?"(?:role|parts)"\s*:', re.DOTALL)
 _FILLER_SEGMENT = re.compile(r"\b(?:message|message_content|tool_call|tool)\.")
@@ -78,7 +82,9 @@ def _event_messages(span: Span) -> tuple[list[Json], list[Json]]:
             fields = (
                 message if isinstance(message, dict) else {"content": _parts_or_text(body.get("message"))}
             )
-            answer.append({"role": "assistant", "content": None, **fields})
+            answer.append(
+                {"role": "assistant", "content": None, "finish_reason": body.get("finish_reason"), **fields}
+            )
     return history, answer
 
 
@@ -95,12 +101,27 @@ def _inputs(span: Span) -> Iterator[Any]:
     yield from (recorded(attributes.get(key)) for key in PLAIN_INPUT_KEYS)
 
 
+def _as_choices(messages: Any, span: Span) -> Any:
+    """By the convention each output message is an alternative, but agents' spans also list their steps."""
+    if not isinstance(messages, list) or len(messages) < 2:
+        return messages
+    are_answers = all(
+        isinstance(each, dict) and each.get("role") in ("assistant", "model") for each in messages
+    )
+    return (
+        {"choices": messages}
+        if are_answers and (span.is_model or "tool_call" not in as_text(messages))
+        else messages
+    )
+
+
 def _outputs(span: Span) -> Iterator[Any]:
     attributes = span.attributes
-    yield from (recorded(attributes.get(key)) for key in _OUTPUT_KEYS)
+    yield from (_as_choices(recorded(attributes.get(key)), span) for key in _OUTPUT_KEYS)
     yield recorded(span.output)
-    yield _flat_messages(attributes, "assistant", "llm.output_messages.", "gen_ai.completion.")
-    yield _event_messages(span)[1]
+    yield _flat_messages(attributes, "assistant", "llm.output_messages.")
+    yield _as_choices(_flat_messages(attributes, "assistant", "gen_ai.completion."), span)
+    yield _as_choices(_event_messages(span)[1], span)
     if (text := attributes.get("ai.response.text")) or attributes.get("ai.response.toolCalls"):
         yield {"role": "assistant", "content": text, "tool_calls": attributes.get("ai.response.toolCalls")}
     yield from (recorded(attributes.get(key)) for key in PLAIN_OUTPUT_KEYS)
@@ -108,13 +129,13 @@ def _outputs(span: Span) -> Iterator[Any]:
 
 def _best(values: Iterator[Any], read: Callable[[Any, Source], Payload], source: Source) -> Payload | None:
     """Tracers record the same thing in several ways, some only a printout. None if all are cut off."""
-    best, best_left_out, system, is_cut_off = Payload(), {}, "", False
+    best, best_left_out, system, is_broken = Payload(), {}, "", False
     tools: list[Tool] = []
     for value in values:
         if value is None or value == []:
             continue
         if isinstance(value, str) and _START_OF_MESSAGES.match(value):
-            is_cut_off = True  # had it been whole, it would have been parsed
+            is_broken = True  # had it been whole, it would have been parsed
             continue
         with source.counting_apart() as left_out:
             payload = read(value, source)
@@ -124,7 +145,7 @@ def _best(values: Iterator[Any], read: Callable[[Any, Source], Payload], source:
         if best.certainty is Certainty.MESSAGES:
             break
     source.left_out.update(best_left_out)
-    return None if is_cut_off and not best.messages else replace(best, tools=tools, system=system)
+    return None if is_broken and not best.messages else replace(best, tools=tools, system=system)
 
 
 def _read_model_output(value: Any, source: Source) -> Payload:
@@ -169,6 +190,9 @@ def read_exchange(span: Span, source: Source) -> Exchange | None:
         return None
     if not request.messages and not response.messages:
         return None
+    if _ended_early(span) and all(message.scored for message in response.messages):
+        response.messages = [replace(m, scored=m.role != "assistant") for m in response.messages]
+        left_out[CUT_OFF] += 1
     tools = [*response.tools, *request.tools, *defined]
     history = with_system(request.messages, system or request.system or response.system)
     if history and history[-1].role == "user":
@@ -176,6 +200,13 @@ def read_exchange(span: Span, source: Source) -> Exchange | None:
     thread = Thread(history, [_at(message, span.end) for message in response.messages], tools)
     thread.left_out = left_out
     return Exchange(span, thread, request.certainty, response.certainty)
+
+
+def _ended_early(span: Span) -> bool:
+    keys = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
+    reasons = unquoted(first(span.attributes, *keys)) or None
+    listed = reasons if isinstance(reasons, list) else [reasons]
+    return span.is_model and all(is_cut_off({"finish_reason": reason}) for reason in listed)
 
 
 def _at(message: Message, time: datetime | None) -> Message:

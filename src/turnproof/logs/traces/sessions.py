@@ -41,7 +41,7 @@ class Sessions:
             conversation = self._by_session.get(session)
         else:
             conversation = self._by_request.get(follows or "") or self._continued(thread)
-        if conversation:
+        if conversation and not conversation.thread.is_another(thread):
             conversation.thread.extend(thread, same_turn_possible=False)
             check_length(conversation.id, len(conversation.thread.steps))
         else:

@@ -111,6 +111,8 @@ class Thread:
         self.system = list(history[:start])
         self.tools = {tool.name: tool for tool in tools}
         self.left_out: Counter[str] = Counter()
+        #: It was written as a conversation of several turns, and not as one request.
+        self.is_whole = False
         #: The request went on with a turn in progress, such as by sending a tool's result.
         self.resumes = not history or history[-1].role != "user"
         accounts: list[tuple[Message | None, list[Message]]] = [(None, [])]
@@ -132,6 +134,11 @@ class Thread:
     @property
     def instructions(self) -> list[str]:
         return [message.content for message in self.system]
+
+    def is_another(self, later: "Thread") -> bool:
+        """Joined logs reuse ids. Records of one conversation share a question, or hold a turn each."""
+        asked = (step.asked for step in self.steps)
+        return (self.is_whole or later.is_whole) and {step.asked for step in later.steps}.isdisjoint(asked)
 
     def anchor(self, later: "Thread", end: int | None = None) -> int | None:
         """Where this thread's last step is among the later one's steps before `end`."""
@@ -187,5 +194,8 @@ class Thread:
     def messages(self) -> list[Message]:
         messages = [*self.system, *self.opening]
         for step in self.steps:
-            messages += filter(None, (step.question, *step.reply()))
+            reply = list(step.reply())
+            if reply and not reply[-1].scored:  # without its answer, the calls before it are no reference
+                reply = [replace(m, scored=m.role != "assistant") for m in reply]
+            messages += filter(None, (step.question, *reply))
         return messages
