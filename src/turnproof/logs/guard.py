@@ -29,7 +29,7 @@ def is_payload(text: str) -> bool:
     return bool(start and (_RESPONSE.search(start) or (_ROLE.search(start) and _TEXT.search(start))))
 
 
-def flaw(dialogs: Sequence[Dialog], *, needs_answers: bool) -> str | None:
+def flaw(dialogs: Sequence[Dialog], *, needs_answers: bool, is_native: bool) -> str | None:
     turns = [turn for dialog in dialogs for turn in dialog.turns]
     if not turns:
         return None
@@ -38,7 +38,8 @@ def flaw(dialogs: Sequence[Dialog], *, needs_answers: bool) -> str | None:
     for texts in ([turn.user for turn in turns], [text for turn in turns if (text := turn.answer)]):
         if 2 * len(raw := list(filter(is_payload, texts))) > len(texts):
             return msg("the texts are raw API payloads, such as {text}", shown(raw[0]))
-    if _asks_one_thing(dialogs, turns):
+    # A native log has no wrong column to take, and may well hold a few reruns of one question.
+    if len(turns) >= (5 if is_native else 3) and _asks_one_thing(dialogs, turns):
         return msg("every question is the same, {text}", shown(turns[0].user))
     if len(turns) > 1 and all(_PERSONS_ID.fullmatch(turn.user) for turn in turns):
         return msg("every question is an id, such as {text}", shown(turns[0].user))
@@ -48,12 +49,7 @@ def flaw(dialogs: Sequence[Dialog], *, needs_answers: bool) -> str | None:
 def _asks_one_thing(dialogs: Sequence[Dialog], turns: Sequence[Turn]) -> bool:
     """Not so for one dialog, a bot's command, copies of one exchange, or prompts that set different tasks."""
     question = turns[0].user
-    if (
-        len(turns) < 3
-        or len(dialogs) < 2
-        or question.startswith("/")
-        or any(turn.user != question for turn in turns)
-    ):
+    if len(dialogs) < 2 or question.startswith("/") or any(turn.user != question for turn in turns):
         return False
     prompts = {tuple(message.content for message in dialog.opening) for dialog in dialogs}
     return len(prompts) == 1 and len({turn.answer for turn in turns}) > 1

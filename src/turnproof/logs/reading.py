@@ -80,8 +80,9 @@ def with_unique_ids(dialogs: list[Dialog]) -> list[Dialog]:
 
 
 def _check(log: Log, name: str, guard: Guard) -> Log:
-    is_trusted = guard == "off" or (guard == "usual" and log.format == "native")
-    if not is_trusted and (cause := flaw(log.dialogs, needs_answers=guard == "strict")):
+    is_native = log.format == "native"
+    is_trusted = guard == "off" or (guard == "usual" and is_native)
+    if not is_trusted and (cause := flaw(log.dialogs, needs_answers=guard == "strict", is_native=is_native)):
         refusal = msg(
             "{name}, read as {format}, does not look like dialogs: {cause}. "
             "Check --columns and --roles. If the file is right, convert it with `turnproof import --as-is`.",
