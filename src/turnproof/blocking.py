@@ -1,6 +1,7 @@
 """Crossing between blocking code and the async core."""
 
 import asyncio
+import inspect
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
@@ -23,6 +24,19 @@ def in_background(work: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=copy_context().run, args=[run], daemon=True).start()
     return future
+
+
+async def call_aside(function: Callable[[], Any]) -> Any:
+    """A user's function, which may block, hang or be `async`."""
+
+    def call() -> Any:
+        try:
+            return function()
+        except StopIteration as error:  # a future cannot carry it, and would never end
+            raise RuntimeError(repr(error)) from None
+
+    result = await asyncio.wrap_future(in_background(call))
+    return await result if inspect.isawaitable(result) else result
 
 
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:

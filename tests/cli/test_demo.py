@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.llm_server import LLMServer
 from turnproof.cli import main
-from turnproof.demo.agent import RELEASES
+from turnproof.demo.releases import RELEASES
 
 FOLDERS = ("replay-v1", "replay-v2", "simulate-v1", "simulate-v2", "restyled", "generous")
 #: What the scripted customer says, by its goal, and the words that show success.

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from turnproof.agents import Request, connect, take_turn
 from turnproof.connection import Connection
-from turnproof.demo.agent import RELEASES, answer
+from turnproof.demo.releases import RELEASES, answer
 from turnproof.demo.understanding import hear
 from turnproof.demo.wording import recognise
 from turnproof.dialog import Message, Tool

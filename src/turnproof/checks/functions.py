@@ -7,7 +7,7 @@ from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
-from turnproof.blocking import in_background
+from turnproof.blocking import call_aside
 from turnproof.checks.answer import Answer
 from turnproof.checks.exact import Found
 from turnproof.checks.results import Unchecked
@@ -57,18 +57,10 @@ async def ask_function(rule: Rule, answer: Answer) -> Found | None:
     given = {name: _OFFERED[name](answer) for name in wanted}
     try:
         async with asyncio.timeout(_SECONDS):
-            result = await asyncio.wrap_future(in_background(lambda: _call(function, answer.text, given)))
-            result = await result if inspect.isawaitable(result) else result
+            result = await call_aside(lambda: function(answer.text, **given))
     except (Exception, SystemExit) as error:
         raise Unchecked("{function} failed: {error}", rule.python, shorten(repr(error), 300)) from None
     return _read(rule, result)
-
-
-def _call(function: Callable[..., Any], text: str, given: dict[str, Any]) -> Any:
-    try:
-        return function(text, **given)
-    except StopIteration as error:  # a future cannot carry it, and would never end
-        raise RuntimeError(repr(error)) from None
 
 
 def _read(rule: Rule, result: Any) -> Found:

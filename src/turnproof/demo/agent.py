@@ -1,32 +1,10 @@
 """A rule-based order-support agent, so that Turnproof can be tried with no key and no server."""
 
-import json
-from dataclasses import dataclass
+from functools import partial
 
 from turnproof.agents.protocol import Context, Reply, Request
 from turnproof.connection import Connection, public_url
-from turnproof.demo.days import say_day
-from turnproof.demo.memory import order_book_after, recall
-from turnproof.demo.policy import TOOLS, Call, Say, decide, explain
-from turnproof.demo.understanding import Rules, hear, language_of, read_prompt
-from turnproof.demo.wording import ORIGINAL, REWORDED, Wording
-from turnproof.dialog import Dialog, Message, ToolCall
 from turnproof.errors import InputError
-
-
-@dataclass(frozen=True, slots=True)
-class Release:
-    #: How many earlier turns the agent remembers.
-    memory: int
-    rules: Rules
-    wording: Wording
-
-
-RELEASES = {
-    "v1": Release(memory=100, rules=Rules(), wording=ORIGINAL),
-    # A release that looked harmless: a cheaper context, a typo in a rule, and friendlier wording.
-    "v2": Release(memory=1, rules=Rules(refund_days=30), wording=REWORDED),
-}
 
 
 class DemoAgent:
@@ -35,47 +13,14 @@ class DemoAgent:
     keeps_history = False
 
     def __init__(self, connection: Connection, context: Context) -> None:
+        # Every protocol is loaded to recognise a URL, so the rest of the demo waits until it is asked for.
+        from turnproof.demo.releases import RELEASES, answer
+
         if context.address not in RELEASES:
             raise InputError(
                 "There is no agent {endpoint}. Use demo:v1 or demo:v2.", public_url(connection.endpoint)
             )
-        self._release = RELEASES[context.address]
+        self._answer = partial(answer, release=RELEASES[context.address])
 
     async def reply(self, request: Request) -> Reply:
-        return Reply(answer(request, self._release))
-
-
-def answer(request: Request, release: Release) -> tuple[Message, ...]:
-    prompt = "\n".join(message.content for message in request.messages if message.role == "system")
-    rules = read_prompt(prompt, release.rules)
-    turns = Dialog(request.conversation_id, tuple(request.messages)).turns
-    language = rules.language or language_of([prompt, *(turn.user for turn in turns)])
-
-    def say(step: Say) -> Message:
-        values = {"shop": rules.shop, "refund_days": str(rules.refund_days), **step.values}
-        values["day"] = say_day(values.get("day", ""), language)
-        return Message("assistant", release.wording[step.phrase][language].format_map(values))
-
-    if not turns:
-        return (say(Say("greeting")),)
-    *earlier, current = turns
-    heard = hear(current.user)
-    memory = recall(earlier[-release.memory :])
-    memory.note(heard)
-    step = decide(heard, memory, rules, [tool.name for tool in request.tools] or TOOLS.values())
-    if isinstance(step, Say):
-        return (say(step),)
-    if current.reply and current.reply[-1].role == "tool":
-        return (say(explain(step, current.reply[-1])),)
-
-    call = _tool_call(step, len(turns))
-    calling = Message("assistant", tool_calls=(call,))
-    if request.tools:
-        return (calling,)
-    outcome = order_book_after(earlier).run(step.tool, **step.arguments)
-    result = Message("tool", json.dumps(outcome), tool_call_id=call.id, name=call.name)
-    return calling, result, say(explain(step, result))
-
-
-def _tool_call(call: Call, turn: int) -> ToolCall:
-    return ToolCall(f"call_{turn}", call.tool, json.dumps(call.arguments))
+        return Reply(self._answer(request))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from turnproof.demo.days import take_day
-from turnproof.demo.orders import OrderBook
+from turnproof.demo.orders import ORDERS, OrderBook, run_tool
 from turnproof.demo.understanding import Heard, hear
 from turnproof.demo.wording import recognise
 from turnproof.dialog import Turn
@@ -45,11 +45,11 @@ def recall(turns: Sequence[Turn]) -> Memory:
 
 def order_book_after(turns: Sequence[Turn]) -> OrderBook:
     """The book with this conversation's changes, read from the answers: a history may hide the calls."""
-    book = OrderBook()
+    book = dict(ORDERS)
     for turn in turns:
         phrase, values = recognise(turn.answer)
         if phrase == "cancelled":
-            book.run("cancel_order", values["order_id"])
+            run_tool(book, "cancel_order", values["order_id"])
         elif phrase == "rescheduled" and (day := take_day(values["day"])[0]):
-            book.run("reschedule_order", values["order_id"], day.isoformat())
+            run_tool(book, "reschedule_order", values["order_id"], day.isoformat())
     return book

@@ -17,6 +17,7 @@ from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.simulate.prompting import Prompts, load_prompts
 from turnproof.simulate.results import ModelRole, RunResult, Tokens
+from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
 
 _CHARACTERS_PER_TOKEN = 3
@@ -39,10 +40,6 @@ class TokenBudget:
 
     async def exhausted(self) -> bool:
         return self.spent >= self.limit
-
-
-class BudgetSpent(Exception):
-    """Raised in place of a request once the budget is gone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +104,7 @@ class Metered:
         budget = self.cast.budget
         async with self.cast.slots or nullcontext():
             if budget and await budget.exhausted():
-                raise BudgetSpent
+                raise Interrupted("budget")
             reply = await self.speaker.reply(request)
             if budget:
                 await budget.charge(_cost(request, reply))

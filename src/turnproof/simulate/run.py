@@ -2,24 +2,23 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 from uuid import uuid4
 
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.logs import dialog_field
 from turnproof.messages import msg
-from turnproof.simulate.cast import BudgetSpent, Cast, Metered, missing_model
+from turnproof.simulate.cast import Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
 from turnproof.simulate.judging.customer import Customer
 from turnproof.simulate.judging.run_result import judge, new_result, set_aside
-from turnproof.simulate.results import Ending, RunResult
+from turnproof.simulate.results import RunResult
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.state import fresh_state, snapshot, state_changes
 from turnproof.simulate.users.example_user import ExampleUser
 from turnproof.simulate.users.model_user import ModelUser
 from turnproof.simulate.users.user import Interrupted, ScriptUser, User
-from turnproof.suite import AgentDefinition, Simulation, Suite
+from turnproof.suite import Simulation, Suite
 
 #: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.
 MAX_ATTEMPTS = 3
@@ -45,42 +44,68 @@ async def run_repeat(
     history: Sequence[Message] = (),
 ) -> Run:
     """`history` is a conversation already under way, which the user takes over."""
-    if not suite.agent or not cast.agent:
+    result = new_result(dialog_id or f"{simulation.name}-{repeat}", repeat)
+    while True:
+        dialog, again = await _attempt(result, suite, simulation, cast, history, on_messages)
+        discarded, tokens = [*result["discarded"], result["reason"]], result["tokens"]
+        if not again or len(discarded) == MAX_ATTEMPTS:
+            return Run(result, dialog)
+        result = new_result(dialog.id, repeat)
+        result.update({"discarded": discarded, "tokens": tokens})
+
+
+async def _attempt(
+    result: RunResult,
+    suite: Suite,
+    simulation: Simulation,
+    cast: Cast,
+    history: Sequence[Message],
+    on_messages: OnMessages | None,
+) -> tuple[Dialog, bool]:
+    """Has its own conversation id, state and place in the mocks' sequences. True if it is worth another."""
+    if not (agent := suite.agent) or not cast.agent:
         raise InputError("The suite has no `agent`.")
     if history and cast.agent.keeps_history:
         raise InputError("An agent that keeps its own history cannot be handed a conversation half-way.")
-    result = new_result(dialog_id or f"{simulation.name}-{repeat}", repeat)
-    agent = Metered(cast.agent, "agent", cast, result["tokens"])
-    for number in range(1, MAX_ATTEMPTS + 1):
-        attempt = _Attempt(suite.agent, simulation, agent, result["dialog_id"], number, history, on_messages)
-        conversation, restarts = attempt.conversation, False
-        customer = Customer(simulation, len(conversation.messages)) if simulation.needs_simulator else None
-        if cast.seed is not None:
-            conversation.seed = cast.seed + repeat
-        try:
-            result["ending"] = await conversation.play(
-                _user(simulation, cast, result, number),
-                simulation.turn_limit,
-                agent_first=suite.agent.speaks_first and not history,
-            )
-        except BudgetSpent:
-            set_aside(result, "budget")
-        except Interrupted as stop:
-            restarts = isinstance(stop, AgentFailed) and cast.agent.keeps_history
-            set_aside(result, stop.ending, str(stop))
-        if not conversation.messages:
-            # A log holds a message a line, so a dialog with none would vanish from it.
-            conversation.messages.append(Message("assistant", error=result["reason"]))
-        dialog = attempt.finished(result["ending"])
-        if result["ending"] not in _UNFINISHED:
-            await judge(result, suite, simulation, dialog, cast, customer)
-        if number == MAX_ATTEMPTS or not (restarts or result["ending"] == "user_broke"):
-            break
-        discarded, tokens = [*result["discarded"], result["reason"]], result["tokens"]
-        result = new_result(result["dialog_id"], repeat)
-        result.update({"discarded": discarded, "tokens": tokens})
+    prompt = agent.system_prompt(simulation.arguments)
+    greeting = [Message("assistant", agent.greeting)] if agent.greeting else []
+    messages = [*([Message("system", prompt)] if prompt else []), *(history or greeting)]
+    tools = tuple(agent.tool_definitions()) if agent.shows_calls else ()
+    state, id_, restarts = fresh_state(agent, simulation), uuid4().hex, False
+    about = {"simulation": simulation.name, "attempt": len(result["discarded"]) + 1, "conversation": id_}
+    about |= {"tags": simulation.tags} if simulation.tags else {}
+
+    async def report() -> None:
+        if on_messages:
+            await on_messages(Dialog(result["dialog_id"], tuple(messages), tools, about))
+
+    speaker = Metered(cast.agent, "agent", cast, result["tokens"])
+    answer_call = tool_runner(agent, simulation, environ=cast.environ, conversation_id=id_, state=state)
+    seed = None if cast.seed is None else cast.seed + result["repeat"]
+    customer = Customer(simulation, len(messages)) if simulation.needs_simulator else None
+    try:
+        result["ending"] = await Conversation(speaker, tools, answer_call, messages, report, id_, seed).play(
+            _user(simulation, cast, result),
+            simulation.turn_limit,
+            agent_first=agent.speaks_first and not history,
+        )
+    except Interrupted as stop:
+        restarts = isinstance(stop, AgentFailed) and cast.agent.keeps_history
+        set_aside(result, stop.ending, str(stop))
+    metadata = about | {"ending": result["ending"]}
+    if (initial_state := fresh_state(agent, simulation)) or state:
+        metadata |= {"initial_state": initial_state, "final_state": snapshot(state)}
+    # A log holds a message a line, so a dialog with none would vanish from it.
+    said = tuple(messages) or (Message("assistant", error=result["reason"]),)
+    dialog = Dialog(result["dialog_id"], said, tools, metadata)
     _describe(result, dialog)
-    return Run(result, attempt.finished("user_broke") if result["ending"] == "user_broke" else dialog)
+    if result["ending"] not in _UNFINISHED:
+        await judge(result, suite, simulation, dialog, cast, customer)
+    if broke := result["ending"] == "user_broke":
+        dialog = replace(
+            dialog, metadata=metadata | {"ending": "user_broke"}
+        )  # the arbiter may have found so
+    return dialog, restarts or broke
 
 
 async def judge_dialog(
@@ -104,56 +129,7 @@ def _describe(result: RunResult, dialog: Dialog) -> None:
         result["state_changes"] = list(state_changes(before, after))
 
 
-class _Attempt:
-    """Has its own conversation id, state and place in the mocks' sequences."""
-
-    def __init__(
-        self,
-        definition: AgentDefinition,
-        simulation: Simulation,
-        agent: Metered,
-        dialog_id: str,
-        number: int,
-        history: Sequence[Message],
-        on_messages: OnMessages | None,
-    ) -> None:
-        prompt = definition.system_prompt(simulation.arguments)
-        greeting = [Message("assistant", definition.greeting)] if definition.greeting else []
-        messages = [*([Message("system", prompt)] if prompt else []), *(history or greeting)]
-        tools = definition.tool_definitions() if definition.shows_calls else ()
-        self._initial_state = fresh_state(definition, simulation)
-        self._state, id_ = snapshot(self._initial_state), uuid4().hex
-        answer_call = tool_runner(
-            definition, simulation, environ=agent.cast.environ, conversation_id=id_, state=self._state
-        )
-        self.conversation = Conversation(agent, tools, answer_call, messages, self._report, id_)
-        self._dialog_id = dialog_id
-        self._on_messages = on_messages
-        self._metadata = {
-            "simulation": simulation.name,
-            **({"tags": simulation.tags} if simulation.tags else {}),
-            "attempt": number,
-            "conversation": self.conversation.id,
-        }
-
-    def dialog(self) -> Dialog:
-        conversation = self.conversation
-        return Dialog(
-            self._dialog_id, tuple(conversation.messages), tuple(conversation.tools), self._metadata
-        )
-
-    def finished(self, ending: Ending) -> Dialog:
-        metadata: dict[str, Any] = {**self._metadata, "ending": ending}
-        if self._initial_state or self._state:
-            metadata |= {"initial_state": self._initial_state, "final_state": snapshot(self._state)}
-        return replace(self.dialog(), metadata=metadata)
-
-    async def _report(self) -> None:
-        if self._on_messages:
-            await self._on_messages(self.dialog())
-
-
-def _user(simulation: Simulation, cast: Cast, result: RunResult, attempt: int) -> User:
+def _user(simulation: Simulation, cast: Cast, result: RunResult) -> User:
     if simulation.script:
         return ScriptUser(simulation.script)
     if simulation.example:
@@ -161,5 +137,5 @@ def _user(simulation: Simulation, cast: Cast, result: RunResult, attempt: int) -
     if not cast.simulator:
         raise missing_model("simulator", msg("to play the user in {name!r}", simulation.name))
     model = Metered(cast.simulator, "simulator", cast, result["tokens"])
-    prompt = cast.prompts["simulator"]
+    prompt, attempt = cast.prompts["simulator"], len(result["discarded"]) + 1
     return ModelUser(simulation, model, prompt, seed=cast.seed or 0, repeat=result["repeat"], attempt=attempt)

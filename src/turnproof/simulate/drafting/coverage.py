@@ -1,11 +1,11 @@
 """Which of the agent's tools and rules no simulation tests."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from turnproof.checks.model_replies import quoted
-from turnproof.suite import AgentDefinition, Simulation, Suite, ToolDefinition, suite_to_json
+from turnproof.suite import AgentDefinition, Simulation, ToolDefinition, suite_to_json
 from turnproof.text.gist import folded, other_than, sentences, stems, words
 from turnproof.wire.chat import json_text
 
@@ -20,16 +20,6 @@ _TOOL_SHARE = 0.67
 class Uncovered:
     tools: list[str]
     rules: list[str]
-
-
-def uncovered(suite: Suite, tested: Collection[str]) -> Uncovered:
-    """`tested` are the rules that some simulation is known to test."""
-    if not suite.agent:
-        return Uncovered([], [])
-    return Uncovered(
-        [tool.name for tool in suite.agent.tools if not covers_tool(suite.simulations, tool)],
-        [rule for rule in rules_of(suite.agent) if rule not in tested],
-    )
 
 
 def criteria_of(simulation: Simulation) -> list[str]:

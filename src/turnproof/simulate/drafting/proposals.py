@@ -8,7 +8,7 @@ from turnproof.blocking import together
 from turnproof.checks.model_replies import TEXT, Unusable, ask, strict_object
 from turnproof.errors import InputError
 from turnproof.messages import msg
-from turnproof.simulate.drafting.coverage import Uncovered, rules_of, uncovered
+from turnproof.simulate.drafting.coverage import Uncovered, rules_of
 from turnproof.simulate.drafting.goals import GoalWarning, fingerprint, goal_warnings, scope_of, split_goal
 from turnproof.simulate.drafting.outlines import Outline, agent_language, outlines
 from turnproof.simulate.drafting.review import Reviewer
@@ -45,7 +45,7 @@ async def draft(
         raise InputError("There is nothing to draft from: give the suite's agent `instructions` or `tools`.")
     result = Draft()
     reviewer = Reviewer(model, load_prompts(suite.prompts), result.notes)
-    result.gaps = await _gaps(suite, reviewer)
+    result.gaps = await reviewer.uncovered(suite)
     wanted = outlines(suite, agent, result.gaps)
     if model is None:
         wanted = [outline for outline in wanted if outline.fallback]
@@ -79,21 +79,16 @@ async def draft(
 
 async def review(suite: Suite, result: Draft) -> Draft:
     """For drafts that no model wrote."""
-    reviewer = Reviewer(None, load_prompts(suite.prompts))
-    result.gaps = await _gaps(suite, reviewer)
+    reviewer = Reviewer(None, {})
+    result.gaps = await reviewer.uncovered(suite)
     return await _reviewed(result, suite, reviewer)
-
-
-async def _gaps(suite: Suite, reviewer: Reviewer) -> Uncovered:
-    rules = rules_of(suite.agent) if suite.agent else []
-    return uncovered(suite, await reviewer.tested(rules, suite.simulations))
 
 
 async def _reviewed(result: Draft, suite: Suite, reviewer: Reviewer) -> Draft:
     after = suite.model_copy(update={"simulations": [*suite.simulations, *result.simulations]})
-    tested = await reviewer.tested(result.gaps.rules, result.simulations)
-    rules = [rule for rule in result.gaps.rules if rule not in tested]
-    result.left = Uncovered(uncovered(after, ()).tools, rules)
+    result.left = await reviewer.uncovered(
+        suite.model_copy(update={"simulations": result.simulations}), result.gaps
+    )
     result.warnings = goal_warnings(after, await reviewer.wishes(after.simulations))
     return result
 

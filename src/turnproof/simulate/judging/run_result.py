@@ -4,7 +4,7 @@ from turnproof.checks.exact import run_checks
 from turnproof.checks.results import Unchecked
 from turnproof.dialog import Dialog
 from turnproof.messages import joined, msg
-from turnproof.simulate.cast import BudgetSpent, Cast
+from turnproof.simulate.cast import Cast
 from turnproof.simulate.conversation import NO_ANSWER_AFTER_TOOL, AgentFailed, fell_silent
 from turnproof.simulate.judging.arbiter import hear
 from turnproof.simulate.judging.customer import Customer, excuses
@@ -68,8 +68,6 @@ async def judge(
         set_aside(result, stop.ending, str(stop))
     except Unchecked as cause:
         set_aside(result, "error", str(cause))
-    except BudgetSpent:
-        set_aside(result, "budget")
     # A rule that allows some failures is decided over all runs.
     hold_to([rule for rule in suite.rules if rule.min_pass_rate == 1], result)
     if broken := [*_stopped_answers(dialog), *(c["reason"] for c in result["checks"] if not c["holds"])]:
@@ -84,7 +82,7 @@ def _require_answers(dialog: Dialog) -> None:
     start = dialog.turns[0].start if dialog.turns else 0  # a greeting answers nothing
     answers = [message for message in dialog.messages[start:] if message.role == "assistant"]
     if error := next((message.error for message in answers if message.error), None):
-        raise Interrupted("error", msg("The agent failed: {error}", error))
+        raise AgentFailed(error)
     if not any(message.scored and (message.content.strip() or message.tool_calls) for message in answers):
         raise Interrupted("error", msg("The dialog holds no answer of the agent's."))
     for turn in dialog.turns:

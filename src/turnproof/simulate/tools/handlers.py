@@ -1,7 +1,6 @@
 """Real implementations of tools, run only where a suite names one."""
 
 import asyncio
-import inspect
 from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 
 from turnproof.agents.protocol import Context, Failure, Limits
 from turnproof.agents.secrets import Secrets
-from turnproof.blocking import in_background
+from turnproof.blocking import call_aside
 from turnproof.connection import Connection, public_url
 from turnproof.errors import TurnproofError
 from turnproof.simulate.tools.state import State
@@ -78,8 +77,7 @@ async def _call_python(
     wanted = signature_of(function).parameters
     arguments = arguments | {name: value for name, value in extras.items() if name in wanted}
     try:
-        result = await asyncio.wrap_future(in_background(lambda: function(**arguments)))
-        return json_text(await result if inspect.isawaitable(result) else result)
+        return json_text(await call_aside(lambda: function(**arguments)))
     except Exception as error:
         raise CallFailed(secrets.scrub_error(f"{type(error).__name__}: {error}")) from None
 

@@ -1,9 +1,10 @@
 """The data that a conversation's tools act on."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
+from turnproof.agents.template import merged
 from turnproof.simulate.results import StateChange
 from turnproof.suite import AgentDefinition, Simulation
 from turnproof.wire.chat import json_text
@@ -13,7 +14,7 @@ _ABSENT = object()
 
 
 def fresh_state(agent: AgentDefinition, simulation: Simulation | None = None) -> State:
-    return snapshot(_merged(agent.state, simulation.state if simulation else {}))
+    return snapshot(merged(agent.state, simulation.state if simulation else {}))
 
 
 def snapshot(state: State) -> State:
@@ -34,9 +35,3 @@ def state_changes(before: Any, after: Any, path: tuple[str, ...] = ()) -> Iterat
 
 def _shown(value: Any) -> str | None:
     return None if value is _ABSENT else json.dumps(value, ensure_ascii=False)
-
-
-def _merged(base: Any, over: Any) -> Any:
-    if not (isinstance(base, Mapping) and isinstance(over, Mapping)):
-        return over
-    return {**base, **{key: _merged(base.get(key), value) for key, value in over.items()}}

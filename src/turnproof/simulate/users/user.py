@@ -19,7 +19,7 @@ class Line:
 class Interrupted(Exception):
     """The conversation cannot be judged."""
 
-    def __init__(self, ending: Ending, reason: str) -> None:
+    def __init__(self, ending: Ending, reason: str = "") -> None:
         super().__init__(reason)
         self.ending: Ending = ending
 

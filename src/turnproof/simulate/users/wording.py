@@ -33,18 +33,19 @@ _YEAR = re.compile(r"(19|20)\d\d")
 def fault_by_wording(text: str, chat: Sequence[Line], simulation: Simulation) -> str | None:
     """What is wrong with the user's next message, to follow "The simulated user"."""
     # A goal may well ask the user to say something odd.
-    brief = brief_of(simulation)
     for pattern, fault in ((_REASONING, LEAKED), (_AS_THE_AGENT, TURNED)):
-        if any(match[0] not in brief for match in pattern.finditer(folded(text))):
+        if any(match[0] not in brief_of(simulation) for match in pattern.finditer(folded(text))):
             return fault
-    return msg("invented a fact") if _invents(text, chat, brief, simulation) else None
+    return msg("invented a fact") if _invents(text, chat, simulation) else None
 
 
-def _invents(text: str, chat: Sequence[Line], brief: str, simulation: Simulation) -> bool:
+def _invents(text: str, chat: Sequence[Line], simulation: Simulation) -> bool:
     """A number shaped like one among the facts, which nobody gave the user."""
+    if not simulation.facts:
+        return False
     facts = NUMBER.findall(json_text(simulation.facts))
     lengths = {len(number) for number in facts if not _YEAR.fullmatch(number)}
-    known = re.sub(r"[\s(),.-]", "", "|".join([brief, *(line.text for line in chat)]))
+    known = re.sub(r"[\s(),.-]", "", "|".join([brief_of(simulation), *(line.text for line in chat)]))
     # Only the last ten digits, since +7 900… is also written 8 900…
     return any(
         len(number) in lengths
