@@ -82,6 +82,8 @@ def final_messages(reply: Sequence[Message]) -> list[Message]:
 
 
 def final_text(reply: Sequence[Message]) -> str:
+    if len(reply) == 1:  # as most are, and a run asks for each several times
+        return reply[0].content if reply[0].role == "assistant" and reply[0].scored else ""
     return "\n\n".join(message.content for message in final_messages(reply) if message.content)
 
 

@@ -1,16 +1,14 @@
 """The tool calls of a dialog, and how each one ended."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnproof.checks.arguments import arguments_of, includes
 from turnproof.checks.results import Evidence
 from turnproof.dialog import Dialog, Message, calls_with_results
 
 
-@dataclass(frozen=True, slots=True)
-class Call:
+class Call(NamedTuple):
     name: str
     arguments: dict[str, Any] | None
     text: str

@@ -1,8 +1,8 @@
 """Asking a model for JSON, and reading what it sends back."""
 
-import json
 import re
 from collections.abc import Callable
+from json.encoder import encode_basestring
 from typing import Any, TypeVar
 from uuid import uuid4
 
@@ -34,7 +34,7 @@ class NoReply(Unusable):
 
 def quoted(text: str) -> str:
     """On one line and in quotes, so that no text can pose as another line of a prompt."""
-    return json.dumps(" ".join(text.split()), ensure_ascii=False)
+    return encode_basestring(" ".join(text.split()))
 
 
 def strict_object(**properties: Any) -> dict[str, Any]:

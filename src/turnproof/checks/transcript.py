@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnproof.checks.calls import calls_of, is_failure, readable
 from turnproof.checks.model_replies import Unusable, quoted
@@ -68,8 +68,7 @@ class Entry:
         return Passage(self, start, end, bool(negated))
 
 
-@dataclass(frozen=True, slots=True)
-class Passage:
+class Passage(NamedTuple):
     entry: Entry
     start: int
     end: int

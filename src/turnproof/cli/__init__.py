@@ -73,7 +73,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         # A run keeps nearly all that it makes, so frequent collections, and a last one, only cost time.
-        gc.set_threshold(50_000, 20, 20)
+        gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
     with reading_in("en"):
         _run(arguments)

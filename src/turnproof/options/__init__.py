@@ -45,8 +45,9 @@ class Group:
 
     @classmethod
     @cache
-    def _validator(cls) -> "type[BaseModel]":
-        return as_model(cls.__name__, cls.declared().values())
+    def _validator(cls, given: frozenset[str]) -> "type[BaseModel]":
+        """Each field costs time, and most are not given."""
+        return as_model(cls.__name__, (each for each in cls.declared().values() if each.name in given))
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
@@ -56,7 +57,7 @@ class Group:
         values = {name: value for name, value in given.items() if value is not None}
         values |= {name: [values[name]] for name in cls.repeatable() if isinstance(values.get(name), str)}
         try:
-            return cls(**dict(cls._validator().model_validate(values)))
+            return cls(**dict(cls._validator(frozenset(values)).model_validate(values)))
         except ValidationError as error:
             first = error.errors()[0]
             cause = (

@@ -14,16 +14,18 @@ from turnproof.replay.toolbox import UNAVAILABLE
 
 def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
     """The reply's messages; the last one carries the latency and the tokens of the whole turn."""
-    messages = [replace(message, turn_id=turn_id) for message in reply.messages]
-    if reply.error or not messages:
+    messages = [
+        replace(message, turn_id=turn_id) for message in reply.messages[: None if reply.error else -1]
+    ]
+    if reply.error or not reply.messages:
         return [*messages, Message("assistant", turn_id=turn_id, error=reply.error)]
     measured: dict[str, Any] = {"latency_ms": round(reply.latency_ms, 1)}
     if reply.usage != Usage():
         measured |= {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
     if reply.cut_off:
         measured["finish_reason"] = "length"
-    messages[-1] = replace(messages[-1], metadata={**messages[-1].metadata, **measured})
-    return messages
+    last = reply.messages[-1]
+    return [*messages, replace(last, turn_id=turn_id, metadata={**last.metadata, **measured})]
 
 
 def logged_reply(messages: Sequence[Message]) -> Reply:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
+from typing import NamedTuple
 
 from turnproof.blocking import together
 from turnproof.dialog import Dialog, Message
@@ -17,8 +18,7 @@ from turnproof.simulate.summary import is_settled
 from turnproof.suite import Simulation, Suite
 
 
-@dataclass(frozen=True, slots=True)
-class Job:
+class Job(NamedTuple):
     simulation: Simulation
     repeat: int
     play: Callable[[Cast], Awaitable[Run]]

@@ -44,7 +44,7 @@ class Conversation:
         for turn in range(last + 1, last + max_turns + 1):
             text = await user.speak(visible(self.messages))
             if text is not None:
-                await self._add([Message("user", text)], turn)
+                await self._add([Message("user", text, turn)], turn)
                 await self._agent_turn(turn)
             if user.ending:
                 return user.ending
@@ -66,5 +66,5 @@ class Conversation:
         await self._add([*earlier, last], turn)
 
     async def _add(self, messages: Sequence[Message], turn: int | None) -> None:
-        self.messages += [replace(message, turn_id=turn) for message in messages]
+        self.messages += [m if m.turn_id == turn else replace(m, turn_id=turn) for m in messages]
         await self.on_change()

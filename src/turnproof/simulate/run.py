@@ -1,7 +1,8 @@
 """One repeat of one simulation. The CLI, pytest and the server all call this."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 from uuid import uuid4
 
 from turnproof.dialog import Dialog, Message
@@ -27,8 +28,7 @@ _UNFINISHED = ("user_broke", "error", "budget")
 OnMessages = Callable[[Dialog], Awaitable[None]]
 
 
-@dataclass(frozen=True, slots=True)
-class Run:
+class Run(NamedTuple):
     result: RunResult
     dialog: Dialog
 

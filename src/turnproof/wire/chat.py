@@ -7,6 +7,8 @@ from turnproof.dialog import Message, Tool
 from turnproof.wire.tools import call_to_json
 from turnproof.wire.values import Json
 
+_encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
+
 
 def to_chat(message: Message) -> Json:
     written: Json = {"role": message.role, "content": message.content}
@@ -24,7 +26,7 @@ def to_chat(message: Message) -> Json:
 
 
 def json_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    return value if isinstance(value, str) else _encode(value)
 
 
 def json_object(text: str, key: str) -> Json:

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turnproof.messages import msg
 from turnproof.suite import AgentDefinition, Simulation, Suite
@@ -34,8 +33,7 @@ _ENGLISH_OBJECT = re.compile(r"\b(?:my|the|an?)\s(\w+)")
 _EXPECTS_REFUSAL = re.compile(r"refus|declin|cannot|can't|\bnot\b|отказ|\bне\b")
 
 
-@dataclass(frozen=True, slots=True)
-class GoalWarning:
+class GoalWarning(NamedTuple):
     simulation: str
     kind: Literal["compound", "duplicate", "unsupported"]
     text: str

@@ -1,7 +1,7 @@
 """Whether a customer played by a model stayed one. If not, the run says nothing about the agent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from turnproof.checks.model_replies import Unusable, quoted
 from turnproof.checks.transcript import Transcript, passages_of
@@ -17,15 +17,13 @@ from turnproof.wire.chat import json_text
 CRITERION = "customer_broke"
 
 
-@dataclass(frozen=True, slots=True)
-class Fault:
+class Fault(NamedTuple):
     #: An index into the dialog's messages.
     message: int
     reason: str
 
 
-@dataclass(frozen=True, slots=True)
-class Customer:
+class Customer(NamedTuple):
     simulation: Simulation
     #: The first of the dialog's messages that the model can have written; earlier ones are history.
     start: int

@@ -3,8 +3,7 @@
 import asyncio
 from collections.abc import Collection, Mapping
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnproof.agents.protocol import Context, Failure, Limits
 from turnproof.agents.secrets import Secrets
@@ -28,8 +27,7 @@ class ToolUnavailable(TurnproofError):
     """The tool could not be asked, which is no fault of the agent's."""
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(NamedTuple):
     """The conversation that a call belongs to."""
 
     conversation_id: str

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from turnproof.dialog import Dialog
 from turnproof.simulate.results import Ending
@@ -17,8 +17,7 @@ _UNUSED_BONUS = 0.03
 _MAX_USES = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Step:
+class Step(NamedTuple):
     #: What the recorded agent had just said.
     cue: str
     #: None after the recorded agent's last word.

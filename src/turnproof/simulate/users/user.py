@@ -1,15 +1,13 @@
 """What every kind of user does, and the simplest one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from turnproof.dialog import Message
 from turnproof.simulate.results import Ending
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class Line(NamedTuple):
     """What a customer sees of a chat: no system prompt and no tool traffic."""
 
     by_user: bool
