@@ -1,6 +1,6 @@
 """Two workers against one on a throw-away PostgreSQL. Run: python -m benchmarks.workers [--latency SECONDS]
 
-The server's own process is the first worker. Each holds eight conversations of four turns with a loopback
+The server's own jobs are the first worker. Each holds eight conversations of four turns with a loopback
 agent, whose latency is the limit. `--latency 0` shows what limits the rate after that.
 """
 

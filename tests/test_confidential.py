@@ -4,9 +4,11 @@ import pytest
 
 from tests.support import planted
 from tests.support.llm_server import LLMServer, error
+from turnproof.agents.answer_paths import OPTIONS
 from turnproof.agents.secrets import Secrets
 from turnproof.confidential import secrets_in
-from turnproof.connection import public_url
+from turnproof.connection import Connection, public_url
+from turnproof.suite import overridden
 
 
 @pytest.mark.parametrize(
@@ -74,6 +76,24 @@ def test_values_are_secret_unless_known_to_be_harmless():
         "ann:e@proxy",
         1234,
         "f",
+    }
+
+
+def test_the_paths_into_an_answer_are_harmless():
+    assert secrets_in({"options": dict.fromkeys(OPTIONS, "reply.text")}) == []
+
+
+def test_another_server_gets_no_key_of_the_options():
+    options = {
+        "proxy": "http://ann:pass@proxy",
+        "query": {"key": "k"},
+        "body": {"shop": "Ромашка", "auth": ["a", "b"]},
+    }
+    own = Connection(endpoint="http://shop/v1", options=options)
+    assert overridden(own, endpoint="http://shop/v2").options == options
+    assert overridden(own, endpoint="http://other/v1").options == options | {
+        "query": {},
+        "body": {"shop": "Ромашка", "auth": []},
     }
 
 

@@ -1,13 +1,13 @@
 import json
 import os
 import re
-import resource
 import signal
 import subprocess
 import sys
 
 import pytest
 
+from tests.support.limits import capped
 from tests.support.replays import write_log
 from turnproof.compare.tool_calls import call_fault
 from turnproof.dialog import Tool, ToolCall
@@ -30,11 +30,6 @@ def test_a_pattern_that_is_broken_or_would_fill_the_memory_is_refused(pattern):
     assert fault_of(pattern)
     with pytest.raises(PatternError):
         find_all(pattern, "a")
-
-
-def capped():
-    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-    resource.setrlimit(resource.RLIMIT_DATA, (3 * 2**30, 3 * 2**30))
 
 
 @pytest.mark.parametrize(

@@ -24,13 +24,14 @@ VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,24}")
 
 _STAND_IN = re.compile(STAND_IN_PREFIX + "[0-9a-f]+")
 _HARMLESS_OPTION = re.compile(
-    r"answer|their_id|error|done|message_end|(in|out)put_tokens|method|conversation_field|api_version|scope"
-    r"|folder|replace|messages|call|result|may_end|.*_(env|file)"
+    r"answer|replace|messages|call|result|their_id|error|done|may_end|message_end|(in|out)put_tokens"
+    r"|method|conversation_field|api_version|scope|folder|.*_(env|file)"
 )
 #: Headers, parameters of a query, and fields of a request's body.
 _HARMLESS_FIELD = re.compile(
     r"accept(-language)?|content-type|user-agent|(anthropic|openai)-beta|((api|anthropic)[-_])?version"
-    r"|model|role|type|format|stream|lang(uage)?|locale|(response_)?mode|(reasoning_)?effort|tool_choice",
+    r"|model|role|type|format|stream|lang(uage)?|locale|(response_)?mode|(reasoning_)?effort|tool_choice"
+    r"|assistant_id",
     re.IGNORECASE,
 )
 _SCHEME = re.compile(r"bearer|basic|token|api-key|oauth", re.IGNORECASE)

@@ -24,13 +24,15 @@ def eventually(probe, patience=PATIENCE):
 
 
 class Process:
-    def __init__(self, folder, arguments, ready, env):
+    def __init__(self, folder, arguments, ready, env, **options):
         folder.mkdir(parents=True, exist_ok=True)
         self.data = folder / "data"
         self._log = folder / f"{arguments[0]}-{os.urandom(3).hex()}.log"
         command = [sys.executable, "-m", "turnproof", *map(str, arguments), "--data", self.data]
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(command, stdout=log, stderr=log, env={**os.environ, **env})
+            self.process = subprocess.Popen(
+                command, stdout=log, stderr=log, env={**os.environ, **env}, **options
+            )
         self._ready = ready
 
     @property
@@ -82,10 +84,10 @@ class App(Process):
 
 
 @contextmanager
-def running_server(folder, *arguments, env=None):
+def running_server(folder, *arguments, env=None, **options):
     """Starting another on the same folder afterwards is a restart."""
     env = {"TURNPROOF_TOKEN": TOKEN, **(env or {})}
-    app = App(folder, ["serve", "--port", 0, *arguments], r"(http://\S+)/#\S+\n", env)
+    app = App(folder, ["serve", "--port", 0, *arguments], r"(http://\S+)/#\S+\n", env, **options)
     try:
         app.connect()
         with app.api:

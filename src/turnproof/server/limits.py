@@ -1,6 +1,8 @@
 """How much one request may bring. docs/server.md states the same figures."""
 
 BODY_BYTES = 2 * 2**20
+#: As JSON, and so with its aliases written out.
+SUITE_BYTES = 5 * 2**20
 UPLOAD_BYTES = 50 * 2**20
 #: A gzip or xlsx upload, once unpacked.
 UNPACKED_BYTES = 200 * 2**20

@@ -7,16 +7,18 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 from turnproof.errors import InputError
 from turnproof.messages import say
+from turnproof.server.jobs.child import in_child
 from turnproof.server.jobs.queue import Queue
-from turnproof.server.jobs.worker import working
+from turnproof.server.jobs.worker import wake, working
 from turnproof.server.keys import open_vault
 from turnproof.server.permissions import Permissions
 from turnproof.server.site import Site
@@ -48,13 +50,14 @@ def serve(
 
     from turnproof.server.app import create_app
 
-    with _listen(host, port) as listener, _running(_open(options, forget_keys=forget_keys)) as site:
+    with _listen(host, port) as listener, _stoppable(), ExitStack() as running:
+        site = _open(options, forget_keys=forget_keys)
         with site.database.write() as session:
             if first_token := os.environ.get(TOKEN_VARIABLE, "").strip():
                 tokens.adopt(session, first_token)
             link_token = tokens.renew_link(session)
-        if concurrency:
-            _set_concurrency(site, concurrency)
+        _apply_settings(site, concurrency)
+        site.queue.wake = running.enter_context(in_child(partial(_run_jobs, options)))
         if demo:
             from turnproof.server.demo import fill
 
@@ -79,9 +82,17 @@ def serve(
 def work(options: Options) -> None:
     if not (options.database or "").startswith("postgres"):
         raise InputError("A worker needs the server's PostgreSQL: --database postgresql://USER@HOST/NAME.")
-    with _running(_open(options)):
+    site = _open(options)
+    _apply_settings(site)
+    with _stoppable(), working(site):
         say("The worker is running.")
         threading.Event().wait()
+
+
+def _run_jobs(options: Options, wake_ups: Iterator[bytes]) -> None:
+    with _stoppable(), working(_open(options)):
+        for each in wake_ups:
+            wake(each)
 
 
 def _open(options: Options, *, forget_keys: bool = False) -> Site:
@@ -105,22 +116,24 @@ def _open(options: Options, *, forget_keys: bool = False) -> Site:
 
 
 @contextmanager
-def _running(site: Site) -> Iterator[Site]:
+def _stoppable() -> Iterator[None]:
+    """Sets up the log and the signals."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.getLogger("turnproof.server").addHandler(handler)
     # Stopping in good order hands this process's jobs over at once.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), working(site):
-        yield site
+    with suppress(KeyboardInterrupt):
+        yield
 
 
-def _set_concurrency(site: Site, concurrency: int) -> None:
+def _apply_settings(site: Site, concurrency: int | None = None) -> None:
     with site.database.write() as session:
         current, keys = settings.load(session)
-        changed = current.model_copy(update={"concurrency": concurrency})
-        settings.save(session, changed, keys, settings.secrets(session))
-    site.queue.apply(changed)
+        if concurrency:
+            current = current.model_copy(update={"concurrency": concurrency})
+            settings.save(session, current, keys, settings.secrets(session))
+    site.queue.apply(current)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -11,7 +11,7 @@ from turnproof.server import limits
 from turnproof.server.concealing import Concealer, concealed_source
 from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
-from turnproof.server.refusals import Invalid, Stale
+from turnproof.server.refusals import Invalid, Stale, TooLarge
 from turnproof.server.site import Site
 from turnproof.server.store import agents, references
 from turnproof.server.store.replays import ReplayOptions
@@ -88,10 +88,15 @@ def stop_runs(change: Change, version: VersionRow) -> None:
 
 def _acceptable(site: Site, suite: Suite) -> Suite:
     try:
-        # As it will come back from the database: YAML has values that JSON lacks.
-        suite = suite_from_json(from_json(to_json(suite_to_json(suite), inf_nan_mode="null")))
+        stored = to_json(suite_to_json(suite), inf_nan_mode="null")
     except PydanticSerializationError:
         raise Invalid("The suite holds text that is not valid Unicode.") from None
+    if len(stored) > limits.SUITE_BYTES:
+        raise TooLarge(
+            "With its aliases written out, the suite is larger than {limit} MB.", limits.SUITE_BYTES >> 20
+        )
+    # As it will come back from the database: YAML has values that JSON lacks.
+    suite = suite_from_json(from_json(stored))
     if not suite.agent:
         raise Invalid.at("agent", message=msg("is required"))
     site.permissions.check(suite)

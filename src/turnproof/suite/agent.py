@@ -1,11 +1,16 @@
 """The agent under test: where it runs, its instructions, its tools and how they are answered."""
 
 import re
-from collections.abc import Mapping
-from typing import Any, Self, TypeVar
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
+from typing import Any, Self, TypeVar, cast
 
 from pydantic import Field, field_validator, model_validator
 
+from turnproof.confidential import secrets_in
 from turnproof.connection import Connection
 from turnproof.dialog import Effect, Tool
 from turnproof.errors import InputError
@@ -144,6 +149,16 @@ class AgentDefinition(Connection):
         arguments = {**self.arguments, **(overrides or {})}
         return _PLACEHOLDER.sub(lambda match: json_text(arguments[match[1].strip()]), self.instructions)
 
+    def prompt_lengths(self, overrides: Iterable[Mapping[str, Any]]) -> Iterator[int]:
+        """Counted and not built, since an argument may be used thousands of times."""
+        uses = Counter(map(str.strip, _PLACEHOLDER.findall(self.instructions)))
+        own = {name: len(json_text(self.arguments[name])) for name in uses}
+        usual = len(_PLACEHOLDER.sub("", self.instructions)) + sum(uses[name] * own[name] for name in uses)
+        for given in overrides:
+            yield usual + sum(
+                uses[name] * (len(json_text(given[name])) - own[name]) for name in given if name in uses
+            )
+
     def tool_definitions(self) -> tuple[Tool, ...]:
         return tuple(
             Tool(tool.name, tool.description, tool.parameters, tool.effect)
@@ -174,14 +189,28 @@ class AgentDefinition(Connection):
 
 
 def overridden(connection: C, **options: Any) -> C:
-    """The connection with those options that are not None. Its key and headers stay with their server."""
+    """The connection with those options that are not None. Its keys and headers stay with their server."""
     changes = {name: value for name, value in options.items() if value is not None}
     endpoint = changes.get("endpoint", connection.endpoint)
     if connection.endpoint and _server(endpoint) != _server(connection.endpoint):
-        changes = {"api_key_env": None, "headers": {}, **changes}
         if not endpoint.startswith(("http://", "https://")):
             changes = {"protocol": None, "options": {}, **changes}
+        changes = {
+            "api_key_env": None,
+            "headers": {},
+            "options": _without_keys(connection.options),
+            **changes,
+        }
     return connection.model_copy(update=changes)
+
+
+def _without_keys(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that a request would carry. A proxy's password still goes to the proxy."""
+    kept = {"options": deepcopy(options)}
+    for secret in reversed(secrets_in(kept)):
+        if secret.credential and secret.place[1] in ("body", "form", "query"):
+            del reduce(getitem, secret.place[:-1], cast(Any, kept))[secret.place[-1]]
+    return kept["options"]
 
 
 def _server(endpoint: str) -> list[str]:

@@ -19,8 +19,10 @@ from turnproof.suite.base import (
     suggestion,
 )
 from turnproof.suite.checks import Check, Rule
+from turnproof.suite.source import MAX_CHARACTERS
 
 DEFAULT_MAX_TURNS = 12
+_MAX_IN_ALL_PROMPTS = 500_000_000
 
 
 class Simulation(Part):
@@ -114,11 +116,28 @@ class Suite(Part):
     def _consistent(self) -> Self:
         refuse_repeated_names("simulations", (simulation.name for simulation in self.simulations))
         refuse_repeated_names("rules", (rule.title for rule in self.rules))
+        if self.agent:
+            _check_prompts(self.agent, self.simulations)
         # With an MCP server, the suite is read again once its tools are known.
         if self.agent and not self.agent.mcp_servers:
             for index, simulation in enumerate(self.simulations):
                 _check_names(simulation, self.agent, ("simulations", index))
         return self
+
+
+def _check_prompts(agent: AgentDefinition, simulations: list[Simulation]) -> None:
+    """Each conversation holds its own, and so does the log that a run writes."""
+    own, *lengths = agent.prompt_lengths([{}, *(simulation.arguments for simulation in simulations)])
+    too_long = msg("with the arguments filled in, the instructions pass {limit:,} characters", MAX_CHARACTERS)
+    if own > MAX_CHARACTERS:
+        raise MistakeAt(("agent", "instructions"), too_long)
+    total = 0
+    for index, (simulation, length) in enumerate(zip(simulations, lengths, strict=True)):
+        if length > MAX_CHARACTERS:
+            raise MistakeAt(("simulations", index, "arguments"), too_long)
+        if (total := total + length * simulation.repeats) > _MAX_IN_ALL_PROMPTS:
+            cause = msg("over all repeats, the instructions pass {limit:,} characters", _MAX_IN_ALL_PROMPTS)
+            raise MistakeAt(("simulations", index, "repeats"), cause)
 
 
 def _check_names(simulation: Simulation, agent: AgentDefinition, place: Place) -> None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
@@ -60,7 +61,7 @@ def read_suite(path: Path, read_log: ReadLog) -> Suite:
     from turnproof.decoding import read_text
 
     source = Source(read_text(path), str(path))
-    suite = _validate(source.data(), source, read_log)
+    suite = _validate(source.data(), source, cache(read_log))
     if suite.prompts:
         return suite.model_copy(update={"prompts": str(path.absolute().parent / suite.prompts)})
     return suite

@@ -11,8 +11,11 @@ from turnproof.messages import msg
 from turnproof.suite.base import Place
 
 MAX_CHARACTERS = 5_000_000
+#: With its aliases written out.
+MAX_EXPANDED = 20_000_000
 MAX_VALUES = 500_000
 MAX_DEPTH = 60
+_QUOTED = 100
 
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # Narrower than YAML's numbers: 007, +7900, 12:30, 0x1F and 12e3 are somebody's text.
@@ -45,7 +48,7 @@ class Source:
             raise InputError("{name}: a suite holds at most {limit:,} characters.", name, MAX_CHARACTERS)
         self.text = text.removeprefix("\ufeff")
         self.name = name
-        self._values = 0
+        self._values = self._characters = 0
 
     def data(self) -> Any:
         if self._is_json or self.name.lower().endswith(".json"):
@@ -132,6 +135,12 @@ class Source:
             self._refuse(
                 line, msg("a suite holds at most {limit:,} values, with its aliases written out", MAX_VALUES)
             )
+        self._characters += sum(len(each.value) for each in _scalars(node))
+        if self._characters > MAX_EXPANDED:
+            self._refuse(
+                line,
+                msg("a suite holds at most {limit:,} characters, with its aliases written out", MAX_EXPANDED),
+            )
         if not re.fullmatch(
             r"tag:yaml.org,2002:(str|seq|map|int|float|bool|null|merge|value|timestamp|yaml)", str(node.tag)
         ):
@@ -166,13 +175,13 @@ class Source:
             if key.id != "scalar":
                 self._refuse(line, msg("'{{' starts a mapping in YAML; put the text in quotes"))
             if key.value in own:
-                self._refuse(line, msg("the key {value!r} appears twice", key.value))
+                self._refuse(line, msg("the key {value!r} appears twice", key.value[:_QUOTED]))
             if node.flow_style and not _COLON.match(self.text, key.end_mark.index):
                 self._refuse(
                     line,
                     msg(
                         "{value!r} has no value; if a comma belongs to a text, put the text in quotes",
-                        key.value,
+                        key.value[:_QUOTED],
                     ),
                 )
             if key.value[:1].isspace() and not key.style:
@@ -198,6 +207,11 @@ class Source:
 
     def _refuse(self, line: int, cause: str) -> NoReturn:
         raise InputError("{name}, line {line}: {cause}.", self.name, line, cause) from None
+
+
+def _scalars(node: Any) -> list[Any]:
+    """The node itself, or a mapping's keys."""
+    return [key for key, _ in node.value] if node.id == "mapping" else [node] * (node.id == "scalar")
 
 
 def _child(node: Any, step: str | int) -> tuple[Any, Any] | None:

@@ -11,6 +11,7 @@ from turnproof.errors import fault_text
 from turnproof.logs import dialog_from_json
 from turnproof.server import limits
 from turnproof.server.api.agents import SavedAgent, saved
+from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, Caller, Id, Shape, TheSite
 from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
@@ -76,6 +77,7 @@ class ExtendedAgent(SavedAgent):
 
 
 @router.post("/agents/{name}/drafts")
+@aside
 async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest | None = None) -> Drafts:
     """Propose simulations that the agent lacks: by the simulator model, or without one from its tools."""
     setup = await asyncio.to_thread(lambda: site.ready(site.newest(name)))

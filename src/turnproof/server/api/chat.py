@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from turnproof import dialog
+from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, Number, Shape, TheSite
 from turnproof.server.api.dialogs import Dialog, get_dialog
 from turnproof.server.jobs.leases import Leases
@@ -43,6 +44,7 @@ class Chat:
 
 
 @router.post("/{name}/chat")
+@aside
 async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: Request) -> Dialog:
     """Say one thing to the agent. The chat is kept in Audit and can go on for at least 30 idle minutes."""
     chats: Leases[Chat] = request.app.state.chats

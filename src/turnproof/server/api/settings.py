@@ -1,14 +1,15 @@
 """The server's settings, and the button that tests a connection."""
 
+import asyncio
 from typing import Literal
 from uuid import uuid4
 
 from fastapi import APIRouter
-from fastapi.concurrency import run_in_threadpool
 
 from turnproof.agents.protocol import Limits, Request
 from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
+from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
 from turnproof.server.concealing import Concealer, missing_secrets, stand_ins
 from turnproof.server.keys import SealedKey
@@ -104,9 +105,10 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
 
 
 @router.post("/connection-test")
+@aside
 async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     """Send one short message over a connection, which need not be saved."""
-    current, stored, concealer = await run_in_threadpool(_stored, site, probe.agent)
+    current, stored, concealer = await asyncio.to_thread(_stored, site, probe.agent)
     given = Suite(simulator=probe.connection.without_key())
     try:
         site.permissions.check(given)

@@ -1,6 +1,6 @@
 """The DBOS queue. Jobs enter it in the same transaction as the rows that they serve."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
@@ -65,6 +65,8 @@ class Change:
 class Queue:
     def __init__(self, database: Database) -> None:
         self._database = database
+        #: Tells the process that runs this server's jobs to look at the queue now.
+        self.wake: Callable[[], None] = lambda: None
         DBOS.migrate(database.url)
         self._client = DBOSClient(
             system_database_engine=database.engine, serializer=SERIALIZER, application_name=APPLICATION
@@ -78,7 +80,7 @@ class Queue:
         # The rows already say "cancelled", and jobs obey them. This only frees their places at once.
         if change.stopped:
             self._client.cancel_workflows(change.stopped)
-        DBOS.wake_queue(QUEUE)
+        self.wake()
 
     def apply(self, settings: Settings) -> None:
         """The limits are kept in the database, so every worker follows them from its next poll."""

@@ -8,6 +8,7 @@ from functools import partial
 from typing import cast
 
 import sqlalchemy as sa
+from dbos import DBOS
 from sqlalchemy.orm import Session
 
 from turnproof.agents import Client, Reply, Request
@@ -20,7 +21,7 @@ from turnproof.replay.conclusion import is_degraded
 from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Outcome
 from turnproof.replay.settings import Gate
-from turnproof.server.jobs.failures import explain
+from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
@@ -70,6 +71,8 @@ class BatchPlayer:
     async def play(self, batch_id: int) -> None:
         try:
             if batch := await asyncio.to_thread(_load, self._site, batch_id):
+                workflow = await DBOS.get_workflow_status_async(f"batch-{batch_id}")
+                require_attempts_left((workflow and workflow.recovery_attempts) or 0)
                 await self._replay(batch)
         except OUTAGES:
             raise

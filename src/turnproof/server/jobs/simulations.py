@@ -9,9 +9,8 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog
-from turnproof.errors import ServiceError
 from turnproof.logs import dialog_to_json
-from turnproof.server.jobs.failures import Superseded, explain
+from turnproof.server.jobs.failures import Superseded, explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.site import Setup, Site, load_setup, require_models
 from turnproof.server.store import dialogs, repeats
@@ -20,9 +19,6 @@ from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
 from turnproof.simulate.cast import Cast, require_runnable
 from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
-
-#: A conversation that kills its worker every time must not do so for ever.
-_MOST_ATTEMPTS = 25
 
 
 @dataclass
@@ -35,8 +31,7 @@ class _Attempt:
     unrecorded_tokens: int = 0
 
     def prepare(self) -> Setup:
-        if self.repeat.attempt > _MOST_ATTEMPTS:
-            raise ServiceError("The conversation was interrupted {limit} times.", _MOST_ATTEMPTS)
+        require_attempts_left(self.repeat.attempt)
         with self.site.database.read() as session:
             version = session.get(VersionRow, self.repeat.version_id)
             if not version:

@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 
 from dbos import DBOS, DBOSConfig
 from dbos import error as dbos_errors
@@ -16,13 +17,17 @@ from turnproof.server.jobs.queue import APPLICATION, QUEUE, SERIALIZER, Kind
 from turnproof.server.jobs.replays import BatchPlayer
 from turnproof.server.jobs.simulations import RepeatPlayer
 from turnproof.server.site import Site
-from turnproof.server.store import settings, workers
+from turnproof.server.store import workers
 from turnproof.server.store.database import OUTAGES
+from turnproof.server.store.tables import now
 
 # DBOS resumes only workflows of the same version, by default a hash of the source. Each of ours is one
 # step that takes a row's id, which any release can finish, so the version never changes.
 _WORKFLOW_VERSION = "1"
 _HEARTBEAT_SECONDS = 1.5
+#: The rate limit counts the workflows of the last minute. Their results are in our own tables.
+_KEPT_FINISHED = timedelta(minutes=10)
+_PRUNED_AT_ONCE = 500
 
 _log = logging.getLogger("turnproof.server")
 
@@ -49,8 +54,6 @@ def working(site: Site) -> Iterator[None]:
     _register("batch", BatchPlayer(site).play)
     with database.write() as session:
         workers.report(session, name)
-        current, _ = settings.load(session)
-    site.queue.apply(current)
     DBOS.launch()
     stopping = threading.Event()
     watch = threading.Thread(target=_keep_watch, args=(site, name, stopping), daemon=True)
@@ -89,11 +92,12 @@ def _register(kind: Kind, job: Callable[[int], Awaitable[None]]) -> None:
     async def workflow(id_: int) -> None:
         if task := asyncio.current_task():
             # Not from here: the place is free only once DBOS has recorded the workflow's end.
-            task.add_done_callback(_fill_the_place)
+            task.add_done_callback(wake)
         await step(id_)
 
 
-def _fill_the_place(_: object) -> None:
+def wake(_: object) -> None:
+    """Look at the queue now, and not at the next poll."""
     with suppress(dbos_errors.DBOSException):  # the process is stopping
         DBOS.wake_queue(QUEUE)
 
@@ -110,5 +114,17 @@ def _keep_watch(site: Site, name: str, stopping: threading.Event) -> None:
             if dead:
                 _log.warning("Taking over the jobs of %s", ", ".join(dead))
                 DBOS.recover_workflows(list(dead))
+            _prune()
         except Exception as error:
             _log.warning("Could not report to the database: %s", error)
+
+
+def _prune() -> None:
+    if finished := DBOS.list_workflows(
+        status=["SUCCESS", "ERROR", "CANCELLED"],
+        completed_before=(now() - _KEPT_FINISHED).isoformat(),
+        limit=_PRUNED_AT_ONCE,
+        load_input=False,
+        load_output=False,
+    ):
+        DBOS.delete_workflows([job.workflow_id for job in finished])

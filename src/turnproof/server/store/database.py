@@ -1,5 +1,6 @@
 """Opening the database, bringing its schema up to date, and transactions."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -94,7 +95,7 @@ def embedded_url(data: Path) -> str:
     """The file is made here, since SQLite would let every user of the machine read it."""
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = data / "turnproof.db"
-    path.touch(mode=0o600)
+    os.close(os.open(path, os.O_RDWR | os.O_CREAT, 0o600))
     return sa.URL.create("sqlite", database=str(path)).render_as_string()
 
 
