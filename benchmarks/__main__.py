@@ -15,7 +15,17 @@ from benchmarks.table import HEADER, Row
 from benchmarks.timing import BenchmarkError
 
 #: Modules whose `measure(bench)` yields rows of the table.
-NAMES = ("startup", "replay", "simulations", "simulation_cost", "metrics", "verdicts", "scale", "faults")
+NAMES = (
+    "startup",
+    "replay",
+    "simulations",
+    "simulation_cost",
+    "metrics",
+    "verdicts",
+    "scale",
+    "choosing",
+    "faults",
+)
 
 _ISOLATED = "TURNPROOF_BENCHMARK_ISOLATED"
 _FETCH_MODELS = """

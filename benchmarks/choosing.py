@@ -9,6 +9,7 @@ from benchmarks import corpus
 from benchmarks.table import Row, duration
 from benchmarks.timing import ROOT, TURNPROOF, require, timed
 from turnproof import import_logs, load_dialogs
+from turnproof.logs import write_dialogs
 from turnproof.logs.curation.summary import called_tools
 
 DIALOGS = ROOT.parent / "shared" / "dialogs"
@@ -43,6 +44,7 @@ def measure(bench):
     yield _coverage("tau_airline", 20, "tools", called_tools, everything=True)
     for count in (8, 12, 20):
         yield _coverage("sgd_en", count, "services", services)
+    yield _lone_dialogs(bench.folder / "skewed.jsonl")
 
 
 def services(dialogs):
@@ -63,9 +65,25 @@ def _coverage(name, count, what, kinds, *, everything=False):
     return Row(f"`--pick {count}` on {name}: {what} of {total}", ours, f"`--sample`: {theirs}", "", *target)
 
 
+def _lone_dialogs(log):
+    """Four services, drawn anew for each seed, keep one dialog each."""
+    dialogs, found = load_dialogs(DIALOGS / "sgd_en.jsonl"), {"pick": 0, "sample": 0}
+    for seed in SEEDS:
+        dice, names = random.Random(seed), sorted(services(dialogs))
+        dice.shuffle(names)
+        lone = [dice.choice([each for each in dialogs if services([each]) == {name}]) for name in names[4:]]
+        write_dialogs(log, [*(each for each in dialogs if services([each]) <= set(names[:4])), *lone])
+        for option in found:
+            found[option] += len(
+                services(lone) & services(import_logs(log, seed=seed, **{option: 12}).dialogs)
+            )
+    job = f"`--pick 12` on sgd_en: services cut to one dialog, of {4 * len(SEEDS)}"
+    return Row(job, str(found["pick"]), f"`--sample`: {found['sample']}")
+
+
 def _large_logs(folder):
     (few, _), (many, rare) = (_import(folder, count) for count in (SMALL, LARGE))
-    job = f"Import {LARGE:,} dialogs with `--where --dedupe --pick 30`"
+    job = f"Import {LARGE:,} dialogs with `--where --dedupe --redact --pick 30`"
     for title, show, cost in (
         (job, duration, lambda timing: timing.seconds),
         (
@@ -91,9 +109,10 @@ def _import(folder, count):
     log, out = folder / f"{count}.jsonl", folder / f"{count}.picked.jsonl"
     with log.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(count))
-    timing = timed([TURNPROOF, "import", log, "--where", "reward=1", "--dedupe", "--pick", 30, "-o", out])
-    openings = {dialog.turns[0].user for dialog in load_dialogs(out)}
-    return timing, len(openings.intersection(_RARE))
+    timing = timed(
+        [TURNPROOF, "import", log, "--where", "reward=1", "--dedupe", "--redact", "--pick", 30, "-o", out]
+    )
+    return timing, len({dialog.metadata["rare"] for dialog in load_dialogs(out)} - {None})
 
 
 def _records(count):
@@ -109,7 +128,13 @@ def _records(count):
                 {"role": "assistant", "content": corpus.answer(asked)},
             ]
         if number in rare:
-            messages[0]["content"] = rare[number]
+            messages = [{"role": "user", "content": rare[number]}, messages[1]]
         if rare.get(number) == _RARE[0]:
             messages[1]["tool_calls"] = [{"function": {"name": "close_account", "arguments": "{}"}}]
-        yield {"dialog_id": number, "reward": float(number in rare or number % 10 > 0), "messages": messages}
+        kind = _RARE.index(rare[number]) if number in rare else None
+        yield {
+            "dialog_id": number,
+            "rare": kind,
+            "reward": float(number in rare or number % 10 > 0),
+            "messages": messages,
+        }

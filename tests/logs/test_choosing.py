@@ -1,6 +1,7 @@
 import json
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -262,6 +263,24 @@ def test_with_redact_neither_the_file_nor_its_tags_nor_the_summary_name_anyone(t
         assert code == expected
         assert not re.findall(r"(?i)\b(?:mia[\W_]|kowalski|роза\b|ветров|730 14|555 2671)", shown)
     assert "2" in [dialog.id for dialog in load_dialogs(tmp_path / "gt3")]
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_with_redact_the_readers_notes_name_no_one(turnproof, lang):
+    rows = "Чат;Кто;Текст\n1;клиент;Где заказ?\n1;Анна Ветрова;Проверяю склад\n1;бот;В пути\n"
+    Path("chats.csv").write_text(rows, encoding="cp1251")
+    code, output = turnproof(
+        "import", "chats.csv", "--roles", "Анна Ветрова=skip", "--redact", "--lang", lang
+    )
+    assert (code, "Ветров" in output, "Windows-1251" in output) == (0, False, True)
+
+
+def test_rare_dialogs_are_not_one_topic_for_being_unlike_the_rest(write):
+    odd = ["I need a taxi.", "Play me some jazz.", "Reset my password.", "Is the soup vegan?"]
+    log = write(
+        *(record(f"d{n}", corpus.question(6 * n, 0)) for n in range(60)), *(record(q, q) for q in odd)
+    )
+    assert len(import_logs(log, pick=5).coverage["topics"].covered) == 5
 
 
 def test_twenty_airline_dialogs_cover_every_tool(shared):

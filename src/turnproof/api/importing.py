@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from turnproof.api.inputs import Watched, tracked
 from turnproof.api.options import keywords
-from turnproof.dialog import Dialog
+from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.logs import numbered, read_log, write_dialogs
@@ -15,7 +16,7 @@ from turnproof.logs.curation import selection
 from turnproof.logs.curation.conditions import Condition, matching
 from turnproof.logs.curation.summary import Coverage, called_tools
 from turnproof.logs.reading import with_unique_ids
-from turnproof.messages import msg
+from turnproof.messages import edited, msg
 from turnproof.options.common import Log, Overwriting, Wording
 from turnproof.options.importing import Choosing, Redacting
 
@@ -107,6 +108,10 @@ def _redacted(dialogs: Iterable[Dialog], options: ImportOptions) -> "Redacted":
     return redact(dialogs, options.keep)
 
 
+def _redacted_text(text: str, options: ImportOptions) -> str:
+    return _redacted([Dialog("", (Message("user", text),))], options).dialogs[0].messages[0].content
+
+
 def _read(paths: Sequence[Path], options: ImportOptions) -> Imported:
     if not paths:
         raise InputError("Give at least one log to import.")
@@ -126,6 +131,8 @@ def _read(paths: Sequence[Path], options: ImportOptions) -> Imported:
         dialogs += log.dialogs
         formats.append(log.format)
         notes += [msg("{name}: {note}", path, note) for note in log.notes] if paths[1:] else log.notes
+    if options.redact:  # they quote the names of roles and sheets
+        notes = [edited(note, partial(_redacted_text, options=options)) for note in notes]
     if repeated := len(dialogs) - len({dialog.id for dialog in dialogs}):
         notes.append(
             msg("Ids that an earlier file has too, now ending in #2, #3 and so on: {count:,}", repeated)

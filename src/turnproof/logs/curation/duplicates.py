@@ -4,6 +4,7 @@ A duplicate that stays costs a request, and a distinct dialog that goes costs a 
 """
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
@@ -37,7 +38,7 @@ _SILENT = (FUNCTION_WORDS | _MANNERS) - {"yes", "да"}
 
 def without_duplicates(dialogs: Iterable[Dialog]) -> Iterator[Dialog]:
     """The first of each kind. A bucket holds one dialog, so a log of one template takes linear time too."""
-    buckets: dict[int, tuple[Dialog, RMinHash]] = {}
+    buckets: dict[int, tuple[RMinHash, tuple[str, ...]]] = {}
     for dialog in dialogs:
         asked = [word for word in _words(_VALUE.sub("0", _said(dialog, "user"))) if word not in _MANNERS]
         sketch = RMinHash(_SLOTS, 0)
@@ -48,10 +49,10 @@ def without_duplicates(dialogs: Iterable[Dialog]) -> Iterator[Dialog]:
         keys.append(hash((conduct, answer, *slots)))
         earlier = {id(found): found for key in keys if (found := buckets.get(key))}.values()
         if not any(
-            sketch.jaccard(other_sketch) >= ALIKE and _say_the_same(answer, _answer_words(other))
-            for other, other_sketch in earlier
+            sketch.jaccard(other_sketch) >= ALIKE and _say_the_same(answer, frozenset(other_answer))
+            for other_sketch, other_answer in earlier
         ):
-            entry = dialog, sketch
+            entry = sketch, tuple(map(sys.intern, answer))  # far smaller than the set
             for key in keys:
                 buckets.setdefault(key, entry)
             yield dialog
@@ -71,18 +72,13 @@ def _conduct(dialog: Dialog) -> tuple[object, ...]:
         (call.name, result and bool(result.error or "error" in result.content[:20].lower()))
         for call, result in calls_with_results(dialog.messages)
     ]
-    speech = (
-        word
-        for message in dialog.messages
-        if message.role in ("user", "assistant")
-        for word in _words(message.content)
-    )
+    speech = _words(_said(dialog, "user") + "\n" + _said(dialog, "assistant"))
     holders = (dialog.metadata, *(message.metadata for message in dialog.messages))
     return (
         tuple(calls),
         any(turn.error for turn in dialog.turns),
         all(message.scored for message in dialog.messages),
-        sum(word in NEGATIONS for word in speech),
+        sum(map(NEGATIONS.__contains__, speech)),
         frozenset(outcome for holder in holders for outcome in _outcomes(holder.items())),
     )
 

@@ -19,6 +19,8 @@ Embed = Callable[[Sequence[str]], Matrix]
 SAME_TOPIC = 0.2
 #: And from this one as they are, so that a log of one topic is not split by its wording.
 PARAPHRASE = 0.7
+#: But never under this one: rare dialogs would seem alike for all being unlike the rest.
+RELATED = 0.35
 #: Only so many dialogs are compared each with each. Any others join the nearest of them.
 LANDMARKS = 2000
 # A language with far fewer dialogs than this shows too little of what they have in common.
@@ -47,9 +49,8 @@ def find_topics(subjects: Sequence[Subject], vectors: Matrix) -> list[Topic]:
         own = languages == language
         centred[own] -= vectors[own].sum(axis=0) / (own.sum() + _PRIOR)
     centred /= np.linalg.norm(centred, axis=1, keepdims=True)
-    similarity = np.maximum(
-        centred @ centred[:LANDMARKS].T, vectors @ vectors[:LANDMARKS].T - (PARAPHRASE - SAME_TOPIC)
-    )
+    plain = vectors @ vectors[:LANDMARKS].T + SAME_TOPIC
+    similarity = np.clip(centred @ centred[:LANDMARKS].T, plain - PARAPHRASE, plain - RELATED)
     similarity[languages[:, None] != languages[:LANDMARKS]] -= 2
     groups = clusters(similarity[:LANDMARKS])
     group_of = {index: group for group in groups for index in group}
