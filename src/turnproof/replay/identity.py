@@ -33,10 +33,7 @@ def unchanged_turns(
             if then := result.get("identity"):
                 same_history, same_reply = then["history"] == now["history"], then["reply"] == now["reply"]
             else:  # a report of format 1 has only what it shows
-                same_history = turn.user == result["user"]
-                same_reply = result["expected"].strip() in map(
-                    str.strip, [turn.answer, *(accepted_texts(turn) or [""])]
-                ) and (hidden or _has_calls(turn, expected_calls(result)))
+                same_history, same_reply = turn.user == result["user"], _shows(result, turn, hidden)
             if not same_history or not (same_reply or (or_accepted and _is_accepted(result, turn, hidden))):
                 break  # this turn is the history of those that follow
             found[dialog.id, turn.number] = turn
@@ -75,6 +72,11 @@ def _of_messages(messages: Sequence[Message]) -> str:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def _shows(result: TurnResult, turn: Turn, hidden: bool) -> bool:
+    texts = [text.strip() for text in (turn.answer, *(accepted_texts(turn) or [""]))]
+    return result["expected"].strip() in texts and (hidden or _has_calls(turn, expected_calls(result)))
 
 
 def _is_accepted(result: TurnResult, turn: Turn, hidden: bool) -> bool:
