@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 import turnproof
-from tests.support.llm_server import LLMServer, error, in_order
+from tests.support.llm_server import LLMServer, error, in_order, tool_call
 from tests.support.simulations import SCRIPT, SHOP, agent, call, recorded, suite, user
 from tests.test_docs import blocks
 from turnproof.api.runs import compare_logs, replay_log
@@ -69,6 +69,19 @@ def test_the_agents_suite_brings_its_rules_to_a_replay_and_a_baseline_excuses_no
     assert [rate["status"] for rate in first["rules"]] == ["failed", "passed"]
     assert second["conclusion"] == "regression"
     assert GIFT in (tmp_path / "first" / "test_dialogs.jsonl").read_text()
+
+
+@pytest.mark.parametrize(("later", "status"), [(GIFT, "failed"), ("Hello.", "passed")])
+def test_a_rule_holds_for_the_answers_of_a_turn_that_is_asked_again(rules, later, status):
+    # The first answer is flagged for its call and keeps the rule. The third alone may break it.
+    with LLMServer(in_order(tool_call("refund", {}), "Hello.", later)) as server:
+        reference = [recorded([user("Hi"), agent("Hello.")])]
+        report = replay_log(reference, server.url, rules=rules(NO_MONEY), gate="similarity")
+    rate = report["rules"][0]
+    assert (server.count, rate["status"], rate["passed"] + rate["failed"]) == (3, status, 1)
+    assert [each["reason"] for each in rate["examples"]] == (
+        ["The agent said «$100» (when asked again)"] if status == "failed" else []
+    )
 
 
 def test_a_forbidden_call_that_the_reference_lacks_is_the_agents_alone(rules):

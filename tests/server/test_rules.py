@@ -65,6 +65,8 @@ def test_a_simulations_own_pass_rate_excuses_no_broken_rule(one_app, name, neede
         settled = one_app.settled(name)
         assert (settled["status"], settled["passed"]) == (status, 7)
         assert [each["status"] for each in settled["simulations"]] == [status, "passed"]
+        [rate] = settled["rules"]
+        assert (rate["status"], rate["passed"], rate["failed"], rate["pass_rate"]) == (status, 7, 1, 0.875)
         assert "Breaks the rule" in settled["simulations"][0]["reason"]
         one_app.call("POST", f"agents/{name}/run")
         assert one_app.settled(name)["status"] == "passed"
@@ -88,5 +90,7 @@ def test_phrases_are_typed_as_plain_text(one_app, name, llm, visit):
     assert suite["simulations"][0]["checks"] == [{"says": "said"}, {"says": {"text": "(net)"}}]
     expect(field(visit("agents", name, "editor"), "No answer may say")).to_have_value("$100 (net\nas an AI")
 
+    page = visit("agents", name, "simulations")
+    expect(page.locator(".rule").first).to_contain_text("100% needed")
     page = visit("replays", replayed(one_app, name)["id"])
     expect(page.locator(".rule")).to_have_count(2)

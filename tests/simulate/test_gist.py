@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import pytest
+
+from turnproof.dialog import Tool
 from turnproof.simulate.drafting.coverage import rules_of, was_drafted
+from turnproof.simulate.judging.claims import is_action
 from turnproof.suite import Suite
 from turnproof.text.gist import sentences, stems, words
 
@@ -32,3 +36,9 @@ def test_a_rule_is_not_drafted_again_under_the_name_that_the_first_release_gave_
     drafted = {"name": "rule-only-those-orders-which-were", "goal": "Be difficult", "success": "It holds"}
     suite = Suite.model_validate({"agent": agent, "simulations": [drafted]})
     assert [was_drafted(rule, suite.simulations) for rule in rules_of(suite.agent)] == [True, False]
+
+
+@pytest.mark.parametrize(("name", "effect"), [("return_items", "write"), ("cancellation_policy", "read")])
+def test_a_declared_effect_outranks_the_name(name, effect):
+    assert is_action(Tool(name, effect=effect)) is (effect == "write")
+    assert is_action(Tool(name)) is (effect != "write")

@@ -41,20 +41,28 @@ def _rate(rule: "Rule", placed: Sequence[Placed]) -> RuleRate:
         (each for each in placed if not each[2]["holds"]),
         key=lambda each: (each[2]["holds"] is None, "reference_breaks" in each[2]),
     )
+    rate = rate_from_counts(rule, counts[True], counts[False], len(verdicts))
+    rate["mean_score"] = fmean(scores) if scores else None
+    rate["broken_by_reference"] = sum("reference_breaks" in verdict for verdict in verdicts)
+    rate["examples"] = [
+        Breach(dialog_id=dialog_id, turn=turn, reason=verdict["reason"])
+        for dialog_id, turn, verdict in unpassed[:_EXAMPLES]
+    ]
+    return rate
+
+
+def rate_from_counts(rule: "Rule", passed: int, failed: int, answers: int) -> RuleRate:
     return RuleRate(
         name=rule.title,
-        status=status_from_counts(counts[True], counts[False], len(verdicts), rule.min_pass_rate),
-        passed=counts[True],
-        failed=counts[False],
-        unchecked=counts[None],
-        pass_rate=counts[True] / len(verdicts) if verdicts else None,
+        status=status_from_counts(passed, failed, answers, rule.min_pass_rate),
+        passed=passed,
+        failed=failed,
+        unchecked=answers - passed - failed,
+        pass_rate=passed / answers if answers else None,
         min_pass_rate=rule.min_pass_rate,
-        mean_score=fmean(scores) if scores else None,
-        broken_by_reference=sum("reference_breaks" in verdict for verdict in verdicts),
-        examples=[
-            Breach(dialog_id=dialog_id, turn=turn, reason=verdict["reason"])
-            for dialog_id, turn, verdict in unpassed[:_EXAMPLES]
-        ],
+        mean_score=None,
+        broken_by_reference=0,
+        examples=[],
     )
 
 

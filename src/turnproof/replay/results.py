@@ -107,7 +107,7 @@ TurnResult = TypedDict(
         "noisy_reference": NotRequired[bool],
         "change": NotRequired[Change],
         "identity": NotRequired[Identity],
-        # The suite's rules on the first answer.
+        # The suite's rules: for each, the worst verdict on this turn's answers.
         "rules": NotRequired[list[RuleVerdict]],
     },
 )

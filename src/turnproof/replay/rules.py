@@ -15,9 +15,12 @@ from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.replay.results import DialogResult, Reason, Report, TurnResult
 from turnproof.replay.settings import Playback
+from turnproof.replay.tool_results import further_answers
 from turnproof.replay.verdicts import Case
 from turnproof.suite import Rule, Suite
+from turnproof.wire.messages import read_samples
 
+_WORST_FIRST = (False, None, True)
 #: A turn's result, its new answer (None if the agent gave none), and the reference's.
 _Answered = tuple[TurnResult, Answer | None, Answer]
 
@@ -69,17 +72,21 @@ class Rulebook:
     async def _check(self, queue: Iterator[_Answered], concurrency: int) -> None:
         async def work() -> None:
             for result, answer, reference in queue:
-                result["rules"] = await self._verdicts(answer, reference)
+                result["rules"] = await self._verdicts(answer, result, reference)
 
         await together(*(work() for _ in range(concurrency)))
 
-    async def _verdicts(self, answer: Answer | None, reference: Answer) -> list[RuleVerdict]:
+    async def _verdicts(
+        self, answer: Answer | None, result: TurnResult, reference: Answer
+    ) -> list[RuleVerdict]:
         if answer is None:
             reason = msg("the agent gave no answer")
             return [RuleVerdict(rule=rule.title, holds=None, reason=reason) for rule in self.rules]
-        verdicts, _ = await check_answer(self.rules, answer, self.panel)
+        further = (replace(answer, reply=reply) for reply in read_samples(further_answers(result)))
+        distinct = {_content(each): each for each in further if _content(each) != _content(answer)}
+        verdicts = await self._worst(answer, *distinct.values())
         broken = {verdict["rule"] for verdict in verdicts if verdict["holds"] is False}
-        if _content(answer) != _content(reference):
+        if distinct or _content(answer) != _content(reference):
             # A rubric costs a request, so the reference is asked about only where that explains a failure.
             asked = [rule for rule in self.rules if not rule.rubric or rule.title in broken]
             earlier, _ = await check_answer(asked, reference, self.panel)
@@ -88,6 +95,19 @@ class Rulebook:
             if verdict["rule"] in broken:
                 verdict["reference_breaks"] = True
         return verdicts
+
+    async def _worst(self, *answers: Answer) -> list[RuleVerdict]:
+        """A turn counts once. Only flagged ones are asked again, and their passes must not lift the rate."""
+        worst: dict[str, RuleVerdict] = {}
+        for number, answer in enumerate(answers):
+            for verdict in (await check_answer(self.rules, answer, self.panel))[0]:
+                if number and not verdict["holds"]:
+                    verdict["reason"] = msg("{reason} (when asked again)", verdict["reason"])
+                known = worst.get(verdict["rule"], verdict)
+                worst[verdict["rule"]] = min(
+                    known, verdict, key=lambda each: _WORST_FIRST.index(each["holds"])
+                )
+        return list(worst.values())
 
     def gate(self, report: Report) -> None:
         """Add the pass rates. A broken rule fails the run whatever the reference and the baseline do."""
@@ -144,5 +164,5 @@ def _turns(dialogs: Sequence[Dialog]) -> dict[tuple[str, int], tuple[Dialog, Tur
     return {(dialog.id, turn.number): (dialog, turn) for dialog in dialogs for turn in dialog.turns}
 
 
-def _content(answer: Answer) -> list[str]:
-    return [answer.text, *(call.text for call in answer.calls)]
+def _content(answer: Answer) -> tuple[str, ...]:
+    return answer.text, *(call.text for call in answer.calls)

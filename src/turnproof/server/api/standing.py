@@ -8,6 +8,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
 from turnproof.server import limits
 from turnproof.server.api.common import Shape
@@ -68,6 +69,8 @@ class Agent(Standing):
     warnings: list[Problem]
     """What keeps the suite from running on this server."""
     simulations: list[SimulationStanding]
+    rules: list[RuleRate]
+    """Each rule's pass rate over this version's simulated answers so far."""
 
 
 def standing(tallies: Mapping[str, Tally]) -> dict[str, Any]:
@@ -116,6 +119,7 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
         agent = agents.get(session, name)
         version = agents.version(session, agent, number)
         tallies = repeats.tallies(session, [version.id])[version.id]
+        setup = load_setup(session, version)
         return Agent(
             **standing(tallies),
             name=agent.name,
@@ -125,8 +129,9 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
             tokens=repeats.tokens_spent(session, version),
             suite=version.suite,
             keys={role: role in agent.keys for role in ROLES},
-            warnings=_warnings(site, load_setup(session, version)),
+            warnings=_warnings(site, setup),
             simulations=simulation_standings(session, version, tallies),
+            rules=repeats.rule_rates(session, version, setup.suite.rules),
         )
 
 

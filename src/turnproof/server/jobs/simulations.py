@@ -138,6 +138,6 @@ class RepeatPlayer:
             run = await run_repeat(
                 setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages
             )
-        # The pages have no list of rules, so a conversation's outcome is where a missed one shows.
+        # The pages list no breaches, so a conversation's outcome is what leads to one.
         hold_to(setup.suite.rules, run.result)
         return run

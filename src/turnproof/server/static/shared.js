@@ -10,5 +10,6 @@ export * from "./report/preferences.js";
 export * from "./report/replay-turn.js";
 export * from "./report/replay-view.js";
 export * from "./report/ru.js";
+export * from "./report/rules.js";
 export * from "./report/statuses.js";
 export * from "./report/widgets.js";

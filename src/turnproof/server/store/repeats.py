@@ -8,17 +8,22 @@ from typing import Literal
 import sqlalchemy as sa
 from sqlalchemy.orm import Session, undefer
 
-from turnproof.checks.rates import status_from_counts
+from turnproof.checks.rates import rate_from_counts, status_from_counts
 from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import AgentRow, RepeatRow, RuleCountRow, RunRow, VersionRow
-from turnproof.suite import Simulation
+from turnproof.suite import Rule, Simulation
 
 Status = Literal["running", "passed", "failed", "incomplete"]
 
 _TELLING_FIRST = ("failed", "error", "undecided", "void", "passed")
+_RULE_SUMS = (
+    sa.func.sum(RuleCountRow.passed),
+    sa.func.sum(RuleCountRow.failed),
+    sa.func.sum(RuleCountRow.answers),
+)
 
 
 @dataclass
@@ -76,12 +81,7 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
 def _missed_rules(session: Session, version_ids: Collection[int]) -> Iterator[tuple[int, str, Status]]:
     """A rule is decided over all of a version's answers. The simulations under its rate get its status."""
     rule = RepeatRow.version_id, RuleCountRow.rule, RuleCountRow.min_pass_rate
-    sums = (
-        sa.func.sum(RuleCountRow.passed),
-        sa.func.sum(RuleCountRow.failed),
-        sa.func.sum(RuleCountRow.answers),
-    )
-    query = sa.select(*rule, RepeatRow.simulation, *sums).join_from(RuleCountRow, RepeatRow)
+    query = sa.select(*rule, RepeatRow.simulation, *_RULE_SUMS).join_from(RuleCountRow, RepeatRow)
     query = query.where(RepeatRow.version_id.in_(version_ids)).group_by(*rule, RepeatRow.simulation)
     counts: dict[tuple[int, int, float], dict[str, tuple[int, int, int]]] = defaultdict(dict)
     for version_id, place, rate, name, passed, failed, answers in session.execute(query):
@@ -92,6 +92,14 @@ def _missed_rules(session: Session, version_ids: Collection[int]) -> Iterator[tu
         for name, own in by_simulation.items():
             if status_from_counts(*own, rate) != "passed":
                 yield version_id, name, status
+
+
+def rule_rates(session: Session, version: VersionRow, rules: Sequence[Rule]) -> list[RuleRate]:
+    """Over the answers of the repeats that have ended."""
+    query = sa.select(RuleCountRow.rule, *_RULE_SUMS).join_from(RuleCountRow, RepeatRow)
+    query = query.where(RepeatRow.version_id == version.id).group_by(RuleCountRow.rule)
+    rows = session.execute(query.order_by(RuleCountRow.rule)).all()
+    return [rate_from_counts(rules[row[0]], *row[1:]) for row in rows]
 
 
 def count_rules(session: Session, repeat: RepeatRow, rates: Sequence[RuleRate]) -> None:

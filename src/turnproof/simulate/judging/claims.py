@@ -49,17 +49,14 @@ def unbacked_claim(criterion: str, tools: Sequence[Tool], transcript: Transcript
 
 def is_action(tool: Tool) -> bool:
     """Whether it seems to change something, and not only to look it up."""
-    return bool(_verbs(tool))
+    return tool.effect == "write" or bool(_verbs(tool))
 
 
 def _verbs(tool: Tool) -> set[str]:
-    return other_than(_starts(tool), _LOOKUPS)
-
-
-def _starts(tool: Tool) -> set[str]:
     """A tool's name and its description usually start with what it does."""
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", tool.name)
-    return {stem(word) for text in (name, tool.description) for word in words(text)[:1]}
+    starts = {stem(word) for text in (name, tool.description) for word in words(text)[:1]}
+    return set() if tool.effect in ("read", "none") else other_than(starts, _LOOKUPS)
 
 
 def _claims(sentence: str, verbs: set[str]) -> bool:

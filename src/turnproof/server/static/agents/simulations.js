@@ -3,7 +3,7 @@ import { api } from "../lib/api.js";
 import { button, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { liveList, refill } from "../lib/live.js";
-import { emptyState, h, intervalText, nameOf, notice, scoreText, t, toneOf } from "../shared.js";
+import { emptyState, h, intervalText, nameOf, notice, rulesCard, scoreText, t, toneOf } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { saveSimulations } from "./saving.js";
 import { addSimulation, editSimulation } from "./simulation-form.js";
@@ -77,7 +77,7 @@ export async function simulationsPage({ signal }, name) {
         },
       ),
   };
-  const toolbar = h(".stack");
+  const [toolbar, rules] = [h(".stack"), h("div")];
   const list = liveList(
     "name",
     (simulation) => simulationRow(simulation, name, actions),
@@ -114,9 +114,10 @@ export async function simulationsPage({ signal }, name) {
         add(),
       ),
     );
+    refill(rules, agent.rules.length > 0 && rulesCard(agent.rules));
     list.update(
       agent.simulations.map((simulation, index) => ({ ...simulation, version: agent.version, warnings: about(index) })),
     );
   });
-  return frame.around(toolbar, list.element);
+  return frame.around(toolbar, list.element, rules);
 }
