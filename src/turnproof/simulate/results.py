@@ -8,7 +8,6 @@ from typing_extensions import TypedDict
 from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, RuleVerdict
 from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
-from turnproof.messages import msg
 from turnproof.replay.results import TagResult
 
 FORMAT = 1
@@ -29,21 +28,6 @@ Ending = Literal[
     "error",
     "budget",
 ]
-
-ENDINGS: dict[Ending, str] = {
-    "user_done": msg("The user had nothing more to ask"),
-    "user_goodbye": msg("The user said goodbye"),
-    "user_silent": msg("The user sent nothing more"),
-    "script_end": msg("The script ran out"),
-    "example_end": msg("The example ran out"),
-    "no_fitting_reply": msg("The example has no reply to what the agent said"),
-    "agent_stuck": msg("The agent kept asking the same thing"),
-    "max_turns": msg("The turn limit was reached"),
-    "recorded": msg("A recorded dialog"),
-    "user_broke": msg("The simulated user broke"),
-    "error": msg("A call failed"),
-    "budget": msg("The token budget ran out"),
-}
 
 
 class Tokens(TypedDict):

@@ -12,7 +12,7 @@ from turnproof.messages import msg
 from turnproof.simulate.cast import Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
 from turnproof.simulate.judging.customer import Customer
-from turnproof.simulate.judging.run_result import judge, new_result, set_aside
+from turnproof.simulate.judging.run_result import UNFINISHED, judge, new_result, set_aside
 from turnproof.simulate.results import RunResult
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.state import fresh_state, snapshot, state_changes
@@ -23,7 +23,6 @@ from turnproof.suite import Simulation, Suite
 
 #: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.
 MAX_ATTEMPTS = 3
-_UNFINISHED = ("user_broke", "error", "budget")
 
 OnMessages = Callable[[Dialog], Awaitable[None]]
 
@@ -99,7 +98,7 @@ async def _attempt(
     said = tuple(messages) or (Message("assistant", error=result["reason"]),)
     dialog = Dialog(result["dialog_id"], said, tools, metadata)
     _describe(result, dialog)
-    if result["ending"] not in _UNFINISHED:
+    if result["ending"] not in UNFINISHED:
         await judge(result, suite, simulation, dialog, cast, customer)
     if broke := result["ending"] == "user_broke":
         dialog = replace(
@@ -115,7 +114,7 @@ async def judge_dialog(
     _describe(result, dialog)
     # A conversation that `simulate` could not finish is no fairer to judge later.
     ending = dialog_field(dialog, "ending")
-    if ending in _UNFINISHED:
+    if str(ending) in UNFINISHED:
         set_aside(result, ending)
     else:
         await judge(result, suite, simulation, dialog, cast)

@@ -1,7 +1,7 @@
 """Advice on goals. A good one is atomic, is not another's double, and is within the agent's reach."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from turnproof.messages import msg
@@ -27,7 +27,6 @@ _ENGLISH_VERBS = word_set(
 _BARE_VERBS = (_ENGLISH_VERBS - {"order", "book", "request", "return"}) | {"up", "out"}
 _WISH = re.compile(r"\b(wants?|needs?|would like|хочу|хочет|нужно|надо)\b", re.IGNORECASE)
 _SUBJECT = re.compile(r"\A(the )?(customer|user) ")
-_INFINITIVE = re.compile(r"\w{2,}(ть|ти|чь)(ся|сь)?")
 _PRONOUN = re.compile(r"\b(it|его|её|ее|их)\b(?=\s*\Z|\s+(?:to|for|на|в|к)\b)")
 _ENGLISH_OBJECT = re.compile(r"\b(?:my|the|an?)\s(\w+)")
 _EXPECTS_REFUSAL = re.compile(r"refus|declin|cannot|can't|\bnot\b|отказ|\bне\b")
@@ -101,7 +100,7 @@ def split_goal(goal: str) -> list[str]:
     for joint, piece in zip(rest[::2], rest[1::2], strict=True):
         # "Find and cancel the order" is one wish, with one object.
         last = words(parts[-1])[-1]
-        has_object = len(words(parts[-1])) > 1 and last not in _BARE_VERBS and not _is_request(last)
+        has_object = len(words(parts[-1])) > 1 and last not in _BARE_VERBS and not starts_with_verb(last)
         if has_object and _starts_a_wish(piece, ending):
             parts.append(piece)
         else:
@@ -112,26 +111,17 @@ def split_goal(goal: str) -> list[str]:
     return [part[0].upper() + part[1:].rstrip(". ") for part in parts]
 
 
-def starts_with_infinitive(text: str) -> bool:
-    return any(map(_is_infinitive, words(text)[:1]))
-
-
 def _starts_a_wish(piece: str, ending: str) -> bool:
     # "Order 4471" and "order number" are things, not wishes.
     first = re.match(r"(\w+) (?!\d|number|id\b|status|date|details)", _SUBJECT.sub("", piece.lower()))
     is_a_verb = first and first[1].removesuffix(ending) in _ENGLISH_VERBS
-    return bool(is_a_verb) or any(map(_is_request, words(piece)[:1]))
+    return bool(is_a_verb) or starts_with_verb(piece)
 
 
-def _is_request(word: str) -> bool:
-    """A Russian infinitive or imperative."""
-    return _is_infinitive(word) or (not word.isascii() and "impr" in parses(word)[0].tag)
-
-
-def _is_infinitive(word: str) -> bool:
-    """«Стоимость» ends as verbs do."""
-    return bool(_INFINITIVE.fullmatch(word)) and not re.search(
-        r"ость\Z|\A(част|сет|пут|почт|дет|памят)[ьи]\Z", word
+def starts_with_verb(text: str, forms: Collection[str] = ("INFN", "impr")) -> bool:
+    """A Russian infinitive or imperative, by the dictionary's names for them."""
+    return any(
+        form in parses(word)[0].tag for word in words(text)[:1] if not word.isascii() for form in forms
     )
 
 

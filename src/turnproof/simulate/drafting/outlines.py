@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from turnproof.simulate.drafting.coverage import Uncovered, rule_name, was_drafted
-from turnproof.simulate.drafting.goals import scope_of, starts_with_infinitive
+from turnproof.simulate.drafting.goals import scope_of, starts_with_verb
 from turnproof.suite import AgentDefinition, Suite, ToolDefinition
 from turnproof.text.gist import Language, language_of, sentences, words
 
@@ -131,7 +131,7 @@ def _goal(tool: ToolDefinition, language: Language) -> str:
     if language == "en":
         # "Cancels an order" cannot follow "Try to"; the tool's name can.
         action = spelled if re.match(r"\w+[^s]s\b|(a|an|the|this|use)\b", action) else action
-    fits = language == "en" or starts_with_infinitive(action)
+    fits = language == "en" or starts_with_verb(action, ["INFN"])
     return _TEXTS[language]["try" if fits else "ask"].format(action=action)
 
 

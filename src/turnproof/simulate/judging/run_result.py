@@ -9,10 +9,16 @@ from turnproof.simulate.conversation import NO_ANSWER_AFTER_TOOL, AgentFailed, f
 from turnproof.simulate.judging.arbiter import hear
 from turnproof.simulate.judging.customer import Customer, excuses
 from turnproof.simulate.judging.rules import check_rules, hold_to
-from turnproof.simulate.results import ENDINGS, Ending, RunResult
+from turnproof.simulate.results import Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
 
+#: The endings that leave nothing fair to judge.
+UNFINISHED = {
+    "user_broke": msg("The simulated user broke"),
+    "error": msg("A call failed"),
+    "budget": msg("The token budget ran out"),
+}
 _STOPS = {
     **dict.fromkeys(("length", "max_tokens"), msg("An answer was cut off at the token limit")),
     **dict.fromkeys(("content_filter", "refusal"), msg("An answer was stopped by the content filter")),
@@ -41,7 +47,7 @@ def set_aside(result: RunResult, ending: Ending, reason: str | None = None) -> N
     """The run counts neither for the agent nor against it."""
     result["outcome"] = "void" if ending == "user_broke" else "error"
     result["ending"] = ending
-    result["reason"] = reason or ENDINGS[ending] + "."
+    result["reason"] = reason or UNFINISHED[ending] + "."
 
 
 async def judge(

@@ -1,15 +1,14 @@
 // An agent's history: each version's changes beside the simulations that they broke or fixed.
 
-import { go, path, rememberQuery, withQuery } from "../lib/address.js";
+import { go, path, withQuery } from "../lib/address.js";
 import { api, signerName } from "../lib/api.js";
-import { button, downloadLink, pager } from "../lib/controls.js";
-import { live, liveList, refill } from "../lib/live.js";
+import { button, downloadLink } from "../lib/controls.js";
+import { live, liveList, livePages, refill } from "../lib/live.js";
 import { badge, card, h, marked, moment, t, wordChanges } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { announceSaved, ifUnchanged } from "./saving.js";
 import { dialogsAddress } from "./simulations.js";
 
-const PAGE_SIZE = 20;
 const CONTEXT_LINES = 3;
 
 function changeText({ version, changed, restored_from: restored }) {
@@ -106,7 +105,6 @@ function versionView(frame, version) {
 export async function versionsPage({ signal, query }, name, number) {
   const frame = await agentFrame(signal, name, "versions");
   const chosen = number ?? String(frame.agent.version);
-  let offset = Number(query.offset) || 0;
   const [detail, pages] = [h("div"), h("div")];
   const row = (version) => [
     h(
@@ -114,7 +112,7 @@ export async function versionsPage({ signal, query }, name, number) {
       h(
         "a.covers",
         {
-          "href": withQuery(path`#/agents/${name}/versions/${version.version}`, { offset }),
+          "href": withQuery(path`#/agents/${name}/versions/${version.version}`, query),
           "aria-current": String(version.version) === chosen && "true",
         },
         t("Version {version}", { version: String(version.version) }),
@@ -128,20 +126,8 @@ export async function versionsPage({ signal, query }, name, number) {
     version.repeats > 0 && badge(version.status, `${version.passed}/${version.repeats}`),
   ];
   const list = liveList("version", row, () => null);
-  const turnTo = (to) => {
-    offset = to;
-    rememberQuery({ offset });
-    return refresh();
-  };
-  const [refresh] = await Promise.all([
-    live(
-      signal,
-      () => withQuery(path`/agents/${name}/versions`, { limit: PAGE_SIZE, offset }),
-      ({ items, total }) => {
-        list.update(items);
-        refill(pages, pager(offset, PAGE_SIZE, total, turnTo));
-      },
-    ),
+  await Promise.all([
+    livePages({ signal, query }, path`/agents/${name}/versions`, list, pages),
     live(signal, path`/agents/${name}/versions/${chosen}`, (version) => refill(detail, versionView(frame, version))),
   ]);
   return frame.around(h(".history", h(".stack", list.element, pages), detail));

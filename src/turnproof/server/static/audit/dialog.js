@@ -2,7 +2,7 @@
 
 import { announceSaved } from "../agents/saving.js";
 import { go, path } from "../lib/address.js";
-import { api, refusal, signerName } from "../lib/api.js";
+import { agentNames, api, refusal, signerName } from "../lib/api.js";
 import { backLink, button, iconButton } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
 import { ask, confirmRemoval } from "../lib/form.js";
@@ -26,8 +26,7 @@ import { keepAsReference } from "./references.js";
 import { sourceMark } from "./sources.js";
 
 async function makeSimulation(dialog) {
-  const { items } = await api.get("/agents");
-  const names = items.map(({ name }) => name);
+  const names = await agentNames();
   if (!names.length) throw refusal("not_found", t("Create an agent first: a simulation belongs to one."));
   const draft = { agent: names.includes(dialog.agent) ? dialog.agent : names[0] };
   async function add() {
@@ -35,16 +34,7 @@ async function makeSimulation(dialog) {
     go(path`#/agents/${draft.agent}/simulations`);
   }
   if (draft.agent === dialog.agent || names.length === 1) return add();
-  return ask(
-    t("Make a simulation"),
-    fieldsOf(draft).select(
-      "agent",
-      t("Agent"),
-      names.map((name) => [name, name]),
-    ),
-    t("Add"),
-    add,
-  );
+  return ask(t("Make a simulation"), fieldsOf(draft).select("agent", t("Agent"), names), t("Add"), add);
 }
 
 function removeDialog({ id }) {

@@ -1,8 +1,9 @@
 // All dialogs in one list. The filters live in the address.
 
 import { rememberQuery, withQuery } from "../lib/address.js";
-import { api, session } from "../lib/api.js";
+import { agentNames, session } from "../lib/api.js";
 import { button, pageHeader, pager, showFailure } from "../lib/controls.js";
+import { asChoice } from "../lib/fields.js";
 import { live, liveList, refill } from "../lib/live.js";
 import { badge, emptyState, fill, h, icon, intervalText, moment, nameOf, percent, searchBox, t } from "../shared.js";
 import { addToReference, uploadLog } from "./references.js";
@@ -71,7 +72,7 @@ function filterBar(filter, agents, change) {
     return element;
   }
   // Dialogs outlive their agent, so the address may name one that is gone.
-  const names = [...new Set([...agents.map(({ name }) => name), filter.agent].filter(Boolean))];
+  const names = [...new Set([...agents, filter.agent].filter(Boolean))];
   return h(
     ".stack.tight.filters",
     h(
@@ -82,12 +83,7 @@ function filterBar(filter, agents, change) {
     ),
     h(
       ".toolbar",
-      select(
-        "agent",
-        t("Agent"),
-        t("Any agent"),
-        names.map((name) => [name, name]),
-      ),
+      select("agent", t("Agent"), t("Any agent"), names.map(asChoice)),
       select("source", t("Source"), t("Any source"), Object.entries(sourceNames())),
       select(
         "outcome",
@@ -168,7 +164,7 @@ export async function auditPage({ signal, query: filter }) {
     scrollTo(0, 0);
   };
   const [agents, refresh, refreshAgreement] = await Promise.all([
-    api.get("/agents"),
+    agentNames(),
     live(
       signal,
       () => requestFor(filter),
@@ -186,7 +182,7 @@ export async function auditPage({ signal, query: filter }) {
   return h(
     ".stack.spacious",
     pageHeader(t("Audit"), agreement, upload()),
-    filterBar(filter, agents.items, change),
+    filterBar(filter, agents, change),
     list.element,
     pages,
     picking,

@@ -1,10 +1,10 @@
 // Two ways for dialogs to come in: a log file, or a choice from Audit that becomes a reference.
 
 import { go, withQuery } from "../lib/address.js";
-import { api, session } from "../lib/api.js";
-import { button, toast } from "../lib/controls.js";
+import { agentNames, api, session } from "../lib/api.js";
+import { toast } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
-import { ask, modal } from "../lib/form.js";
+import { ask, tell } from "../lib/form.js";
 import { h, notice, t } from "../shared.js";
 
 export async function keepAsReference(name, dialogs) {
@@ -31,21 +31,8 @@ export async function addToReference(dialogs) {
     go("#/replays");
 }
 
-/** What could not be carried over stays on the screen until it has been read. */
-function showNotes(summary, notes) {
-  const close = button(t("Close"), () => element.close());
-  const element = modal(
-    summary,
-    h(
-      ".stack",
-      notes.map((note) => notice("warn", note)),
-      h("footer.row", close),
-    ),
-  );
-}
-
 export async function uploadLog(asReference) {
-  const { items: agents } = await api.get("/agents");
+  const agents = await agentNames();
   const draft = {};
   const fields = fieldsOf(draft);
   const content = [
@@ -53,13 +40,10 @@ export async function uploadLog(asReference) {
       hint: t("JSONL, JSON, CSV or Excel. The format is recognised by its content."),
     }),
     asReference && fields.text("reference", t("Reference name"), { placeholder: t("As the file is named") }),
-    fields.select("agent", t("Agent"), [[undefined, t("None")], ...agents.map(({ name }) => [name, name])]),
+    fields.select("agent", t("Agent"), [[undefined, t("None")], ...agents]),
     further(
       t("Further options"),
-      fields.select("format", t("Format"), [
-        [undefined, t("Recognise")],
-        ...session.formats.map((name) => [name, name]),
-      ]),
+      fields.select("format", t("Format"), [[undefined, t("Recognise")], ...session.formats]),
       fields.text("columns", t("Columns"), { placeholder: "dialog_id=chat,role=author,content=text" }),
       fields.text("roles", t("Roles"), { placeholder: "client=user,bot=assistant" }),
     ),
@@ -69,7 +53,8 @@ export async function uploadLog(asReference) {
     if (asReference) options.reference ??= file.name.replace(/(?<=.)\..*/, "");
     const { dialogs, notes } = await api.post(withQuery("/dialogs/import", { filename: file.name, ...options }), file);
     const summary = t("{n} dialog was imported|{n} dialogs were imported", { n: dialogs });
-    if (notes.length) showNotes(summary, notes);
+    const warnings = notes.map((note) => notice("warn", note));
+    if (notes.length) tell(summary, warnings);
     else toast(summary);
   });
 }

@@ -45,6 +45,8 @@ async function request(method, path, body, headers = {}) {
   throw refusal(answer?.code ?? "failed", answer?.message ?? `HTTP ${response.status}`, answer?.errors);
 }
 
+export const agentNames = async () => (await api.get("/agents")).items.map(({ name }) => name);
+
 export const api = {
   get: (path) => request("GET", path),
   post: (path, body = {}, headers = {}) => request("POST", path, body, headers),

@@ -65,7 +65,7 @@ function keyField(connection, role, stored) {
 export function connectionFields(owner, role, storedKey, agent) {
   const connection = (owner[role] ??= {});
   const fields = fieldsOf(connection, [role]);
-  const protocols = [[undefined, t("By the endpoint")], ...session.protocols.map((name) => [name, name])];
+  const protocols = [[undefined, t("By the endpoint")], ...session.protocols];
   return [
     fields.text("endpoint", t("Endpoint"), {
       placeholder: "http://127.0.0.1:8000/v1",

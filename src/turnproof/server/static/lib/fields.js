@@ -9,6 +9,8 @@ let fieldCount = 0;
 
 const pretty = (value) => JSON.stringify(value, null, 2);
 
+export const asChoice = (choice) => (Array.isArray(choice) ? choice : [choice, choice]);
+
 function readJson(text) {
   try {
     return parse(text);
@@ -127,8 +129,9 @@ export function fieldsOf(object, path = []) {
     lines: typed("textarea", { rows: 2 }, (lines) => lines.join("\n"), readLines),
     check: (key, label) => checkbox(label, object[key], (on) => set(key, on || undefined), [...path, key]),
 
-    /** `choices` are pairs of a value and its label. */
-    select(key, label, choices, { hint } = {}) {
+    /** Each of `given` is a name, or a pair of a value and its label. */
+    select(key, label, given, { hint } = {}) {
+      const choices = given.map(asChoice);
       const options = choices.map(([value, text]) =>
         h("option", { selected: value === (object[key] ?? undefined) }, text),
       );

@@ -87,6 +87,12 @@ export function modal(title, ...content) {
   return element;
 }
 
+/** `content` stays on the screen until it has been read. */
+export function tell(title, content) {
+  const close = button(t("Close"), () => element.close(), { kind: "primary" });
+  const element = modal(title, h(".stack.spacious", content, h("footer.row", close)));
+}
+
 export function modalFooter(...actions) {
   const cancel = button(t("Cancel"), () => cancel.closest("dialog").close(), { reads: true });
   return h("footer.row", cancel, actions);

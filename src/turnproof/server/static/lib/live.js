@@ -1,13 +1,15 @@
 // Keeping a page current without a reload.
 
 import { fill, h } from "../shared.js";
+import { rememberQuery, withQuery } from "./address.js";
 import { api } from "./api.js";
-import { toast } from "./controls.js";
+import { pager, toast } from "./controls.js";
 
 // A scripted run ends at once, so the first look after a command comes early.
 const FIRST_PAUSE = 200;
 const BUSY_PAUSE = 700;
 const IDLE_PAUSE = 2500;
+const PAGE_SIZE = 20;
 const FOCUSABLE = "a, button, input, summary";
 
 /**
@@ -56,6 +58,21 @@ export async function live(signal, path, draw) {
   schedule(FIRST_PAUSE);
   document.addEventListener("visibilitychange", poll, { signal });
   return () => refresh().finally(() => schedule(FIRST_PAUSE));
+}
+
+/** Like `live`, for a `list` that comes a page at a time. `pages` gets the pager, and `query` the offset. */
+export async function livePages({ signal, query }, path, list, pages) {
+  const offset = () => Number(query.offset) || 0;
+  const address = () => withQuery(path, { limit: PAGE_SIZE, offset: offset() });
+  function turnTo(to) {
+    rememberQuery(Object.assign(query, { offset: to }));
+    return refresh();
+  }
+  const refresh = await live(signal, address, ({ items, total }) => {
+    list.update(items);
+    refill(pages, pager(offset(), PAGE_SIZE, total, turnTo));
+  });
+  return refresh;
 }
 
 /** Like `fill`, but the keyboard's focus stays at the same place. */

@@ -1,12 +1,8 @@
 import { go } from "../lib/address.js";
-import { api, refusal } from "../lib/api.js";
+import { agentNames, api, refusal } from "../lib/api.js";
 import { checkbox, fieldsOf, further } from "../lib/fields.js";
 import { ask } from "../lib/form.js";
 import { h, moment, nameOf, t } from "../shared.js";
-
-async function agentNames() {
-  return (await api.get("/agents")).items.map(({ name }) => name);
-}
 
 /** The field of an option, from its JSON schema. */
 function optionField(fields, [name, { title, type, minimum, maximum, "default": usual, "x-labels": labels }]) {
@@ -39,11 +35,7 @@ export async function startReplay(reference) {
   const content = [
     h(
       ".fields",
-      fields.select(
-        "agent",
-        t("Agent"),
-        names.map((name) => [name, name]),
-      ),
+      fields.select("agent", t("Agent"), names),
       fields.number("version", t("Version"), { min: 1, placeholder: t("The latest") }),
     ),
     fields.select("baseline", t("Baseline"), [[undefined, t("None")], ...baselines]),

@@ -1,16 +1,13 @@
 // References, and the replays that were made of them.
 
 import { uploadLog } from "../audit/references.js";
-import { rememberQuery, withQuery } from "../lib/address.js";
 import { api } from "../lib/api.js";
-import { button, iconButton, pageHeader, pager } from "../lib/controls.js";
+import { button, iconButton, pageHeader } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
-import { live, liveList, refill } from "../lib/live.js";
+import { live, liveList, livePages } from "../lib/live.js";
 import { emptyState, h, icon, moment, t } from "../shared.js";
 import { editReference, startReplay } from "./forms.js";
 import { replayBadge } from "./replay.js";
-
-const PAGE_SIZE = 20;
 
 function referenceRow(reference, refresh) {
   const { id, name, on_save: agents } = reference;
@@ -65,7 +62,6 @@ function replayRow(replay) {
 }
 
 export async function replaysPage({ signal, query }) {
-  let offset = Number(query.offset) || 0;
   const refresh = () => Promise.all(watchers.map((ask) => ask()));
   const references = liveList(
     "id",
@@ -83,21 +79,9 @@ export async function replaysPage({ signal, query }) {
     emptyState("replay", t("No replays yet"), t("Start one from a reference to see which answers have changed.")),
   );
   const pages = h("div");
-  const turnTo = (to) => {
-    offset = to;
-    rememberQuery({ offset });
-    return refresh();
-  };
   const watchers = await Promise.all([
     live(signal, "/references", ({ items }) => references.update(items)),
-    live(
-      signal,
-      () => withQuery("/replays", { limit: PAGE_SIZE, offset }),
-      ({ items, total }) => {
-        replays.update(items);
-        refill(pages, pager(offset, PAGE_SIZE, total, turnTo));
-      },
-    ),
+    livePages({ signal, query }, "/replays", replays, pages),
   ]);
   return h(
     ".stack.spacious",

@@ -1,15 +1,13 @@
 import { api, signerName } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { fieldsOf, labelled } from "../lib/fields.js";
-import { ask, confirmRemoval, modal } from "../lib/form.js";
+import { ask, confirmRemoval, tell } from "../lib/form.js";
 import { live, liveList } from "../lib/live.js";
 import { h, moment, t } from "../shared.js";
 
 function reveal(token) {
   const input = h("input.code", { readonly: true, value: token, onfocus: () => input.select() });
-  const close = button(t("Close"), () => element.close(), { kind: "primary" });
-  const field = labelled(t("Access token"), input, t("Copy it now: it is not shown again."));
-  const element = modal(t("The token is ready"), h(".stack.spacious", field, h("footer.row", close)));
+  tell(t("The token is ready"), labelled(t("Access token"), input, t("Copy it now: it is not shown again.")));
 }
 
 async function createToken() {
