@@ -345,3 +345,14 @@ def test_a_typed_header_does_not_follow_someone_elses_new_endpoint(visit, one_ap
     )
     press(page, "Save and run")
     expect(page.locator("dialog pre")).to_have_text(llm.url)
+
+
+def test_the_page_of_a_history_lives_in_the_address(visit, one_app, name):
+    for prompt in ("One.", "Two."):
+        one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1", "instructions": prompt}})
+    page = visit("agents", name, "versions")
+    page.goto(f"{page.url}?offset=1")
+    expect(page.locator(".item")).to_have_count(1)
+    press(page, "Newer")
+    expect(page.locator(".item")).to_have_count(2)
+    assert "offset" not in page.url
