@@ -1,6 +1,5 @@
 """The demo agent's rules: what to say or call next, and what a call's result means."""
 
-import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from turnproof.checks.calls import is_failure
 from turnproof.demo.memory import TASKS, Memory
 from turnproof.demo.understanding import Heard, Rules
 from turnproof.dialog import Message
+from turnproof.wire.chat import json_object
 
 TOOLS = {"status": "order_status", "cancel": "cancel_order", "reschedule": "reschedule_order"}
 
@@ -77,7 +77,7 @@ def _start(task: str, memory: Memory, rules: Rules, tools: Collection[str], *, c
 
 
 def explain(call: Call, result: Message) -> Say:
-    fields = _fields(result)
+    fields = json_object(result.content, "status")
     status = str(fields.get("error") or fields.get("status") or result.content).strip()
     state = next((name for name, words in _STATES.items() if re.search(words, status, re.IGNORECASE)), None)
     order = {"order_id": call.arguments["order_id"]}
@@ -95,14 +95,6 @@ def explain(call: Call, result: Message) -> Say:
     if state and day:
         return Say(state, {**order, "day": str(day)})
     return Say("other_status", {**order, "status": status.rstrip(".")}) if status else Say("tool_failed")
-
-
-def _fields(result: Message) -> dict[str, Any]:
-    try:
-        value = json.loads(result.content)
-    except ValueError:
-        return {}
-    return value if isinstance(value, dict) else {"status": value}
 
 
 def _failed(result: Message, fields: dict[str, Any]) -> bool:
