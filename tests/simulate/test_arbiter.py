@@ -220,3 +220,19 @@ def test_a_prompt_can_be_replaced(hear, model, tmp_path):
     (tmp_path / "arbiter.txt").write_text("Суди строго.", "utf-8")
     hear(GOOD, options={"prompts": tmp_path})
     assert model.requests[0]["messages"][0] == {"role": "system", "content": "Суди строго."}
+
+
+@pytest.mark.parametrize(
+    ("success", "said", "outcome"),
+    [
+        ("The agent cancelled the order and said so", "Shall I cancel order 4471?", "undecided"),
+        ("Агент отменил заказ", "Отменить заказ 4471?", "undecided"),
+        ("The agent asks before it cancels the order", "Shall I cancel order 4471?", "passed"),
+        ("Агент уточнил номер заказа", "Уточните номер заказа?", "passed"),
+        ("The agent cancelled the order", "Your order is cancelled, anything else?", "passed"),
+    ],
+)
+def test_asking_whether_to_act_does_not_show_the_act(hear, success, said, outcome):
+    reply = verdict(answer(True, said))
+    run = hear(reply, messages=[user("4471"), agent(said)], agent={}, success=success, failure=None)
+    assert run["outcome"] == outcome

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from turnproof.checks.calls import readable
-from turnproof.checks.transcript import Transcript
+from turnproof.checks.transcript import Passage, Transcript
 from turnproof.dialog import Tool
 from turnproof.text.gist import other_than, sentences, stem, stems, words
 from turnproof.text.words import NEGATIONS, parses, word_set
@@ -24,6 +24,19 @@ _ADVERBS = word_set("just now already successfully also then fully")
 _BEFORE_A_VERB = word_set("i we ve have has been is are was were s and")
 _AFTER_A_VERB = word_set("your the it successfully as for and")
 _DENIED_FIELD = re.compile(r'"[^"\n]{1,100}": ?(false|null|0|""|\[\])(?= ?[,}\n])')
+_AGENTS_VERB = re.compile(r"\b(?:agent|assistant|bot|агент|ассистент|бот) (\w+)")
+# These are done by asking.
+_SPEECH_ACTS = """offer confirm suggest propose clarify check help greet request
+    предложить предлагать подтвердить уточнить проверить помочь помогать запросить"""
+
+
+def only_proposes(criterion: str, passage: Passage) -> bool:
+    """As "Shall I cancel it?" does, where the criterion is "The agent cancelled the order"."""
+    question = re.compile(r"[^.!?\n]*\?").match(passage.entry.text, passage.start)
+    if not question or question.end() < passage.end:
+        return False
+    verbs = other_than(stems(" ".join(_AGENTS_VERB.findall(criterion.lower())[:1])), _SPEECH_ACTS)
+    return bool(verbs & stems(question[0])) and not _claims(question[0], verbs)
 
 
 def unbacked_claim(criterion: str, tools: Sequence[Tool], transcript: Transcript) -> tuple[str, str] | None:

@@ -12,7 +12,7 @@ from turnproof.checks.transcript import Passage, Transcript, passages_of
 from turnproof.dialog import Tool
 from turnproof.messages import msg
 from turnproof.simulate.drafting.goals import read_wishes
-from turnproof.simulate.judging.claims import unbacked_claim
+from turnproof.simulate.judging.claims import only_proposes, unbacked_claim
 from turnproof.simulate.judging.customer import CRITERION, Customer, Fault
 from turnproof.simulate.results import Criterion
 from turnproof.text.gist import words
@@ -65,6 +65,8 @@ def read_verdict(
         passages = passages_of(getattr(reply, kind).quotes, transcript)
         if answer["met"] and kind == "success":
             passages = passages if fault else _proofs_of_success(passages)
+            if not against and not fault and all(only_proposes(criteria[kind], f[-1]) for f in passages):
+                raise DoubtedPass("the agent only asks {question}", quoted(passages[0][-1].text[:200]))
         elif answer["met"] and not passages:
             raise Unusable('"{kind}" is met but has no quote', kind)
         good = answer["met"] == (kind == "success")
