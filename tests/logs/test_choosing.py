@@ -63,6 +63,7 @@ FIELDS = [
         (["reward=1"], "a"),
         (["Reward == 1.00"], "a"),
         (["reward=0.5"], "c"),
+        (["reward=5E-01", "reward=１"], "ac"),
         (["reward>=0,5"], "ac"),
         (["reward>0", "reward<1"], "c"),
         (["reward=0", "reward=1"], "ab"),

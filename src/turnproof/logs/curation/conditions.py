@@ -17,7 +17,7 @@ from turnproof.wire.values import Malformed, as_flag, as_text, shown, unquoted
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 # With a leading zero it is an id, and 007 is not 7.
-_NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)([.,][0-9]+)?|\.[0-9]+)(e[-+][0-9]{1,3})?")
+_NUMBER = re.compile(r"[-+]?((0|(?!0)\d+)([.,]\d+)?|\.\d+)([eE][-+]\d{1,3})?")
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _NAMED = 8
 #: Enough dialogs to learn the fields' names from, for advice.
