@@ -24,6 +24,7 @@ NAMES = (
     "verdicts",
     "scale",
     "choosing",
+    "redaction",
     "faults",
 )
 

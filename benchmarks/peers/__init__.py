@@ -50,6 +50,15 @@ class Peers:
         return self.folder / "torch/bin/python"
 
     @property
+    def presidio(self):
+        """The Python that has Presidio."""
+        return self.folder / "presidio/bin/python"
+
+    @property
+    def spacy_models(self):
+        return self.folder / "spacy_models"
+
+    @property
     def promptfoo(self):
         return self.folder / "node_modules/.bin/promptfoo"
 

@@ -1,4 +1,4 @@
-"""Install the peers at pinned versions. Needs npm, with Node.js 22.22 or newer."""
+"""Install the peers at pinned versions. Needs micromamba, and npm with Node.js 22.22 or newer."""
 
 import argparse
 import subprocess
@@ -18,6 +18,8 @@ MODELS = (
     "rouge-score==0.1.2",
     "nltk==3.10.4",
 )
+PRESIDIO = ("presidio-analyzer==2.2.366", "presidio-anonymizer==2.2.366", "spacy==3.8.21")
+SPACY_MODELS = ("spacy-model-en_core_web_lg=3.8.0", "spacy-model-ru_core_news_lg=3.4.0")
 NLTK_DATA = ("wordnet", "omw-1.4", "punkt_tab")
 
 
@@ -35,6 +37,11 @@ def main():
     peers.folder.mkdir(parents=True, exist_ok=True)
     install_python(peers.sim, SIMULATORS)
     install_python(peers.torch, MODELS)
+    install_python(peers.presidio, PRESIDIO)
+    for model in SPACY_MODELS:
+        # One at a time: they ask for different releases of spaCy, though 3.8 reads both.
+        create = ["micromamba", "create", "--yes", "--no-deps", "--channel", "conda-forge"]
+        subprocess.run([*create, "--prefix", peers.spacy_models / model.partition("=")[0], model], check=True)
     if not (nltk_data := peers.folder / "nltk_data").exists():
         subprocess.run([peers.torch, "-m", "nltk.downloader", "--dir", nltk_data, *NLTK_DATA], check=True)
     npm = ["npm", "install", "--prefix", peers.folder, "--save-exact", "--ignore-scripts", "--no-audit"]

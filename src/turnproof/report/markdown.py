@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from turnproof.files import replacing
+from turnproof.logs.curation.personal.masking import Masks
 from turnproof.messages import localized, tr
 from turnproof.report.changes import Section
 from turnproof.report.text import markup, one_line
@@ -30,17 +31,26 @@ def write_summary(
     *tables: Table,
     leading: Iterable[Section] = (),
 ) -> None:
-    """The `leading` lists follow the first sentence."""
-    first, *rest = (_escaped(sentence, 600) for sentence in sentences)
+    """The `leading` lists follow the first sentence. Mail addresses, phones and cards are masked."""
+    masks = Masks()
+
+    def shown(text: str, limit: int = 600) -> str:
+        # Masked before it is cut: half a card's number is not recognised as one.
+        return _escaped(masks.masked(one_line(text, 2 * limit)), limit)
+
+    first, *rest = map(shown, sentences)
     parts = [f"## Turnproof: {localized(title).lower()}", first]
     for section in leading:
-        parts += [f"### {section.title}", "\n".join(map(_item, section.lines))]
+        parts += [f"### {section.title}", "\n".join(_item(shown(line)) for line in section.lines)]
     parts += rest
-    parts += [f"> {_escaped(note, 600)}" for note in notes[:MOST_ROWS]]
+    parts += [f"> {shown(note)}" for note in notes[:MOST_ROWS]]
     for table in tables:
         if table.rows:
             lines = [table.header, ["---"] * len(table.header), *table.rows[:MOST_ROWS]]
-            parts += [f"### {table.title}", "\n".join(map(_row, lines))]
+            parts += [
+                f"### {table.title}",
+                "\n".join(_row(shown(cell, 200) for cell in line) for line in lines),
+            ]
         if len(table.rows) > MOST_ROWS:
             parts.append(tr("The rest are in report.html."))
     with replacing(path) as file:
@@ -49,11 +59,11 @@ def write_summary(
 
 def _item(text: str) -> str:
     # At the start of an item, "1. " or "- " would open another list.
-    return "- " + re.sub(r"^(\d*)([-+.)])", r"\1\\\2", _escaped(text, 600))
+    return "- " + re.sub(r"^(\d*)([-+.)])", r"\1\\\2", text)
 
 
 def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(_escaped(cell, 200) for cell in cells)} |"
+    return f"| {' | '.join(cells)} |"
 
 
 def _escaped(text: str, limit: int) -> str:

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from functools import cache
 
 from turnproof.logs.curation.personal.found import Context, Found, before
+from turnproof.logs.curation.personal.labels import label_before
 from turnproof.logs.curation.personal.lexicon import folded, look_up, provider
-from turnproof.text.words import FUNCTION_WORDS, is_cyrillic, parses
+from turnproof.logs.curation.personal.numbers import is_amount
+from turnproof.text.words import FUNCTION_WORDS, is_cyrillic, parses, word_set
 
 _RU_TYPE = (
     r"(?:улиц[аеуы]|улицей|проспект[ауе]?|переул(?:ок|к[ауе])|бульвар[ауе]?|шоссе|набережн"
@@ -19,7 +21,8 @@ _EN_TYPE = (
     r"|terrace|ter|circle"
     r"|cir|parkway|pkwy|highway|hwy|square|sq|close|crescent|cres|gardens|grove|quay|row|walk|trail"
     r"|trl|loop|mews"
-    r"|hill|park|plaza|alley|wharf|rise|view|green|parade|pike|path|run|ridge|crossing|heights|broadway)"
+    r"|hill|park|plaza|alley|wharf|rise|view|green|parade|pike|path|run|ridge|crossing|heights"
+    r"|broadway|esplanade|promenade|approach|mount|vale|yard|meadows?|villas|cottages|freeway)"
 )
 TYPE = re.compile(rf"{_RU_TYPE}|{_EN_TYPE}", re.IGNORECASE)
 _RU_HOUSE = (
@@ -27,7 +30,8 @@ _RU_HOUSE = (
     r"(?:[/-]\d{1,4})*"
 )
 _RU_PART = (
-    r"(?:кв|квартир[аеуы]|к|корп|корпус[ае]?|стр|строение|оф|офис|под|подъезд|эт|этаж|домофон|комн?|пом)"
+    r"(?:кв|квартир[аеуы]|к|корп|корпус[ае]?|стр|строение|оф|офис|под|подъезд|эт|этаж|домофон|комн?|пом|с"
+    r"(?=\d))"
 )
 _RU_TAIL = rf"(?:,? ?(?:{_RU_PART}\.? ?№? ?\d{{1,4}}[а-е]?(?![\d:])|лит(?:ера?)?\.? ?[а-я]\b))*"
 _RU_WORD = r"(?:\d{1,3}(?:-?(?:я|й|го|ая|ый|летия))?|[а-яё]\.|[а-яё]{2,}(?:-[а-яё]+)?)"
@@ -35,9 +39,9 @@ _EN_UNIT = (
     r"(?:(?:apartment|apt|suite|ste|unit|flat|floor|fl|building|bldg|room)\.? ?#? ?|#)"
     r"(?:[a-z]?\d{1,5}[a-z]?)\b"
 )
-_EN_WORD = r"(?:\d{1,3}(?:st|nd|rd|th)|[^\W\d_][\w']*\.?)"
+_EN_WORD = r"(?:\d{1,3}(?:st|nd|rd|th)|[^\W\d_]{1,2}\.|[^\W\d_][\w']{0,30})"
 _EN_HOUSE = r"(?<![\w$£€#:./-])(?P<house>\d{1,5}[a-z]?(?:[/-]\d{1,4})?),? "
-_FOREIGN_TYPE = r"(?:rue|calle|avenida|via|viale|carrer|rua|camino|ul\.|ulitsa)"
+_FOREIGN_TYPE = r"(?:rue|calle|avenida|(?-i:Via)|viale|carrer|rua|camino|ul\.|ulitsa)"
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -67,31 +71,35 @@ _TYPED = [
 ]
 _UNTYPED = [
     _pattern(
-        rf"\b(?P<street>(?:(?-i:[А-Я][а-яё]+|\d\d?) )?[а-яё]{{3,}}(?:-[а-яё]+)?),? "
+        rf"\b(?P<street>(?:(?-i:[А-Я][а-яё]+|\d\d?(?:-я)?) )?[а-яё]{{3,}}(?:-[а-яё]+)?),? "
         rf"(?P<rest>{_RU_HOUSE}{_RU_TAIL})"
     ),
     _pattern(
-        rf"{_EN_HOUSE}(?P<street>[a-z]{{3,}}(?: (?!apt|unit|suite|flat)[a-z]{{3,}}){{0,2}})"
-        rf"(?P<rest>(?:,? {_EN_UNIT})*)(?=[,.\n]|$| \d{{5}})"
+        rf"{_EN_HOUSE}(?<!, )(?P<street>[a-z]{{2,}}(?: (?!apt|unit|suite|flat)[a-z]{{3,}}){{0,2}})"
+        rf"(?P<rest>(?:,? {_EN_UNIT})*)(?= *[,.\n]|$| \d{{5}})"
     ),
 ]
 _ALONE = _pattern(
-    r"\b(?:(?:apartment|apt|suite|flat|p\.? ?o\.? box)\.? #?|(?:кв|квартир[аеуы]|домофона?)\.? ?№? ?)"
+    r"\b(?:(?:apartment|apt|suite|flat|unit(?= \w+, \d)|p\.? ?o\.? box)\.? #?|(?:кв|квартир[аеуы]"
+    r"|домофона?)\.? ?№? ?)"
     r"(?P<rest>\d{1,5}[a-zа-е]?)\b(?! ?(?:%|кв|м\b|night|bed))"
+)
+_UNNUMBERED = re.compile(
+    r"\b(?P<street>(?:[A-Z][a-z]+ ){1,2})(?P<type>Cottage|House|Farm|Lodge|Lane|Road|Street|Avenue)(?=,)"
 )
 _POSTCODE = re.compile(
     r"\b(?:(?i:[a-z]{1,2}\d[a-z\d]? \d[abd-hjlnp-uw-z]{2})(?<!\d[gGtT][bB])(?<!th|st|nd|rd)"
-    r"|[A-Z]{1,2}\d[A-Z\d]?\d[ABD-HJLNP-UW-Z]{2}(?=\.?$)"
     r"|[A-Z]\d[A-Z] \d[A-Z]\d|(?<=[a-z], [A-Z]{2} )(?<!ID )\d{5}(?:-\d{4})?)\b"
 )
 _POSTCODE_AFTER = re.compile(
     r"(?:[ ,.\n]+(?!order|заказ|за\b|for\b)[^\W\d]+){0,6}[ ,:\n]+(\d{5,6}(?:-\d{4})?|"
-    r"(?<=[A-Z]{2} )\d{4})(?![\w-])"
+    r"(?<=[A-Z]{2} )\d{4}|(?i:[a-z]{1,2}\d[a-z\d]?\d[a-z]{2}))(?![\w-])"
 )
-_CITY = re.compile(r"\.?,? ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=,? [A-Z]{1,2}[\d ,]|, [A-Z][a-z]+,? \d{5})")
+_CITY = re.compile(r"\.?,? ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=,? [A-Z]{1,3}[\d ,]|, [A-Z][a-z]+,? \d{5})")
 _POSTCODE_BEFORE = re.compile(r"(?<![\w#№-])(?<!заказ )(?<!№ )(\d{6})(?:[ ,.]+[^\W\d][\w-]*){0,6}[ ,.]+$")
 _LEADS_TO_ADDRESS = _pattern(
-    r"(?:\b(?:адрес\w*|жив[уе]\w*|прописан\w*|address(?: is)?|live (?:at|on)|(?:deliver|ship|send"
+    r"(?:\b(?:адрес\w*(?: \w+){0,2}|жив[уе]\w*|прописан\w*|address(?: is)?|live (?:at|on)|"
+    r"(?:deliver|ship|send"
     r"|mov)\w*(?: it)? to)"
     r"|\b(?:\w*вез\w+|достав\w+|приед\w+|приезж\w+|подъед\w+|такси|машин\w|курьер\w*|мастер\w*)"
     r"(?: \w+)? (?:на|с|до))[\s:,—-]*(?:на |по )?(?:[\w.-]+, )?$"
@@ -102,6 +110,11 @@ _PREMISES = _pattern(
     r"|our (?:\w+ )?(?:store|shop|office|branch|clinic|warehouse|showroom|address))[^.!?\n]*$"
 )
 _ADDRESS_WORD = _pattern(rf"{TYPE.pattern}|{_RU_PART}|дом|apartment|apt|suite|unit|flat|floor|building|box")
+_ONLY_STREETS = word_set("street st road rd avenue ave boulevard blvd lane ln ct crescent terrace")
+_OTHER_SENSES = _pattern(r"\b(?:лини|площад|проезд|квартал|тупик|пр\b|ш\b)")
+_NEVER_IN_STREET = FUNCTION_WORDS - {"s", "the"} | word_set(
+    "minute minutes min hour day night km gb tb inch star each one pm hard flash wheel test"
+)
 _PARTS = re.compile(r"(?P<house>\d+)|(?P<street>[^\W\d_]{3,})")
 _NOT_STREET = frozenset({"north", "south", "east", "west", "лет", "летия", "имени", "des", "del"})
 
@@ -110,7 +123,7 @@ def addresses(text: str, context: Context) -> Iterator[Found]:
     taken: set[int] = set()
     for layout in (*_TYPED, *_UNTYPED):
         for match in layout.finditer(text):
-            fits = _is_typed_address(match) if layout in _TYPED else _is_untyped_address(match, context)
+            fits = (_is_typed_address if layout in _TYPED else _is_untyped_address)(match, context)
             if fits and taken.isdisjoint(range(*match.span())):
                 taken.update(range(*match.span()))
                 if context.role != "user" and _PREMISES.search(before(text, match.start(), 100)):
@@ -119,6 +132,9 @@ def addresses(text: str, context: Context) -> Iterator[Found]:
                     yield from _parts(match)
     for match in _ALONE.finditer(text):
         yield from _parts(match)
+    for match in _UNNUMBERED.finditer(text):
+        if "street" in context.asked or _POSTCODE.search(text, match.end(), match.end() + 50):
+            yield from _parts(match)
     yield from (Found("postcode", *match.span()) for match in _POSTCODE.finditer(text))
 
 
@@ -132,49 +148,37 @@ def whole_address(text: str) -> Iterator[Found]:
             yield Found("street", *part.span())
 
 
-def _is_typed_address(match: re.Match[str]) -> bool:
+def _is_typed_address(match: re.Match[str], context: Context) -> bool:
     words = match["street"].replace(".", " ").split()
-    if match.groupdict().get("type"):
-        if any(word.lower() in FUNCTION_WORDS - {"s", "the"} or word in _MEASURES for word in words):
+    if kind := match.groupdict().get("type"):
+        if not _NEVER_IN_STREET.isdisjoint(word.lower() for word in words):
             return False
+        titled = not any(word[0].islower() for word in (*words, kind))
         # "2 checked bags each way" has an address's shape too.
-        plain = match["type"].lower() in (
-            "street",
-            "st",
-            "road",
-            "rd",
-            "avenue",
-            "ave",
-            "blvd",
-            "lane",
-            "ln",
-            "ct",
-        )
-        titled = not any(word[0].islower() for word in (*words, match["type"]))
-        return plain or titled or (len(words) < 3 and not any(_is_plural_or_verb(word) for word in words))
-    return not is_cyrillic(words[-1]) or all(_may_name_street(word) for word in words)
+        simple = len(words) < 3 and not any(_is_plural_or_verb(word) for word in words)
+        return titled or kind.lower() in _ONLY_STREETS or (simple and _is_expected(match, context))
+    if not is_cyrillic(words[-1]):
+        return not words[-1].isdecimal() or _has_flat(match) or not _OTHER_SENSES.search(match[0])
+    if not all(_may_name_street(word) for word in words):
+        return False
+    # «Горячая линия 8 800…», «общая площадь 45».
+    is_proper = any(word[0].isupper() for word in words) and not _opens_sentence(match)
+    return is_proper or not _OTHER_SENSES.search(match[0]) or _is_untyped_address(match, context)
 
 
-_MEASURES = frozenset(
-    {
-        "minute",
-        "min",
-        "hour",
-        "day",
-        "night",
-        "mile",
-        "km",
-        "gb",
-        "tb",
-        "inch",
-        "star",
-        "each",
-        "one",
-        "am",
-        "pm",
-    }
-    | {"GB", "TB", "AM", "PM", "hard", "Hard", "flash", "Flash", "wheel", "test"}
-)
+def _opens_sentence(match: re.Match[str]) -> bool:
+    return match.start("street") == match.start() and before(match.string, match.start(), 2)[:1] in ".!?\n"
+
+
+def _has_flat(match: re.Match[str]) -> bool:
+    return bool(re.search(r"\d\D*[^\W\d]\W*\d", f"{match.groupdict().get('house') or ''}{match['rest']}"))
+
+
+def _is_expected(match: re.Match[str], context: Context) -> bool:
+    text, end = match.string, match.end()
+    before_postcode = _POSTCODE_AFTER.match(text, end) or _POSTCODE.search(text, end, end + 40)
+    leads = _LEADS_TO_ADDRESS.search(before(text, match.start()))
+    return "street" in context.asked or context.field == "street" or bool(leads or before_postcode)
 
 
 def _is_plural_or_verb(word: str) -> bool:
@@ -182,6 +186,10 @@ def _is_plural_or_verb(word: str) -> bool:
 
 
 def _may_name_street(word: str) -> bool:
+    if len(word) > 2 and parses(word.lower())[0].normal_form in FUNCTION_WORDS:
+        return False
+    if re.fullmatch(_RU_PART, word) and len(word) > 1:
+        return False
     if not word[0].islower() or folded(word) in _known_streets() or not look_up(folded(word)).ordinary:
         return True
     tags = [parse.tag for parse in parses(word)]
@@ -192,31 +200,26 @@ def _is_untyped_address(match: re.Match[str], context: Context) -> bool:
     """A street with no word such as "street" needs other signs."""
     text, words = match.string, match["street"].split()
     last = folded(words[-1])
-    expected = (
-        "street" in context.asked
-        or context.field == "street"
-        or bool(_LEADS_TO_ADDRESS.search(before(text, match.start())))
-    )
-    has_flat = bool(re.search(r"[^\W\d]\W*\d", match["rest"]))
     if not is_cyrillic(last):
-        titled = all(word[0].isupper() for word in words) or not look_up(last).frequent
-        before_zip = _POSTCODE_AFTER.match(text, match.end()) or _POSTCODE.search(
-            text, match.end(), match.end() + 40
-        )
-        fits = FUNCTION_WORDS.isdisjoint(word.lower() for word in words) and not _is_plural_or_verb(last)
-        return fits and (has_flat or (titled and bool(expected or before_zip)))
-    if not _may_name_street(words[-1]) or re.fullmatch(f"{_RU_PART}|дом.?", last):
-        return False
-    if has_flat:
-        return True
-    counted = re.match(r" ?(?:[%₽]|[а-яё]+)", text[match.end() :], re.IGNORECASE)
-    if counted and counted[0].strip() not in FUNCTION_WORDS and _is_counted(counted[0].strip()):
+        if not _NEVER_IN_STREET.isdisjoint(word.lower() for word in words) or _is_plural_or_verb(last):
+            return False
+        is_proper = all(word[0].isupper() for word in words) or not look_up(last).ordinary
+        return _has_flat(match) or (is_proper and _is_expected(match, context))
+    if not _may_name_street(words[-1]) or last.startswith("дом"):
         return False
     known = last in _known_streets() or parses(last)[0].normal_form in _known_streets()
-    after_on = before(text, match.start(), 3).lower() == "на "
-    proper = words[-1][0].isupper() or not look_up(last).ordinary
+    is_proper = words[-1][0].isupper() or not look_up(last).ordinary
+    if _has_flat(match):
+        return known or is_proper or bool(re.search("кв|корп", match["rest"]))
+    following = re.match(r" ?(?:[%₽]|[а-яё]+)| \d{3}", text[match.end() : match.end() + 30], re.IGNORECASE)
+    if following and following[0].strip() not in FUNCTION_WORDS and _is_counted(following[0].strip()):
+        return False
     declined = any({"gent"} in parse.tag or "ADJF" in parse.tag for parse in parses(last))
-    return (expected and (known or (proper and declined))) or (after_on and known and proper)
+    known |= words[-1][0].isupper() and last.endswith(("ская", "скую", "ской", "ная", "ную", "овая", "овую"))
+    if known and is_proper and declined and not _opens_sentence(match):
+        return True
+    has_house_word = match["rest"][0].isalpha() and is_proper
+    return has_house_word or (_is_expected(match, context) and (known or (is_proper and declined)))
 
 
 def _is_counted(word: str) -> bool:
@@ -237,7 +240,9 @@ def _parts(match: re.Match[str]) -> Iterator[Found]:
     for group, written in match.groupdict().items():
         for part in _PARTS.finditer(text, *match.span(group)) if written and group != "type" else ():
             if part["house"]:
-                yield Found("house", *part.span())
+                # «3-я Заводская» and «8 Марта» would lose their grammar.
+                is_title = group == "street" and not written.isascii()
+                yield Found("thing" if is_title else "house", *part.span())
             elif group == "street" and folded(part[0]) not in _NOT_STREET | FUNCTION_WORDS:
                 is_city = (
                     part.end() < match.end(group)
@@ -249,7 +254,10 @@ def _parts(match: re.Match[str]) -> Iterator[Found]:
         yield Found("thing", *match.span("type"))
     if city := _CITY.match(text, match.end()):
         yield Found("thing", *city.span(1), sure=False)
-    if (code := _POSTCODE_AFTER.match(text, match.end())) or (
-        code := _POSTCODE_BEFORE.search(text, max(0, match.start() - 80), match.start())
+    code = _POSTCODE_AFTER.match(text, match.end())
+    if code and (
+        label_before(text, code.start(1)) not in (None, "postcode") or is_amount(text, *code.span(1))
     ):
+        return
+    if code := code or (code := _POSTCODE_BEFORE.search(text, max(0, match.start() - 80), match.start())):
         yield Found("postcode", *code.span(1))

@@ -32,9 +32,11 @@ _LAYOUTS = [
     )
 ]
 _BORN_AFTER = re.compile(r" ?(?:г\.? ?р\b|(?:года?|г\.?) рожд)")
+_TIME = re.compile(r"[T ]\d\d:\d\d")
 _DATED = re.compile(r"\b(?:от|с|до|по|since|from|until|dated|founded|built|released)(?: on| in)? $", re.I)
-#: With no label, a date this many years old is more often a birth than anything that support deals with.
+# With no label, a date this many years old is more often a birth than anything that support deals with.
 _YEARS_OF_BUSINESS = 12
+_YEARS_OF_CUSTOMERS = 6
 
 #: Year, month and day; 0 where the text leaves one out.
 Day = tuple[int, int, int]
@@ -75,17 +77,18 @@ def _readings(match: re.Match[str], context: Context) -> tuple[Day, ...]:
 
 def _is_birth(match: re.Match[str], year: int, context: Context) -> bool:
     text, age = match.string, date.today().year - year if year else 0
-    label = label_before(text, match.start()) or context.field
+    label = label_before(text, match.start(), of_date=True) or context.field
     if _BORN_AFTER.match(text, match.end()) or context.field == "birth":
         return True
     if label == "birth":
         # «На день рождения 8 марта» is a delivery date.
         return age > 3 or not re.search(r"birthday|д(?:ень|н\w+) рожд", before(text, match.start()), re.I)
-    if label == "thing" or _DATED.search(before(text, match.start(), 20)):
+    if label == "thing" or _TIME.match(text, match.end()) or _DATED.search(before(text, match.start(), 20)):
         return False
     if "birth" in context.asked:
         return age > 0
-    return age >= _YEARS_OF_BUSINESS and not match[0].isdecimal()
+    least = _YEARS_OF_CUSTOMERS if context.role == "user" else _YEARS_OF_BUSINESS
+    return age >= least and not match[0].isdecimal()
 
 
 def respelled(written: WrittenDate, old: Day, new: Day) -> str:

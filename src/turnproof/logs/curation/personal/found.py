@@ -1,6 +1,5 @@
 """What the finders are told about a text, and what they report."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +13,7 @@ Kind = Literal[
 
 @dataclass(frozen=True, slots=True)
 class Context:
-    #: Who wrote the text; "data" for a key or a value in JSON.
+    #: Who wrote the text; "data" for a key or a value in JSON, "definition" for a tool's description.
     role: str
     #: Whether the dialog has any Russian.
     russian: bool
@@ -33,14 +32,8 @@ class Found:
     sure: bool = True
     #: For a word of a Russian name: "masc" or "femn" where the words beside it tell.
     gender: str | None = None
-
-
-def blanked(text: str, spans: Iterable[Span]) -> str:
-    """`text` with the spans hidden from the next finder, and everything else where it was."""
-    signs = list(text)
-    for start, end in spans:
-        signs[start:end] = "\0" * (end - start)
-    return "".join(signs)
+    #: The same: whether they tell that it is not in the nominative.
+    oblique: bool = False
 
 
 def before(text: str, position: int, most: int = 60) -> str:

@@ -78,18 +78,19 @@ _LABELS = _table(
             прав(?:а|ам|ах)?
             в/?у|стс|птс|свидетельств\w+|внж|вид на жительство|л/?с|р/?с|лицев\w+(?: сч[её]т\w*)?
             подразделения
-            (?:мой|на|со|номер|расч[её]тный) сч[её]та?|договор\w*|медкарт\w+""",
+            (?:мой|на|со|номер|расч[её]тный) сч[её]та?|договор\w*|медкарт\w+
+            патент\w*|рвп|(?:военн|студенческ)\w+(?: билет\w?)?|миграционн\w+(?: карт\w)?|пенсионн\w+""",
         "postcode": r"zip(?: ?code)?|post(?:al)? ?code|индекс\w*",
         "thing": r"""
             orders?|track\w*|invoice|ticket|booking|reservation|confirmation|ref|reference|case|claim
             items?|products?
             sku|serial|s/n|imei|model|barcode|transaction|receipt|parcel|shipment|flight|code|rx
-            prescription|error|part
+            prescription|refund|return|rma|quote|request|error|part
             заказ(?:а|у|е|ом|ы|ов)?|трек\w*|накладн\w+|заявк\w+|обращени\w+|брон\w+|артикул\w*|арт
             серийн\w+|штрих-?код\w*
             чек\w?|квитанци\w+|направлени\w+|отправлени\w+|посылк\w+|рейс\w?|билет\w?|код\w?|ошибк\w+
             операци\w+|тикет\w?
-            транзакци\w+|плат[её]ж\w?|модел\w+|огрн|бик|кпп""",
+            транзакци\w+|возврат\w?|рецепт\w?|талон\w?|плат[её]ж\w?|модел\w+|огрн|бик|кпп""",
     },
 )
 _ANY_LABEL = re.compile("|".join(f"(?P<{kind}>{label.pattern})" for kind, label in _LABELS.items()), re.I)
@@ -99,6 +100,8 @@ _QUESTIONS = _LABELS | _table(
         "name": r"""
             (?:sur)?names?|who|whom|whose|фио|им(?:я|ени|ена)|фамили\w+|зовут|обращаться|представ\w+
             ко(?:го|му)|кто""",
+        "last_four": r"last (?:four|4)|последние (?:4 |четыре )?цифры",
+        "surname": r"surname|(?:last|family) name|фамили\w+",
         "street": r"(?<!mail )address(?:es)?|where|адрес\w*|куда|откуда|где",
         "phone": (
             r"(?:tele)?phone|mobile|(?:what|which|best|contact|your) number|телефон\w*|"
@@ -107,7 +110,9 @@ _QUESTIONS = _LABELS | _table(
     },
 )
 # What may stand between a thing's label and its number: "order number is", «заказу №».
-_FILLER = re.compile(r"(?:[\W_]|\b(?:number|num|no|ids?|is|was|номер\w*|n)\b|[A-Z]{1,3}(?![a-z]))*", re.I)
+_FILLER = re.compile(
+    r"(?:[\W_]|\b(?:number|num|no|ids?|is|was|номер\w*|n)\b|(?-i:[A-Z]{1,3}(?![a-z])))*", re.I
+)
 
 
 @lru_cache(maxsize=4096)
@@ -133,10 +138,12 @@ def _key_kind(key: str) -> Kind | None:
     return next((kind for kind, pattern in _KEYS.items() if pattern.search(key)), None)
 
 
-def label_before(text: str, position: int) -> Kind | None:
+def label_before(text: str, position: int, of_date: bool = False) -> Kind | None:
     """The nearest label in the same sentence. A thing's label counts only right before its number."""
-    window = re.split(r"[!?;\0]|(?<=\w{5})\. |\d{5}|\n(?=.*\w)", before(text, position))[-1]
+    window = re.split(r"[!?;\0]|(?<=\w{5})\.[ *]|\d{5}|\n(?=.*\w)", before(text, position))[-1]
     for label in reversed(list(_ANY_LABEL.finditer(window))):
+        if label.lastgroup == "birth" and not of_date:
+            continue
         between = window[label.end() :]
         if _FILLER.fullmatch(between) or (label.lastgroup != "thing" and len(between.split()) <= 5):
             return next(kind for kind in _LABELS if kind == label.lastgroup)

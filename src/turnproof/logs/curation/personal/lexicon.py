@@ -10,6 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from nicknames import NickNamer
+
 from turnproof.logs.curation.personal.russian import Reading, declined, skeleton
 from turnproof.text.words import is_cyrillic, parses
 
@@ -19,7 +21,7 @@ _SURNAME_END = re.compile(
     r"|(?:[ую]к|ян|ич)(?:а|у|ом|ем|е)?|ov|ova|ev|eva|enko|sk[iy]y?|skaya)$"
 )
 _PATRONYMIC_END = re.compile(
-    r"..(?:(?:ов|ев|ь)ич(?:а|у|ем|е)?|(?:ов|ев|ич)н(?:а|ы|е|у|ой)|[oe]vich|[oe]vna)$"
+    r"..(?:(?:ов|ев|ь)ич(?:а|у|ем|ом|е)?|(?:ов|ев|ич)н(?:а|ы|е|у|ой)|[oe]vich|[oe]vna)$"
 )
 
 
@@ -34,6 +36,8 @@ class Entry(NamedTuple):
     ordinary: bool = False
     #: An ordinary word that is far more often that than a name, such as "will" or «машина».
     frequent: bool = False
+    #: An English word for something that is sold, such as "jacket".
+    goods: bool = False
 
     @property
     def is_name(self) -> bool:
@@ -58,12 +62,13 @@ def _russian(word: str) -> Entry:
     known = [parse for parse in parses(word) if parse.is_known]
     names = {tag for p in known for tag in ("Name", "Surn", "Patr") if tag in p.tag and "plur" not in p.tag}
     proper = {"Name", "Surn", "Patr", "Geox"}
-    plain = [p for p in known if not proper & p.tag.grammemes]
+    plain = [p for p in known if not proper & p.tag.grammemes and not ("Name" in names and "GRND" in p.tag)]
     if word in short_name_forms():
         names.add("Name")
+    stems = word, re.sub("(?:[ауе]|ом)$", "", word), re.sub("(?:[ыеу]|ой)$", "а", word)
     guessed = not plain and not names
     return Entry(
-        given="Name" in names or (not known and skeleton(word) in _skeletons()),
+        given="Name" in names or (not known and any(skeleton(stem) in _skeletons() for stem in stems)),
         surname="Surn" in names or (guessed and bool(_SURNAME_END.search(word))),
         patronymic=not plain and ("Patr" in names or bool(_PATRONYMIC_END.search(word))),
         familiar=bool(names),
@@ -82,6 +87,7 @@ def _latin(word: str) -> Entry:
     foreign = not ordinary and len(word) > 1
     return Entry(
         given=familiar["first"]
+        or word in _nicknamed()
         or (foreign and (word in listed("first") or skeleton(word) in _russian_skeletons())),
         surname=familiar["last"] or (foreign and (word in listed("last") or bool(_SURNAME_END.search(word)))),
         patronymic=foreign and bool(_PATRONYMIC_END.search(word)),
@@ -89,12 +95,13 @@ def _latin(word: str) -> Entry:
         place="p" in marks,
         ordinary=ordinary,
         frequent="f" in marks,
+        goods="g" in marks,
     )
 
 
 @cache
 def english() -> dict[str, str]:
-    """Marks of words and phrases: (w)ord, (f)requent word, (p)lace. Made by scripts/build_lexicon.py."""
+    """Marks of words and phrases: (w)ord, (f)requent, (g)oods, (p)lace. Made by scripts/build_lexicon.py."""
     lines = gzip.decompress((DATA / "en.tsv.gz").read_bytes()).decode().splitlines()
     return dict(line.split("\t") for line in lines)
 
@@ -117,9 +124,30 @@ def provider(subject: str, locale: str) -> Any:
 
 
 @cache
+def nicknames() -> NickNamer:
+    return NickNamer()
+
+
+@cache
+def _nicknamed() -> frozenset[str]:
+    """The short forms of the familiar names."""
+    full = listed("first", "en_US", "en_GB")
+    return frozenset(short for name in full for short in nicknames().nicknames_of(name) if len(short) > 2)
+
+
+@cache
 def short_names() -> dict[Reading, tuple[str, ...]]:
     rows = [line.split() for line in (DATA / "short_names.txt").read_text(encoding="utf-8").splitlines()[1:]]
-    return {Reading(full, "masc" if gender == "m" else "femn"): tuple(short) for gender, full, *short in rows}
+    return {
+        Reading(full, "masc" if gender == "m" else "femn"): (*short, *_pet_forms(short))
+        for gender, full, *short in rows
+    }
+
+
+def _pet_forms(short: list[str]) -> list[str]:
+    """Танюша → Танюшка, Таня → Танечка and Танюля."""
+    endings = {"а": ("ка", "очка", "ечка", "енька", "уля"), "я": ("ька", "ечка", "енька", "юля", "юша")}
+    return [name[:-1] + ending for name in short for ending in endings.get(name[-1], ())]
 
 
 @cache
@@ -131,6 +159,17 @@ def short_name_forms() -> dict[str, list[Reading]]:
             for form in set(declined(name, "given", gender)):
                 found.setdefault(form, []).append(Reading(name, gender))
     return found
+
+
+def is_common_russian_name(word: str) -> bool:
+    """In the nominative."""
+    short = short_name_forms().get(word, ())
+    return word in listed("first", "ru_RU") or any(reading.nominative == word for reading in short)
+
+
+def is_rather_given(word: str) -> bool:
+    """Whether the Russian dictionary takes it for a given name at least as often as for anything else."""
+    return is_cyrillic(word) and sum(parse.score for parse in parses(word) if "Name" in parse.tag) > 0.45
 
 
 @cache

@@ -16,6 +16,7 @@ from turnproof.logs.curation.personal.labels import label_before
 # Groups of digits, or of digits and letters, with what people put between the groups of one number.
 _GROUP = re.compile(r"(?<![^\W_])(?:[^\W\d_]{0,6}[0-9])+[^\W\d_]{0,6}(?![^\W_])")
 _JOINT = re.compile(r"[ ./-]| ?[()] ?| - |\)-|,? (?:№|номер|no\.?) ?")
+_AND = re.compile(r", |,? (?:and|or|и|или) ")
 _MOST_GROUPS = 7
 _UNIT = re.compile(
     r"[.,]\d\d?(?![\d.])|:\d\d| ?(?:[₽$€£%]|(?:руб|р\b|тыс|млн|коп|балл|бонус|шт|км|кг|[гм]б|usd|eur"
@@ -24,7 +25,7 @@ _UNIT = re.compile(
     re.IGNORECASE,
 )
 _DOCUMENT_LAYOUTS = re.compile(
-    r"\d{3}([ -])\d\d\1\d{4}|\d{3}[ -]\d{3}[ -]\d{3}[ -]\d\d|40[8]\d{17}|42[3]\d{17}|[A-Z]{2}\d{6}[A-D]"
+    r"\d{3}([ -])\d\d\1\d{4}|\d{3}[ -]\d{3}[ -]\d{3}[ -]\d\d|(?:408|423)\d{17}|[A-Z]{2}\d{6}[A-D]"
 )
 _PASSPORT = re.compile(r"\d\d ?\d\d(?:[ -]|,? (?:№|номер) ?)\d{6}")
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b")
@@ -34,7 +35,7 @@ _LAST_FOUR = re.compile(
     r"|(?:card|visa|mastercard|amex|карт[аеуы]|картой)(?= \d{4}(?![ -]?\d))|(?:ок|зак)анчива\w+ на|на конце"
     r"|последние (?:4 |четыре )?цифры(?: карты)?)[\s:*'\"#(.…-]{1,6}|(?:\*{3,}|[•·xX]{2,}|"
     r"(?<=[\d ])\*{1,2}(?=\d{4}(?!\*)))[ -]?)"
-    r"(\d{3,4})(?![\w*]|[ -]\d)|(?<=\*\*)\*\*[ -]?(\d{4})\b",
+    r"(\d{3,4}|\d\d-\d\d)(?!\w|[ -]\d)|(?<=\*\*)\*\*[ -]?(\d{4})\b",
     re.IGNORECASE,
 )
 _LENGTHS: dict[Kind, range] = {
@@ -64,6 +65,12 @@ def stretches(run: list[Span], first: int) -> Iterator[tuple[int, Span]]:
         yield last, (run[first][0], run[last][1])
 
 
+def stands_alone(text: str, run: list[Span], first: int, last: int) -> bool:
+    """Whether only spaces part these groups from the rest of their run."""
+    opens = first == 0 or text[run[first][0] - 1] in " ("
+    return opens and (last == len(run) - 1 or text[run[last][1]] in " ,)")
+
+
 def is_amount(text: str, start: int, end: int) -> bool:
     return text[start - 1 : start] in ("$", "£", "€", "₽") or bool(_UNIT.match(text, end))
 
@@ -79,22 +86,25 @@ def numbers(text: str, context: Context) -> Iterator[Found]:
     for match in _LAST_FOUR.finditer(text):
         if not is_amount(text, *match.span(match.lastindex or 0)):
             yield Found("last_four", *match.span(match.lastindex or 0))
+    label, previous = None, (0, 0)
     for run in runs(text):
-        yield from _in_run(text, run, context)
+        start, end = run[0][0], run[-1][1]
+        if end - start > 2 and not (len(run) < 3 and is_amount(text, start, end)):
+            # The numbers of a list share its label.
+            if not (end - start == previous[1] - previous[0] and _AND.fullmatch(text, previous[1], start)):
+                label = label_before(text, start) or context.field
+            previous = start, end
+            yield from _in_run(text, run, label, context)
 
 
-def _in_run(text: str, run: list[Span], context: Context) -> Iterator[Found]:
-    start, end = run[0][0], run[-1][1]
-    if end - start < 3 or (len(run) < 3 and is_amount(text, start, end)):
-        return
-    label = label_before(text, start) or context.field
+def _in_run(text: str, run: list[Span], label: Kind | None, context: Context) -> Iterator[Found]:
     first = 0
     while first < len(run):
         for last, (start, end) in stretches(run, first):
             whole = first == 0 and last == len(run) - 1
-            splits = all(text[at : at + 1] in " (" for at in (start - 1,) * bool(first))
-            splits &= last == len(run) - 1 or text[end] in " ,"
-            if splits and (found := _told(text, start, end, label, context, whole)):
+            if stands_alone(text, run, first, last) and (
+                found := _told(text, start, end, label, context, whole)
+            ):
                 yield found
                 first, label = last, None
                 break
@@ -113,7 +123,7 @@ def _told(text: str, start: int, end: int, label: Kind | None, context: Context,
         return Found("thing", start, end)
     if written[0] == "+" and looks_like_phone(written):
         return Found("phone", start, end)
-    if label == "thing" and (whole or size > 5):
+    if label == "thing" and (whole or size > 5) and "(" not in written:
         # In data, an id is as often a messenger's: the customer's phone.
         is_phone = context.role == "data" and re.fullmatch(r"79\d{9}", written)
         return Found("phone" if is_phone else "thing", start, end)
@@ -121,7 +131,7 @@ def _told(text: str, start: int, end: int, label: Kind | None, context: Context,
         return Found(_by_shape(written, context) or label if label != "document" else label, start, end)
     if size >= 6 and (kind := _by_shape(written, context)):
         return Found(kind, start, end, sure=not written.isdecimal())
-    if whole and (kind := _by_question(written, context)):
+    if whole and not is_toll_free(written) and (kind := _by_question(written, context)):
         return Found(kind, start, end, sure=False)
     return None
 
@@ -133,14 +143,16 @@ def _by_shape(written: str, context: Context) -> Kind | None:
         return None
     if looks_like_card(written):
         return "card"
-    if looks_like_phone(written):
+    # Ten bare digits are as often a product's id or a timestamp.
+    if looks_like_phone(written) and not (written.isdecimal() and len(written) == 10):
         return "phone"
     digits = digits_of(written)
     if context.russian and (_PASSPORT.fullmatch(written) or (len(digits) > 10 and has_checksum(digits))):
         return "document"
-    # Timestamps and the ids of records are ten digits too, so data needs a key that says "phone".
     plausible = len(digits) in range(10, 14) and "." not in written and "/" not in written
     if plausible and context.role != "data" and national_number(written, context.russian):
+        return "phone"
+    if context.russian and re.fullmatch(r"9\d{9}", written):
         return "phone"
     return None
 
@@ -149,9 +161,14 @@ def _by_question(written: str, context: Context) -> Kind | None:
     size = len(digits_of(written))
     if "postcode" in context.asked and written.isdecimal() and size == (6 if context.russian else 5):
         return "postcode"
+    if "last_four" in context.asked and written.isdecimal() and size == 4:
+        return "last_four"
     kinds: tuple[Kind, ...] = ("document", "phone", "card")
     least = 9 if "thing" in context.asked else 6
-    return next((k for k in kinds if k in context.asked and size >= least and size in _LENGTHS[k]), None)
+    # A long number that a user gives with no word of an order is more safely taken for a document's.
+    is_bare = context.role == "user" and "thing" not in context.asked and re.fullmatch(r"[\d -]+", written)
+    default: Kind | None = "document" if is_bare and 9 <= size <= 16 else None
+    return next((k for k in kinds if k in context.asked and size >= least and size in _LENGTHS[k]), default)
 
 
 def has_checksum(digits: str) -> bool:

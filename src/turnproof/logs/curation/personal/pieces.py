@@ -15,7 +15,7 @@ Change = Callable[[str, Context], str]
 
 _STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 # Python's repr is read too, and so is JSON that prose surrounds or a length limit has cut.
-_OPENING = re.compile(r"""(?:\[\s*){0,9}(?:\{\s*["']|\[\s*["'])|\A\[(?=\d+[,\]])|\A"(?=.*\\.*"\Z)""")
+_OPENING = re.compile(r"""(?:\[\s*){0,9}(?:\{\s*["']|\[\s*["'])|\A\[(?=\d+[,\]])|\A"(?=[^"\\]*+\\)""")
 _TOKEN = re.compile(
     rf"[\s,]*+(?:(?P<string>{_STRING})(?P<colon>\s*:)?|(?P<number>-?\d[\d.eE+-]*)|(?P<open>[\[{{])"
     r"|(?P<close>[\]}])|true|false|null|True|False|None)"
@@ -81,6 +81,7 @@ def _message(message: Message, said: Context, data: Context, change: Change) -> 
 
 
 def _tool(tool: Tool, data: Context, change: Change) -> Tool:
+    data = replace(data, role="definition")
     description = change(tool.description, data)
     return replace(tool, description=description, parameters=_mapping(tool.parameters, data, change))
 
@@ -102,7 +103,7 @@ def _text(text: str, context: Context, change: Change) -> str:
         if piece.quote is None:
             new = change(piece.text, context)
         else:
-            new = _text(piece.text, _in_field(context.russian, piece.field or context.field), change)
+            new = _text(piece.text, _in_field(context, piece.field), change)
         if new != piece.text:
             parts += [text[position : piece.start], _encoded(new, piece, text[piece.start : piece.end])]
             position = piece.end
@@ -110,8 +111,9 @@ def _text(text: str, context: Context, change: Change) -> str:
 
 
 @lru_cache
-def _in_field(russian: bool, kind: Kind | None) -> Context:
-    return Context("data", russian, kind)
+def _in_field(outer: Context, kind: Kind | None) -> Context:
+    # A schema's keys name arguments, and hold none.
+    return outer if outer.role == "definition" else Context("data", outer.russian, kind or outer.field)
 
 
 def _encoded(new: str, piece: _Piece, old: str) -> str:

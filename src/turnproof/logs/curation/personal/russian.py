@@ -19,6 +19,7 @@ _MEN = {
     "(?<=и)й": "й я ю я ем и",
     "й": "й я ю я ем е",
     "ь": "ь я ю я ем е",
+    "(?<=[ьмк]ич)": "- а у а ом е",
     "(?<=[жцчшщ])": "- а у а ем е",
     "(?<![аеиоуыэюя])": "- а у а ом е",
 }
@@ -40,6 +41,7 @@ _ENDINGS = {
 }
 _ENDINGS["patronymic", "masc"], _ENDINGS["patronymic", "femn"] = _MEN, _NOUNS
 _NOMINATIVE_ENDINGS = ("", "а", "я", "й", "ь", "ий", "ый", "ой", "ая")
+_SURNAME = "(?:ов|ев|ин|ын|[сц]кий|[иы]х|[ую]к|ян|ич|ман|ер)$"
 TAGS: dict[Kind, str] = {"given": "Name", "surname": "Surn", "patronymic": "Patr"}
 _LATIN = str.maketrans(
     dict(zip("абвгдезийклмнопрстуфыэ", "abvgdeziyklmnoprstufye", strict=True))
@@ -86,7 +88,7 @@ def forms(reading: Reading, kind: Kind) -> tuple[str, ...]:
 @lru_cache(maxsize=20_000)
 def readings(word: str, kind: Kind) -> tuple[Reading, ...]:
     """What name `word` may be a form of, the likeliest first. A surname's nominative is the man's."""
-    if kind == "patronymic" and (match := re.fullmatch("(.+[иы]ч)(?:а|у|ем|е)?|(.+н)(?:[аыеу]|ой)", word)):
+    if kind == "patronymic" and (match := re.fullmatch("(.+[иы]ч)(?:а|у|ем|ом|е)?|(.+н)(?:[аыеу]|ой)", word)):
         return (Reading(match[1], "masc") if match[1] else Reading(f"{match[2]}а", "femn"),)
     listed = [
         Reading(parse.normal_form.replace("ё", "е"), gender)
@@ -102,7 +104,9 @@ def readings(word: str, kind: Kind) -> tuple[Reading, ...]:
         for gender in (("femn", "masc") if (stem + ending)[-1] in "ая" else ("masc", "femn"))
     ]
     if kind == "surname":
-        guessed.sort(key=lambda reading: not re.search("(?:ов|ев|ин|ын|[сц]кий|[иы]х)$", reading.nominative))
+        guessed.sort(key=lambda reading: not re.search(_SURNAME, reading.nominative))
+    elif word.endswith(("у", "ю", "е", "ы", "ом", "ем", "ой")):
+        guessed.sort(key=lambda reading: reading.nominative == word)
     fitting = [r for r in listed if word in forms(r, kind)] or [r for r in guessed if word in forms(r, kind)]
     return tuple(dict.fromkeys(fitting)) or (Reading(word, "masc"),)
 

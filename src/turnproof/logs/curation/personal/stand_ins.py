@@ -2,7 +2,7 @@
 
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date, timedelta
 from random import Random
 
@@ -19,13 +19,14 @@ _DRAWS = 2000
 
 
 class Numbers:
-    def __init__(self, random: Random, russian: bool) -> None:
+    def __init__(self, random: Random, russian: bool, present: Iterable[str]) -> None:
+        """`present` has the `signs` of the dialog's own numbers, which no stand-in may repeat."""
         self._random, self._russian = random, russian
         #: By `signs`: what is replaced wherever it stands.
         self.known: dict[str, str] = {}
         # A house's number is also a count or a price, so it is replaced only where it was found.
         self._local: dict[str, str] = {}
-        self._used: set[str] = set()
+        self._used = set(present)
 
     def learn(self, written: str, kind: Kind) -> None:
         """Longer numbers must come first, since they settle their own endings."""
@@ -62,6 +63,9 @@ class Numbers:
         self.known.setdefault(national[-7:], new[-7:])
         self._local.setdefault(national[-4:], new[-4:])
 
+    def is_house(self, digits: str) -> bool:
+        return digits in self._local
+
     def replaced(self, written: str) -> str:
         """The stand-in, spaced as `written` is."""
         old = signs(written)
@@ -79,12 +83,15 @@ class Numbers:
         """Digits for digits and letters for letters, after the first `kept` signs."""
         pools = [_ALPHABETS[0 if sign.isdigit() else 1 if sign.isascii() else 2] for sign in old[kept:]]
         for attempt in range(_DRAWS):
-            new = old[:kept] + "".join(map(self._random.choice, pools))
+            noise = self._random.randbytes(len(pools))
+            new = old[:kept] + "".join(
+                pool[byte % len(pool)] for pool, byte in zip(pools, noise, strict=True)
+            )
             # A number in JSON may not begin with a zero.
             differs = new[-4:] != old[-4:] and (new[0] != "0" or old[0] == "0")
             if differs and (attempt > _DRAWS / 2 or (new not in self._used and fits(new))):
                 break
-        self._used |= {new, old}
+        self._used.add(new)
         return new
 
 
@@ -96,8 +103,8 @@ def _checks(old: str) -> list[Callable[[str], bool]]:
 
 
 class Births:
-    def __init__(self, random: Random) -> None:
-        self._random = random
+    def __init__(self, random: Random, present: Iterable[Day]) -> None:
+        self._random, self._used = random, set(present)
         self._known: dict[Day, Day] = {}
 
     def __len__(self) -> int:
@@ -119,12 +126,16 @@ class Births:
         year, month, day = old
         born, today = date(max(year, 1800) if year else 2000, month or 7, min(day or 1, 28)), date.today()
         reach = max(120, (today - born).days // 10)
-        while True:
+        for _ in range(_DRAWS):
             new = born + timedelta(self._random.randint(-reach, reach))
             # A day up to 12 could be read as a month: that may not come or go.
             differs = new.day != day and new.month != month and (new.day > 12) == (day > 12)
             if differs and (new <= today or born > today) and (reach < 366 or new.year != year):
-                return new.year, new.month, new.day
+                drawn = new.year, new.month, new.day
+                if drawn not in self._used:
+                    break
+        self._used.add(drawn)
+        return drawn
 
 
 class Mailboxes:

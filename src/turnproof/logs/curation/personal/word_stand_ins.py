@@ -1,22 +1,21 @@
 """Stand-ins for one dialog's names and streets: for each form of a word, the same form of another."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 from random import Random
 
-from nicknames import NickNamer
-
-from turnproof.logs.curation.personal.found import Kind
+from turnproof.logs.curation.personal.found import Found, Kind
 from turnproof.logs.curation.personal.lexicon import (
     folded,
     listed,
     look_up,
+    nicknames,
     provider,
     short_name_forms,
     short_names,
 )
-from turnproof.logs.curation.personal.russian import Reading, declined, forms, in_latin, readings, skeleton
+from turnproof.logs.curation.personal.russian import Reading, forms, in_latin, readings, skeleton
 from turnproof.text.words import is_cyrillic
 
 # For names that decline otherwise than any in Faker's lists.
@@ -34,6 +33,10 @@ _STREETS = """
     walnut willow aspen beech cypress elder heather holly mulberry orchard primrose redwood spruce"""
 _TRIES = 200
 
+#: The pairs of cases in which a name looks the same.
+Twins = frozenset[tuple[int, int]]
+Pool = dict[Twins, list[Reading]]
+
 
 class Words:
     def __init__(self, random: Random, present: Collection[str]) -> None:
@@ -47,25 +50,22 @@ class Words:
         self._full_names: dict[Reading, Reading] = {}
         self._initials: dict[tuple[str, Kind], str] = {}
 
-    def learn_names(
-        self, found: Sequence[tuple[str, Kind, str | None]], listed_apart: Collection[str]
-    ) -> None:
-        """`found` has words with their kinds and genders. Those `listed_apart` in data are no nicknames."""
-        russian = [each for each in found if is_cyrillic(each[0])]
-        nominatives = {
-            word for word, kind, _ in russian if any(r.nominative == word for r in readings(word, kind))
-        }
+    def learn_names(self, found: Sequence[tuple[str, Found]], listed_apart: Collection[str]) -> None:
+        """`found` has each word with its finding. Those `listed_apart` in data are nobody's nicknames."""
+        russian = [(word, each) for word, each in found if is_cyrillic(word)]
         # A short name follows its full name, and an oblique case its nominative.
-        for word, kind, gender in sorted(
-            russian, key=lambda e: (_is_short(e[0]), e[0] not in nominatives, not e[2])
-        ):
+        russian.sort(key=lambda e: (_is_short(e[0]), e[1].oblique, not e[1].gender, len(e[0])))
+        for word, each in russian:
             if word not in self.names:
-                self._learn_russian(word, kind, gender)
-        for word, kind, _ in sorted(found, key=lambda each: (each[0] not in listed_apart, -len(each[0]))):
+                self._learn_russian(word, each)
+        for word, each in sorted(found, key=lambda e: (e[0] not in listed_apart, -len(e[0]))):
             if word not in self.names:
                 same = self.in_latin_letters(word) or (word not in listed_apart and self._full_name_of(word))
-                self.names[word] = same or self._drawn(_english_pool(kind, _english_gender(word)))
-                self._initials.setdefault((word[0], kind), self.names[word][0])
+                self.names[word] = same or self._drawn(_english_pool(each.kind, _english_gender(word)))
+                self._initials.setdefault((word[0], each.kind), self.names[word][0])
+
+    def known(self, word: str) -> str | None:
+        return self.names.get(word) or self.in_latin_letters(word) or self.glued(word)
 
     def in_latin_letters(self, word: str) -> str | None:
         """The stand-in for a Russian name of the dialog, if `word` spells one."""
@@ -84,15 +84,15 @@ class Words:
         """Any word of a mail address may be a name."""
         if len(word) == 1:
             return self.initial(word, second=False)
-        known = self.names.get(word) or self.in_latin_letters(word) or self.glued(word)
+        known = self.known(word)
         if known is None:
             known = self.streets.get(f"@{word}") or self._drawn(_english_pool("surname", None))
             self.streets[f"@{word}"] = known
         return in_latin(known)
 
     def glued(self, word: str) -> str | None:
-        """The stand-in for such as "mialI" or "jsmith": one or two names, with an initial or without."""
-        if word.isascii() and 4 < len(word) < 30 and self.names:
+        """The stand-in for such as "miali" or "jsmith": one or two names, with an initial or without."""
+        if word.isascii() and 4 < len(word) < 30 and self.names and not look_up(word).ordinary:
             for cut in range(1, len(word)):
                 parts = [word[:cut], word[cut:]]
                 new = [
@@ -114,28 +114,26 @@ class Words:
             endings = ("ая", "ой", "ую", "ий", "ый", "ом", "ое", "ому", "ого")
             self.streets |= {stem + ending: new + ending for ending in endings}
         else:
-            self.streets[word] = self._drawn(
-                [f"{r.nominative}а" for r in _russian_pool("surname", "masc")[:200]]
-            )
+            self.streets[word] = self._drawn(_streets_after_people())
 
-    def _learn_russian(self, word: str, kind: Kind, gender: str | None) -> None:
+    def _learn_russian(self, word: str, found: Found) -> None:
+        kind, gender = found.kind, found.gender
         options = (short_name_forms().get(word) if kind == "given" else None) or readings(word, kind)
-        old = min(
-            options,
-            key=lambda r: (
-                _full_name(r) not in self._full_names,
-                gender not in (None, r.gender),
-                r.nominative != word,
-            ),
-        )
+
+        def doubts(reading: Reading) -> tuple[bool, ...]:
+            wrong_gender = kind != "surname" and gender not in (None, reading.gender)
+            declines = gender == "masc" and len(set(forms(reading, kind))) > 1
+            wrong_case = found.oblique and declines and reading.nominative == word
+            unlikely = kind == "given" and word in short_name_forms() and reading.nominative != word
+            return wrong_gender, _full_name(reading) not in self._full_names, wrong_case, unlikely
+
+        old = min(options, key=doubts)
         if kind == "given":
-            pairs = self._given_names(
-                old, unisex=not gender and len({r.gender for r in options if r[0] == old[0]}) > 1
-            )
-        elif kind == "patronymic":
-            pairs = [(old, self._drawn_like(old, kind, _russian_pool(kind, old.gender)))]
+            genders = {reading.gender for reading in options if reading.nominative == old.nominative}
+            pairs = self._given_names(old, unisex=_is_short(word) and not gender and len(genders) > 1)
         else:
-            pairs = [(old, self._drawn_like(old, kind, _russian_pool(kind, "masc")))]
+            pool = _russian_pool(kind, old.gender if kind == "patronymic" else "masc")
+            pairs = [(old, self._drawn_like(old, kind, pool))]
         for original, new in pairs:
             self._initials.setdefault((original.nominative[0], kind), new.nominative[0])
             for number, (form, new_form) in enumerate(
@@ -147,16 +145,10 @@ class Words:
         self.names.setdefault(word, pairs[0][1].nominative)
 
     def _given_names(self, old: Reading, unisex: bool) -> list[tuple[Reading, Reading]]:
-        """Pairs for the name and for its full form: Катя → Оля, Екатерина → Ольга."""
+        """Pairs for the name, and for its full and usual short forms: Екатерина → Ольга, Катя → Оля."""
         full = _full_name(old)
         if full not in self._full_names:
-            pool = _russian_pool("given", old.gender)
-            if full in short_names():
-                pool = [
-                    r for r in short_names() if r.gender == old.gender and short_names()[r][0][-1] in "ая"
-                ]
-            if unisex:
-                pool = [r for r in pool if short_names().get(r, "-")[0] in ("саша", "женя", "валя")]
+            pool = _russian_pool("given", old.gender, full in short_names(), unisex)
             self._full_names[full] = self._drawn_like(full, "given", pool)
         new = self._full_names[full]
         if full not in short_names():
@@ -164,26 +156,32 @@ class Words:
         short = Reading(short_names()[new][0], old.gender)
         for name in short_names()[full]:
             self._by_skeleton.setdefault(skeleton(name), in_latin(short.nominative))
-        if old == full:
-            return [(full, new)]
-        return [(old, short), (full, new)]
+        usual = Reading(short_names()[full][0], old.gender)
+        pairs = [(old, new if old == full else short), (full, new)]
+        # «Тема» is Артём only where it was found as a name.
+        return pairs if look_up(usual.nominative).ordinary else [*pairs, (usual, short)]
 
-    def _drawn_like(self, old: Reading, kind: Kind, pool: Sequence[Reading]) -> Reading:
+    def _drawn_like(self, old: Reading, kind: Kind, pool: Pool) -> Reading:
         """One whose cases coincide where the original's do, so that twin forms need no telling apart."""
-        shape = _shape(forms(old, kind))
-        alike = [reading for reading in pool if _shape_of(reading, kind) == shape]
-        alike = [reading for reading in alike if reading.nominative != old.nominative] or list(pool)
-        by_name = {reading.nominative: reading for reading in alike}
-        free = [name for name in by_name if self._is_free(name)] if len(alike) < 50 else None
-        for _ in range(_TRIES):
-            new = by_name[self._drawn(free or list(by_name))]
-            related = (*forms(new, kind), *short_names().get(new, ()))
-            if not any(form in self._present for form in related):
-                break
-        return new
+        twins = _twins(forms(old, kind))
+
+        def is_free(reading: Reading) -> bool:
+            related = (*forms(reading, kind), *short_names().get(reading, ())[:1])
+            return reading.nominative not in self._used and not any(form in self._present for form in related)
+
+        # The nearest declension first; a crowded dialog goes on to the others.
+        for _, alike in sorted(
+            pool.items(), key=lambda group: (len(twins - group[0]), len(group[0] - twins))
+        ):
+            draws = (self._random.choice(alike) for _ in range(20))
+            if new := next((each for each in draws if each != old and is_free(each)), None):
+                self._used.add(new.nominative)
+                return new
+        everyone = {reading.nominative: reading for alike in pool.values() for reading in alike}
+        return everyone[self._drawn([name for name in everyone if name != old.nominative])]
 
     def _full_name_of(self, word: str) -> str | None:
-        related = _nicknames().canonicals_of(word) | _nicknames().nicknames_of(word)
+        related = nicknames().canonicals_of(word) | nicknames().nicknames_of(word)
         return next((self.names[name] for name in sorted(related) if name in self.names), None)
 
     def _is_free(self, word: str) -> bool:
@@ -199,13 +197,8 @@ class Words:
         return word
 
 
-def _shape(all_forms: Sequence[str]) -> tuple[int, ...]:
-    return tuple(all_forms.index(form) for form in all_forms)
-
-
-@cache
-def _shape_of(reading: Reading, kind: Kind) -> tuple[int, ...]:
-    return _shape(forms(reading, kind))
+def _twins(all_forms: Sequence[str]) -> Twins:
+    return frozenset((a, b) for b, form in enumerate(all_forms) for a in range(b) if all_forms[a] == form)
 
 
 def _is_short(word: str) -> bool:
@@ -222,18 +215,22 @@ def _full_names() -> dict[Reading, Reading]:
 
 
 @cache
-def _russian_pool(kind: Kind, gender: str) -> list[Reading]:
-    person, sex = provider("person", "ru_RU"), "male" if gender == "masc" else "female"
+def _russian_pool(kind: Kind, gender: str, with_short: bool = False, unisex: bool = False) -> Pool:
+    sex = "male" if gender == "masc" else "female"
     if kind == "given":
-        names: Iterable[str] = [name for name, its_gender in short_names() if its_gender == gender]
+        # Short names that end alike decline alike.
+        endings = ("саша", "женя", "валя") if unisex else ("а", "я") if with_short else ""
+        own = short_names().items()
+        names = [name for (name, its), short in own if its == gender and short[0].endswith(endings)]
     else:
-        names = getattr(person, f"{'last' if kind == 'surname' else 'middle'}_names_{sex}")
-    names = [*map(folded, names), *_MORE.get((kind, gender), "").split()]
-    return [
-        Reading(name, gender)
-        for name in names
-        if name.isalpha() and len(set(declined(name, kind, gender))) != 2
-    ]
+        names = getattr(
+            provider("person", "ru_RU"), f"{'last' if kind == 'surname' else 'middle'}_names_{sex}"
+        )
+    pool: Pool = {}
+    for name in [*map(folded, names), *_MORE.get((kind, gender), "").split() * (not with_short)]:
+        if name.isalpha():
+            pool.setdefault(_twins(forms(Reading(name, gender), kind)), []).append(Reading(name, gender))
+    return pool
 
 
 @cache
@@ -266,5 +263,5 @@ def _street_stems(soft: bool) -> list[str]:
 
 
 @cache
-def _nicknames() -> NickNamer:
-    return NickNamer()
+def _streets_after_people() -> list[str]:
+    return [f"{folded(name)}а" for name in provider("person", "ru_RU").last_names_male if name.endswith("ов")]

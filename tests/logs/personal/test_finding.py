@@ -1,0 +1,101 @@
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks.personal_labels import missed, own_chats
+from turnproof.logs import dialog_from_json, dialog_from_messages, dialog_to_json
+from turnproof.logs.curation.personal.redaction import redact
+
+
+@pytest.mark.parametrize(
+    ("text", "personal"),
+    [
+        ("получатель смирнов алексей", ["смирнов", "алексей"]),
+        ("Это Нгуен Тхи Лан, перезвоните", ["Нгуен", "Тхи", "Лан"]),
+        ("Примет доктор Заяц", ["Заяц"]),
+        ("hi this is priya raghunathan", ["priya", "raghunathan"]),
+        ("Ask for Mr Winter", ["Winter"]),
+        ("I'm sara_doe_4961.", ["sara", "doe", "4961"]),
+        ("снилс 112-233-445 95, инн 7707083893", ["112-233-445", "7707083893"]),
+        ("паспорт серия 4512 № 889034", ["4512", "889034"]),
+        ("4019 772305 89161234567, это мои данные", ["772305", "1234567"]),
+        ("iban GB82 WEST 1234 5698 7654 32", ["WEST", "7654"]),
+        ("привезите на ленина 15 кв 48", ["ленина", "15", "48"]),
+        ("27 Kingsley Gardens, London E4 8JS", ["27 ", "Kingsley", "8JS"]),
+        ("my zip might be 98187 or 98186", ["98187", "98186"]),
+        ("звоните +7\xa0916\xa0402‑77‑35", ["402‑77"]),
+        ("I have texted the code to 07700 900 731", ["900 731"]),
+        ("Wren Cottage, Mill Lane, Ludlow SY8 2BX", ["Wren", "Mill", "2BX"]),
+        ("да лапин евгений, это мой договор", ["лапин", "евгений"]),
+        ("born March 3rd, 1991", ["March", "1991"]),
+        ("Mastercard ending in **2478**", ["2478"]),
+    ],
+)
+def test_replaces(redacted, text, personal):
+    (new,) = redacted(text)
+    assert [each for each in personal if each in new] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Заказ 4823 120945 на 12 490 ₽ привезут 14 марта 2026 года",
+        "Хочу диван Милана и букет «Маргарита», доставка во Владимир",
+        "Горячая линия 8 800 555-35-35, почта support@shop.example",
+        "Общая площадь 45 кв. м, закон от 27.07.2006",
+        "Нужен торт на день рождения 8 марта",
+        "Exchange item 6469567736 and the Tommy Hilfiger jacket, refund to my PayPal account",
+        "Will you fly me from Austin to San Diego with 2 checked bags each way?",
+        "Reservation LU15PA, IMEI 356938035643809, max 3 bags",
+        '{"Tea Kettle": "9832717871", "created_at": "2011-05-04T10:00:00", "tracking_id": ["843053632392"]}',
+        '{"name": "Ralph Lauren", "price": 120, "options": {"color": "Amber"}}',
+    ],
+)
+def test_keeps_look_alikes(redacted, text):
+    assert redacted(text) == [text]
+
+
+def test_a_question_tells_what_the_bare_answer_is(redacted):
+    assert redacted("Здравствуйте", "Номер заказа?", "44001829")[2] == "44001829"
+    assert redacted("Здравствуйте", "Номер лицевого счёта?", "44001829")[2] != "44001829"
+
+
+def test_a_name_stays_where_it_is_another_word(redacted):
+    _, answer = redacted("I am Mia Li, with my husband Will Turner", "Will you both fly to MIA, Mia?")
+    assert answer.startswith("Will you both fly to MIA, ")
+    assert "Mia" not in answer
+
+
+def test_keep_leaves_the_companys_own_data(redacted):
+    text = "Это Ольга, я звонила на +7 495 120-30-40 с номера 89164027735"
+    (new,) = redacted(text, keep=["+7 495 120-30-40", "ольга", ""])
+    assert new.startswith("Это Ольга, я звонила на +7 495 120-30-40 с номера 89")
+    assert "4027735" not in new
+
+
+def test_the_development_chats_meet_the_targets():
+    rows = list(own_chats("development"))
+    dialogs = redact(dialog_from_json({"dialog_id": r["dialog_id"], "messages": r["messages"]}) for r in rows)
+    results = [missed(row, dialog_to_json(new)) for row, new in zip(rows, dialogs.dialogs, strict=True)]
+    assert sum(len(leaked) for leaked, _ in results) < 0.05 * sum(len(row["personal"]) for row in rows)
+    assert sum(len(lost) for _, lost in results) < 0.05 * sum(len(row["keep"]) for row in rows)
+
+
+SCRAPS = re.split(
+    r" |\n",
+    """Иван ивановой Ли Ёж İlker O'Neil ß ǅ ул. кв Street Mr born паспорт card zip +7 8 0 00 31.02.1990
+1951 г.р. 1899
+916 402-77-35 ٣٤٥٦٧٨٩ ² № номер a@b.co _ . , ( ) « » - \\ \\u04 \0 May ß1234567 {"phone": {"first_name":"
+{"dob":" {"address":" {"house": [' " } ]""",
+)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(st.lists(st.tuples(st.sampled_from(SCRAPS), st.sampled_from(["", " ", " "])), min_size=1, max_size=12))
+def test_any_text_goes_through(scraps):
+    text = "So: " + "".join(scrap + gap for scrap, gap in scraps)
+    messages = [{"role": role, "content": text} for role in ("user", "assistant")]
+    (dialog,) = redact([dialog_from_messages(messages)]).dialogs
+    assert [message.content[:4] for message in dialog.messages] == ["So: ", "So: "]
