@@ -92,11 +92,24 @@ LANGCHAIN = [{"type": {"user": "human"}.get(m["role"], "ai"), "content": m["cont
 EVENTS = [event(0, "session_started"), event(1, "user", Q1), event(2, "action"), event(3, "bot", A1)]
 EVENTS += [event(4, "user", Q2), event(5, "bot", A2), event(6, "session_started")]
 EVENTS += [event(7, "user", D2[0][0]), event(8, "bot", D2[0][1])]
+COMMENTS = [
+    {
+        "id": n,
+        "author_id": author,
+        "public": text != NOTE,
+        "body": text,
+        "created_at": f"2025-03-04T10:0{n}:00Z",
+    }
+    for n, (author, text) in enumerate([(1, Q1), (2, NOTE), (2, A1), (1, Q2), (3, A2)])
+]
 ROWS = [
     ("litellm", [spend(3, "s2", D2), spend(2, "s1", D1), spend(1, "s1", D1[:1])], [D1, D2]),
     ("litellm", [spend(1, "new1", D1[:1]), spend(2, "new2", D1), spend(3, "new3", D2)], [D1, D2]),
     ("litellm", [spend(1, "s", D1, proxy_server_request={}, messages=chat(D1)[:-1])], [D1]),
     ("langsmith", [run(3, "s2", D2[0]), run(2, "s1", D1[1]), run(1, "s1", D1[0])], [D1, D2]),
+    ("langsmith", [run(1, "s", D1[0], inputs={"messages": [["user", Q1]]})], [D1[:1]]),
+    ("zendesk", [{"ticket_id": 7, **comment} for comment in COMMENTS], [D1]),
+    ("n8n", [{"ID": 8.0 + n, "Session ID": "s", "Message": LANGCHAIN[n]} for n in (2, 3, 1, 0)], [D1]),
     ("langfuse", [trace(3, "s2", D2[0]), trace(2, "s1", D1[1]), trace(1, "s1", D1[0])], [D1, D2]),
     (
         "chatwoot",
@@ -252,18 +265,7 @@ def test_a_failed_dify_answer_is_an_error_and_its_own_turn():
     [{}, {"requester": {"id": 1}}, {"users": [{"id": 1, "role": "end-user"}, {"id": 3, "role": "admin"}]}],
 )
 def test_zendesk_tickets(about):
-    written = [(1, True, Q1), (2, False, NOTE), (2, True, A1), (1, True, Q2), (3, True, A2)]
-    comments = [
-        {
-            "id": n,
-            "author_id": author,
-            "public": public,
-            "body": text,
-            "created_at": f"2025-03-04T10:0{n}:00Z",
-        }
-        for n, (author, public, text) in enumerate(written)
-    ]
-    log = read({"id": 7, "comments": comments[::-1], **about})
+    log = read({"id": 7, "comments": COMMENTS[::-1], **about})
     assert (log.format, log.dialogs[0].id, told(log)) == ("zendesk", "7", [D1])
     assert log.notes == ["Left out private notes: 1"]
 

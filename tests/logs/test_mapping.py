@@ -48,6 +48,7 @@ def quoted(value):
             "dialog_id=x.ref,question=in.all[-1],answer=edited|out.0.text",
         ),
         ([{"ticket_id": "t", "history": CHAT}], None),
+        ([{"id": "t", "chat": {"title": "x", "messages": CHAT}}], None),
         ([{"id": "t", "dialog": [{"sender": m["role"], "body": m["content"]} for m in CHAT]}], None),
         ([{"chat_id": "t", "turns": [{"user": q, "bot": a} for q, a in PAIRS]}], None),
         ([{"chat_id": "t", "event": message} for message in CHAT], None),
@@ -58,7 +59,7 @@ def test_paths_and_nested_messages(records, columns):
 
 
 def test_a_records_other_fields_are_its_dialogs():
-    [dialog] = table("chat,rating,transcript", f"t,5,{quoted(CHAT)}").dialogs
+    [dialog] = table("chat,rating,transcript", f"t,5,{quoted([said('note', 'rude'), *CHAT])}").dialogs
     assert (exchanges(dialog), dialog.metadata) == (PAIRS, {"rating": "5"})
 
 
@@ -83,6 +84,10 @@ def test_cells_that_hold_requests_and_responses():
 
     log = table("request,response", f"{request(1)},{response('a1')}", f"{request(3)},{response('a2')}")
     assert told(log) == {"1": PAIRS}
+
+
+def test_a_column_of_histories_and_one_of_answers():
+    assert told(table("chat,messages,response", f"t,{quoted([said('user', 'q1')])},a1")) == {"t": PAIRS[:1]}
 
 
 def test_text_in_parts_and_pieces_and_an_agents_own_json():
@@ -152,6 +157,26 @@ def test_a_row_for_each_annotator(header, rows):
     assert log.notes == [f"Left out repeated rows, as for each annotator: {len(rows) - 4}"]
 
 
+def test_a_private_chat_is_no_note():
+    log = table(
+        "chat,role,text,type", "t,user,q1,private", "t,bot,a1,private", "g,user,q2,group", "g,bot,a2,group"
+    )
+    assert told(log) == {"t": PAIRS[:1], "g": PAIRS[1:]}
+
+
+def test_parents_make_a_tree_unless_they_only_mark_replies():
+    header = "chat,message_id,parent_message_id,role,text"
+    tree = table(header, "t,1,,user,q1", "t,2,1,bot,old", "t,3,1,bot,a1", "t,4,3,user,q2", "t,5,4,bot,a2")
+    replies = table(header, "t,1,,user,q1", "t,2,1,bot,a1", "t,3,,user,q2", "t,4,3,bot,a2")
+    assert told(tree) == told(replies) == {"t": PAIRS}
+
+
+def test_a_header_with_a_dot_is_no_path():
+    assert told(table("No.,Asked,Told", "t,q1,a1", columns="dialog_id=no.,question=B,answer=C")) == {
+        "t": PAIRS[:1]
+    }
+
+
 def test_what_was_really_said_twice_stays():
     log = table("chat,role,text,message_id", "t,user,hi,1", "t,user,hi,2", "t,bot,a1,3")
     assert told(log) == {"t": [("hi\nhi", "a1")]}
@@ -206,6 +231,18 @@ def test_dialogs_that_take_turns_stay_whole_and_the_doubt_is_named():
     log = read(*month("a", "xy", 1), *month("b", "xy", 1))
     assert [len(dialog.turns) for dialog in log.dialogs] == [2, 2]
     assert "Ids come back after other dialogs" in log.notes[0]
+
+
+def test_dialogs_that_went_on_within_minutes_are_not_taken_apart():
+    rows = [f"{chat},2025-03-04 10:0{n},q{n},a{n}" for n, chat in enumerate("xxyyxy")]
+    assert [len(dialog.turns) for dialog in table("chat,date,question,answer", *rows).dialogs] == [3, 3]
+
+
+def test_a_dropped_dialog_does_not_hide_that_logs_were_joined():
+    assert (
+        len(read(*month("jan", "wxyz", 2), *month("feb", "wxy", 2), row("user", "hi", dialog="z")).dialogs)
+        == 8
+    )
 
 
 def pairs(*said):

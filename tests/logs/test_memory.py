@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import openpyxl
 import pytest
+
+from tests.support.app import running_server
 
 READ = """
 import resource, sys
@@ -17,6 +20,7 @@ try:
 except ValueError as error:
     print(error)
 """
+resource = pytest.importorskip("resource")
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
 
 
@@ -55,3 +59,12 @@ def test_a_csv_is_held_only_as_its_bytes_and_its_dialogs(tmp_path):
 def test_too_many_rows_are_refused_before_any_is_kept(tmp_path):
     (tmp_path / "many.csv").write_text("chat,role,text\n" + "1,user,q\n1,bot,a\n" * 1_500_000)
     assert "limit of 50,000 messages" in read_within(150, tmp_path / "many.csv")
+
+
+def test_an_upload_is_stored_a_part_at_a_time(tmp_path):
+    table = "chat,role,text\n" + "".join(f"{n},user,q{n}\n{n},bot,a\n" for n in range(20_000))
+    with running_server(tmp_path) as app:
+        app.call("POST", "dialogs/import", content=b"question,answer\nq,a")
+        held = int(Path(f"/proc/{app.process.pid}/status").read_text().partition("VmData:")[2].split()[0])
+        resource.prlimit(app.process.pid, resource.RLIMIT_DATA, (held * 1024 + 65 * 2**20,) * 2)
+        assert app.call("POST", "dialogs/import", content=table)["dialogs"] == 20_000

@@ -9,9 +9,7 @@ from turnproof.wire.values import shown
 
 _QUOTE = r"""\\?["']"""
 _OPENING = re.compile(r"\s*(?:data:\s*)?[\[{]")
-_RESPONSE = re.compile(
-    rf"{_QUOTE}(?:chat\.completion|finish_reason|finishReason|additional_kwargs|output_text)"
-)
+_RESPONSE = re.compile(rf"{_QUOTE}(?:chat\.completion|finish_reason|finishReason|additional_kwargs)")
 _ROLE = re.compile(
     rf"{_QUOTE}(?:role|type){_QUOTE}:\s?{_QUOTE}(?:user|assistant|system|model|human|ai){_QUOTE}"
 )

@@ -14,6 +14,9 @@ from turnproof.wire.values import Malformed
 
 REPEATED_HEADERS = msg("repeated header rows")
 REUSED_IDS = msg("Some ids stand for several dialogs, as in joined logs. The later ones end in #2 and so on.")
+_DOUBT = msg(
+    "Ids come back after other dialogs, and are read as going on. Give joined logs as separate files."
+)
 
 #: A dialog's id, and rows of it that stand together in the file.
 Run = tuple[str, list[Row]]
@@ -42,36 +45,45 @@ def are_joined(runs: Sequence[Run], clock: Clock, source: Source) -> bool:
     """Whether each run is a dialog. Otherwise, dialogs that went on at the same time are interleaved."""
     firsts: dict[str, list[Row]] = {}
     pairs = [(firsts[name], rows) for name, rows in runs if firsts.setdefault(name, rows) is not rows]
-    if not pairs or not all(_is_whole(rows) for pair in pairs for rows in pair):
+    if not pairs or not _mostly(_is_whole(rows) for pair in pairs for rows in pair):
         return False
-    if all(_opens_alike(earlier, later) for earlier, later in pairs):
+    if _mostly(_repeats_the_start(*pair) for pair in pairs):
         (earlier, later), *_ = pairs
         if len(firsts) == 1 and (number := later[0].message.turn_id) is not None:
             raise duplicate_turn(number, runs[0][0], (earlier[0].line, later[0].line))
         return any(_said(earlier) != _said(later) for earlier, later in pairs)
     if any(row.message.turn_id is not None for _, rows in pairs for row in rows):
         return False
-    openers, part = [runs[0][0]], set[str]()
-    for name, _ in runs:
-        if name in part:
-            openers.append(name)
-            part.clear()
-        part.add(name)
+    openers = _first_of_each_round(runs)
     if source.left_out[REPEATED_HEADERS] == len(openers) - 1:
         return True
     if len(set(openers)) > 1:
         return False
-    has_long_runs = any(
-        len(Dialog(name, tuple(row.message for row in rows)).turns) > 1 for name, rows in runs
-    )
-    if len(pairs) > 1 and (has_long_runs or all(_is_days_later(*pair, clock) for pair in pairs)):
+    try:
+        are_apart = all(_gap(*pair, clock) > timedelta(days=1) for pair in pairs)
+    except Malformed:
+        sizes = (len(Dialog(name, tuple(row.message for row in rows)).turns) for name, rows in runs)
+        are_apart = 3 * sum(size > 1 for size in sizes) >= len(runs)
+    if are_apart and len(pairs) > 1:
         return True
-    source.remarks.append(
-        msg(
-            "Ids come back after other dialogs, and are read as going on. Give joined logs as separate files."
-        )
-    )
+    source.remarks.append(_DOUBT)
     return False
+
+
+def _mostly(facts: Iterable[bool]) -> bool:
+    """A real log also has dialogs that were dropped after one message."""
+    counts = Counter(facts)
+    return counts[True] > 2 * counts[False]
+
+
+def _first_of_each_round(runs: Sequence[Run]) -> list[str]:
+    openers, met = [runs[0][0]], set[str]()
+    for name, _ in runs:
+        if name in met:
+            openers.append(name)
+            met.clear()
+        met.add(name)
+    return openers
 
 
 def _said(rows: list[Row]) -> list[str]:
@@ -82,15 +94,14 @@ def _is_whole(rows: list[Row]) -> bool:
     return not is_shuffled(rows) and {"user", "assistant"} <= {row.message.role for row in rows}
 
 
-def _opens_alike(earlier: list[Row], later: list[Row]) -> bool:
-    one, other = earlier[0].message, later[0].message
-    is_a_start = one.turn_id is not None or one.role == "system"
-    return is_a_start and (one.role, one.turn_id) == (other.role, other.turn_id)
+def _repeats_the_start(earlier: list[Row], later: list[Row]) -> bool:
+    one, other = (
+        next((row.message.turn_id for row in rows if row.message.role == "user"), None)
+        for rows in (earlier, later)
+    )
+    return earlier[0].message.role == later[0].message.role == "system" if one is None else one == other
 
 
-def _is_days_later(earlier: list[Row], later: list[Row], clock: Clock) -> bool:
-    try:
-        end, start = (clock.instant(row.message.timestamp or "") for row in (earlier[-1], later[0]))
-    except Malformed:
-        return False
-    return abs(start - end) > timedelta(days=1)
+def _gap(earlier: list[Row], later: list[Row], clock: Clock) -> timedelta:
+    end, start = (clock.instant(row.message.timestamp or "") for row in (earlier[-1], later[0]))
+    return abs(start - end)

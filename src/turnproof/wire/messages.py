@@ -41,8 +41,10 @@ def read_message(record: Json, source: Origin) -> list[Message]:
     turn_id = as_whole_number(record.get("turn_id"), "turn_id")
     text = record.get("content")
     if type(text) is str and kind in ("user", "assistant") and RARE_FIELDS.isdisjoint(record):  # most lines
-        time = as_text(record.get("timestamp"))
         text = _answer(text, source) if kind == "assistant" else text
+        if record.keys() <= _USUAL_FIELDS:
+            return [Message(as_role(kind), text, turn_id)]
+        time = as_text(record.get("timestamp"))
         metadata = {name: value for name, value in record.items() if name not in OWN_FIELDS} or _NO_METADATA
         return [Message(as_role(kind), text, turn_id, timestamp=time or None, metadata=metadata)]
     if kind == "skip":

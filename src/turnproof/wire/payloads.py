@@ -106,6 +106,8 @@ def _request_text(text: str) -> Payload:
 
 
 def _request_items(items: list[Any], source: Origin) -> Payload:
+    if items and all(_is_pair(item, source) for item in items):
+        items = [{"role": role, "content": text} for role, text in items]
     if len(items) == 1 and isinstance(items[0], list):  # a LangChain batch of one
         return _request_items(items[0], source)
     if not any(map(is_item, items)):
@@ -115,6 +117,16 @@ def _request_items(items: list[Any], source: Origin) -> Payload:
     definitions = [item["content"] for item in items if _is_definition(item)]
     messages = read_items([item for item in items if not _is_definition(item)], source, "user")
     return Payload(messages, Certainty.MESSAGES, list(read_tools(definitions, source)))
+
+
+def _is_pair(item: Any, source: Origin) -> bool:
+    """LangGraph takes ["user", "Hello"] for a message."""
+    return (
+        isinstance(item, list)
+        and len(item) == 2
+        and isinstance(item[0], str)
+        and bool(source.roles.lookup(item[0]))
+    )
 
 
 def _is_definition(item: Any) -> bool:

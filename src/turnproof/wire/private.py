@@ -33,5 +33,5 @@ def _marks(fields: tuple[str, ...]) -> list[tuple[str, frozenset[str]]]:
 
 
 def is_private(record: Json) -> bool:
-    """Ask it of a whole file or dialog first: a mark that every message bears is about something else."""
+    """The same marks may also say that a whole chat is private, so look at the other messages too."""
     return any(plain(record[field]) in signs for field, signs in _marks(tuple(record)))

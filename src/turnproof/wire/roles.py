@@ -15,8 +15,8 @@ _NAMES = {
     "user": "user, human, customer, client, visitor, guest, caller, contact, end user, prompter, "
     "клиент, пользователь, посетитель, покупатель, абонент, гость, заказчик",
     "assistant": "assistant, bot, chatbot, chat bot, ai, gpt, chatgpt, bing, bard, model, ai agent, "
-    "ai assistant, virtual agent, virtual assistant, бот, чат бот, чатбот, робот, ассистент, помощник, ии, "
-    "ии агент, ии ассистент, виртуальный ассистент, виртуальный помощник",
+    "ai assistant, virtual agent, virtual assistant, agentbot, бот, чат бот, чатбот, робот, ассистент, "
+    "помощник, ии, ии агент, ии ассистент, виртуальный ассистент, виртуальный помощник",
     "tool": "tool, function, ipython, observation, function response, tool response, инструмент",
     "agent": "agent, агент",
     "operator": "operator, human agent, human operator, live agent, support, support agent, staff, "

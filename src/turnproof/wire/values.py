@@ -9,9 +9,9 @@ from turnproof.limits import MAX_NESTING
 
 Json = dict[str, Any]
 
-# PostgreSQL writes t and f.
-YES = frozenset({"true", "t", "1", "yes", "да", "истина"})
-NO = frozenset({"false", "f", "0", "no", "нет", "ложь"})
+# PostgreSQL writes t and f, and pandas 1.0 and 0.0.
+YES = frozenset({"true", "t", "1", "1.0", "yes", "да", "истина"})
+NO = frozenset({"false", "f", "0", "0.0", "no", "нет", "ложь"})
 
 
 class Malformed(Worded):

@@ -11,13 +11,13 @@ from turnproof.wire.values import Json, as_list, as_text
 
 DIFY = mapped(
     has("conversation_id query answer parent_message_id", "conversation_id query answer inputs"),
-    "dialog_id=conversation_id,question=query,answer=answer,message_id=id,timestamp=created_at",
+    "dialog_id=conversation_id,question=query,answer=answer,message_id=id,parent_id=parent_message_id",
 )
 
 
 def _is_n8n(record: Json) -> bool:
     kind = at(record, "message.type|messages.0.type")
-    return has("session_id message", "sessionId messages")(record) and kind in (
+    return has("session_id message", "session_id messages")(record) and kind in (
         "human",
         "ai",
         "system",
@@ -27,11 +27,11 @@ def _is_n8n(record: Json) -> bool:
 
 def _by_row_number(rows: Iterator[Row], source: Source) -> Iterator[Row]:
     """The memory's table has no time, and a database exports its rows in any order."""
-    numbers = ((as_text(row[1].get("id")), row) for row in rows)
+    numbers = ((as_text(row[1].get("id")).removesuffix(".0"), row) for row in rows)
     return (row for _, row in sorted(numbers, key=lambda pair: pair[0].zfill(20) * pair[0].isdecimal()))
 
 
-N8N = mapped(_is_n8n, "dialog_id=session_id|sessionId,messages=message|messages", _by_row_number)
+N8N = mapped(_is_n8n, "dialog_id=session_id,messages=message|messages", _by_row_number)
 
 
 def _rasa_utterances(records: Iterator[Row], source: Source) -> Iterator[Row]:

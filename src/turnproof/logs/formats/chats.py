@@ -76,10 +76,10 @@ def _batch(source: Source) -> Iterator[Json]:
     lines = [(as_object(value, msg("each line")), source.line) for value in source.records()]
     results: dict[str, deque[Json]] = defaultdict(deque)
     for record, _ in lines:
-        if _is_result(record):
+        if is_batch_result(record):
             results[as_text(record.get("custom_id"))].append(record)
     for record, source.line in lines:
-        if _is_result(record):
+        if is_batch_result(record):
             continue
         if own := results.get(as_text(record.get("custom_id"))):
             result = own.popleft()
@@ -93,8 +93,10 @@ def _batch(source: Source) -> Iterator[Json]:
         source.leave_out(msg("results with no request; join the batch's input file and its output"), unpaired)
 
 
-def _is_result(record: Json) -> bool:
-    return "custom_id" in record and record.keys().isdisjoint((*HISTORY_FIELDS, "body", "params", "request"))
+def is_batch_result(record: Json) -> bool:
+    has_outcome = "error" in record or isinstance(first(record, "response", "result"), dict)
+    has_request = not record.keys().isdisjoint((*HISTORY_FIELDS, "body", "params", "request"))
+    return "custom_id" in record and has_outcome and not has_request
 
 
 def sample_requests(source: Source) -> list[Json]:

@@ -37,28 +37,20 @@ def _eval_set(fits: Callable[[Json], bool], turns: str, question: str, expected:
 
 
 DEEPEVAL = _eval_set(
-    has(
-        "scenario turns",
-        "expected_outcome turns",
-        *(f"input {name}" for name in ("expected_output", "expectedOutput", "actual_output", "actualOutput")),
-    ),
-    "turns",
-    "input",
-    "expected_output|expectedOutput",
-    "actual_output|actualOutput",
+    has("scenario turns", "expected_outcome turns", "input expected_output", "input actual_output"),
+    turns="turns",
+    question="input",
+    expected="expected_output",
+    actual="actual_output",
+)
+_is_single_turn = has(
+    *("user_input reference", "user_input retrieved_contexts", "user_input reference_contexts"),
+    "question contexts ground_truth",  # before version 0.2
 )
 RAGAS = _eval_set(
-    lambda sample: (
-        has(
-            "user_input reference",
-            "user_input retrieved_contexts",
-            "user_input reference_contexts",
-            "question contexts ground_truth",
-        )(sample)
-        or at(sample, "user_input.0.type") is not None
-    ),
-    "user_input",
-    "user_input|question",
-    "reference|ground_truth",
-    "response|answer",
+    lambda sample: _is_single_turn(sample) or at(sample, "user_input.0.type") is not None,
+    turns="user_input",
+    question="user_input|question",
+    expected="reference|ground_truth",
+    actual="response|answer",
 )

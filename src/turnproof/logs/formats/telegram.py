@@ -17,7 +17,7 @@ def _sender(message: Json) -> str:
 
 
 def _messages(chat: Json) -> list[Json]:
-    return [message for message in chat.get("messages", []) if message.get("type") == "message"]
+    return [message for message in chat.get("messages", []) if message.get("type") != "service"]
 
 
 def _names(chat: Json) -> dict[str, str]:

@@ -62,6 +62,8 @@ class Columns:
     def _candidates(self, field: str, *, usual_only: bool = False) -> list[str]:
         free = [(i, name) for i, name in self._names.items() if i not in self.found.values()]
         usual, fallback = HEADERS[field]
+        if field == "parent_id":  # where half of the messages or more have none, it only marks replies
+            return [i for i, name in free if name in usual and 2 * len(self.values(i)) > len(self._sample)]
         exact = [i for i, name in free if name == header_name(field)]
         candidates = exact or [i for i, name in free if name in usual]
         if field == "role":  # "Author" may hold people's names, and "Type" the roles

@@ -1,6 +1,5 @@
 """A table's rows as dialogs: a message a row, a question and its answer a row, or a call to a model a row."""
 
-import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -26,6 +25,8 @@ from turnproof.wire.values import Json, Malformed, as_text, unquoted
 
 _ANSWER_FIELDS = ("also", "samples", "varies", "scored", "error", "is_error", "tool_calls")
 _TIMES = ("timestamp", "date", "time")
+#: For a channel or a status that every row repeats.
+_held_once = lru_cache(maxsize=1000)(str)
 _SUBSTANCE = ("tool_calls", "function_call", "error")
 
 
@@ -47,7 +48,7 @@ def read_table(source: Source, grid: Grid | None = None, usual: str = "") -> Ite
     ):
         grid = _with_header_as_row(grid, found)
     with source.counting_apart():
-        surveyed = survey(_records(grid, found, source))
+        surveyed = survey(_records(grid, found, source), source)
     records = tidied(_records(grid, found, source), surveyed, found, source)
     messages = _with_times(records, Clock(surveyed.days), source)
     if "question" not in found:
@@ -125,7 +126,7 @@ def _value(name: str, cell: Any) -> Any:
         return unquoted(cell)
     if cell.startswith("[") and name in ("content", "question", "answer") and is_text_in_parts(decoded(cell)):
         return decoded(cell)
-    return sys.intern(cell) if len(cell) < 20 else cell  # a channel or a status is held once
+    return _held_once(cell) if len(cell) < 20 else cell
 
 
 def _are_payloads(cells: list[Any]) -> bool:
@@ -157,7 +158,7 @@ def _pairs(records: Iterator[Json], has_ids: bool, source: Source) -> Iterator[J
         shared = {"dialog_id": record.pop("dialog_id", None if has_ids else number)}
         shared |= {name: record.pop(name) for name in ("turn_id", "timestamp") if name in record}
         role = record.pop("role", "assistant")
-        answerer = role if source.roles.lookup(role) in ("agent", "operator") else "assistant"
+        answerer = role if source.roles.lookup(role) in ("agent", "operator", "staff") else "assistant"
         question, answer, operator = (record.pop(name, None) for name in ("question", "answer", "operator"))
         answer = "" if answer is None and record.get("error") else answer
         on_answer = {name: record.pop(name) for name in _ANSWER_FIELDS if name in record}

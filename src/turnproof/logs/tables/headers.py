@@ -83,7 +83,7 @@ HEADERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
             "текст вопроса, вопрос пользователя, запрос клиента, запрос пользователя, сообщение клиента, "
             "сообщение пользователя, реплика клиента"
         ),
-        _names("input, user, customer, client, human, q, клиент, пользователь"),
+        _names("input, messages, user, customer, client, human, q, клиент, пользователь"),
     ),
     "answer": (
         _names(

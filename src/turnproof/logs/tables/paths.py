@@ -13,6 +13,7 @@ from turnproof.logs.tables.headers import HEADERS, TEXTS, header_name
 from turnproof.logs.tables.workbook import column_index
 from turnproof.messages import msg
 from turnproof.wire.items import in_native_terms
+from turnproof.wire.roles import plain
 from turnproof.wire.values import Json, Malformed, as_list, as_object, as_text, parse_json, unquoted
 
 _EACH = re.compile(r"\[\*?\]\.?")
@@ -80,13 +81,16 @@ def nest_of(grid: Grid, source: Source) -> str | None:
     asks, answers = (not names.isdisjoint(sum(HEADERS[side], ())) for side in ("question", "answer"))
     if (asks and answers) or not names.isdisjoint(HEADERS["answer"][0] + HEADERS["operator"][0]):
         return None
-    has_roles = not names.isdisjoint(_ROLE_HEADERS) and not names.isdisjoint(HEADERS["content"][0])
+    if not names.isdisjoint(_ROLE_HEADERS) and not names.isdisjoint(HEADERS["content"][0]):
+        return None
     for _, row in grid.sample(source)[:20]:
-        for key, cell in row.items():
-            value = decoded(cell)
-            is_listed = isinstance(value, list) and any(_is_message(each, source) for each in value[:5])
-            if (is_listed or _is_message(value, source)) and not has_roles:
-                return key
+        cells = {key: decoded(cell) for key, cell in row.items()}
+        inner = {
+            f"{k}.{name}": each for k, v in cells.items() if isinstance(v, dict) for name, each in v.items()
+        }
+        for path, value in (cells | inner).items():
+            if any(_is_message(each, source) for each in (value[:5] if isinstance(value, list) else [value])):
+                return path
     return None
 
 
@@ -106,12 +110,17 @@ def unfolded(grid: Grid, given: Mapping[str, str], source: Source) -> tuple[Grid
         own_id = own_id or _id_column(key for key in grid.header if key not in _roots(nest))
         grid = grid_of(partial(_message_rows, grid, nest, own_id, [*columns.values()], source), source)
         columns["dialog_id"] = "dialog_id"
-    paths = {field: path for field, path in columns.items() if _PATH.search(path) and path not in grid.header}
+    paths = {field: path for field, path in columns.items() if _is_path(path, grid)}
     return (grid_of(partial(_path_rows, grid, paths), source) if paths else grid), columns
 
 
+def _is_path(text: str, grid: Grid) -> bool:
+    """A header may have dots of its own, as "No." has."""
+    return bool(_PATH.search(text)) and plain(text) not in map(plain, grid.header)
+
+
 def _key_or_path(path: str, grid: Grid) -> str:
-    return path if _PATH.search(path) or not path else column_named(path, grid.header) or path
+    return path if _is_path(path, grid) or not path else column_named(path, grid.header) or path
 
 
 def _is_in(grid: Grid, path: str) -> bool:
@@ -169,4 +178,3 @@ def _message_rows(grid: Grid, nest: str, own_id: str, paths: list[str], source: 
             ids = (at(holder, own_id), at(message, own_id or _id_column(message.keys() - {"id"})))
             usual_id = None if own_id else number
             yield line, row | {"dialog_id": next((each for each in ids if each is not None), usual_id)}
-            extra = {}

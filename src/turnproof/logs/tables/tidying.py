@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from turnproof.limits import MAX_TABLE_MESSAGES
+from turnproof.limits import MAX_FILE_BYTES, MAX_TABLE_MESSAGES
 from turnproof.logs.branches import REGENERATED, last_branch
 from turnproof.logs.source import Source
 from turnproof.logs.tables.grid import Row, is_blank
@@ -51,7 +51,8 @@ class Survey:
     """What must be known of all the records before the first is read."""
 
     rows: int = 0
-    private: int = 0
+    #: Rows that are marked as private, by whether they are the user's.
+    private: Counter[bool] = field(default_factory=Counter)
     #: Rows with the message of the one before them, and something else of their own.
     copies: int = 0
     ids: Counter[str] = field(default_factory=Counter)
@@ -59,19 +60,21 @@ class Survey:
     days: set[str] = field(default_factory=set)
 
 
-def survey(records: Iterable[Row]) -> Survey:
+def survey(records: Iterable[Row], source: Source) -> Survey:
+    limit = MAX_TABLE_MESSAGES * source.max_bytes // MAX_FILE_BYTES  # lower where the file must be smaller
     before: Json = {}
     found, messages = Survey(), 0
     for line, record in records:
         messages += len(record.keys() & TEXTS) or 1
-        if messages > MAX_TABLE_MESSAGES:
+        if messages > limit:
             raise Malformed(
                 "the table has more than the limit of {limit:,} messages. Split it in parts",
-                MAX_TABLE_MESSAGES,
+                limit,
                 line=line,
             )
         found.rows += 1
-        found.private += is_private(record)
+        if is_private(record):
+            found.private["question" in record or source.roles.lookup(record.get("role")) == "user"] += 1
         if before.get("content") == record.get("content") and before.get("answer") == record.get("answer"):
             found.copies += _identity(before) == _identity(record) and before != record
         before = record
@@ -94,11 +97,12 @@ def _check_id(dialog_id: str, line: int) -> None:
         )
 
 
-def tidied(records: Iterable[Row], found: Survey, fields: Iterable[str], source: Source) -> Iterable[Row]:
+def tidied(records: Iterable[Row], found: Survey, fields: Container[str], source: Source) -> Iterable[Row]:
     _learn_roles(found.roles, source.roles)
     if len(found.ids) == found.ids.total() > 1 and 2 * len(found.ids) <= found.rows:
         records = _with_ids_filled_down(records, source)
-    if 0 < found.private < found.rows:
+    # A mark that the user's words often bear is that of a private chat, unless `--columns` says otherwise.
+    if found.private[False] > 3 * found.private[True] or "private" in fields or "public" in fields:
         records = _without_notes(records, source)
     if "annotator" in fields or "message_id" in fields or 2 * found.copies >= found.rows > found.copies + 1:
         records = _without_copies(records, source)

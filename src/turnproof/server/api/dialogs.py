@@ -196,9 +196,9 @@ def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite
     with site.database.write() as session:
         dialogs.add(session, entries)
         reference = references.extend(session, upload.reference, log.dialogs).id if upload.reference else None
-    turns = sum(entry.listed["turns"] for entry in entries)
+    turns = sum(len(dialog.turns) for dialog in log.dialogs)
     return Imported(
-        dialogs=len(entries), turns=turns, format=log.format, notes=log.notes, reference=reference
+        dialogs=len(log.dialogs), turns=turns, format=log.format, notes=log.notes, reference=reference
     )
 
 

@@ -1,10 +1,11 @@
 """Every dialog that Audit lists."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Any, Literal
 
 import sqlalchemy as sa
@@ -65,10 +66,10 @@ def entry(
     return Entry(listed, transcript, search.words_of(dialog))
 
 
-def recorded_entries(dialogs: Sequence[Dialog], source: Source, agent: str | None) -> list[Entry]:
+def recorded_entries(dialogs: Sequence[Dialog], source: Source, agent: str | None) -> Iterator[Entry]:
     """A recorded dialog is dated by its first timestamp, where it has one that can be read."""
     clock = Clock(message.timestamp for dialog in dialogs for message in dialog.messages)
-    return [entry(dialog, source, agent=agent, created=_began(dialog, clock)) for dialog in dialogs]
+    return (entry(dialog, source, agent=agent, created=_began(dialog, clock)) for dialog in dialogs)
 
 
 def _began(dialog: Dialog, clock: Clock) -> datetime | None:
@@ -79,9 +80,13 @@ def _began(dialog: Dialog, clock: Clock) -> datetime | None:
     return None
 
 
-def add(session: Session, entries: Sequence[Entry]) -> list[int]:
-    if not entries:
-        return []
+def add(session: Session, entries: Iterable[Entry]) -> list[int]:
+    """A part at a time, so that a large upload's entries are never all in memory."""
+    rest = iter(entries)
+    return [id_ for part in iter(lambda: list(islice(rest, 1000)), []) for id_ in _add_part(session, part)]
+
+
+def _add_part(session: Session, entries: Sequence[Entry]) -> list[int]:
     connection = session.connection()
     insert = sa.insert(DialogRow).returning(DialogRow.id, sort_by_parameter_order=True)
     stored = dict(zip(connection.scalars(insert, [each.listed for each in entries]), entries, strict=True))
