@@ -61,6 +61,18 @@ def test_a_postgres_database(kept):
         check_server(kept / "postgres", url)
 
 
+def test_a_password_that_is_a_word_changes_no_reference(kept):
+    def changed(table, column, old, new):
+        return database.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [old, new])
+
+    with closing(sqlite3.connect(kept / "sqlite/data/turnproof.db")) as database, database:
+        changed("versions", "suite", planted.secret("old"), "password")
+        changed("reference_dialogs", "dialog", "said: hello", "said: reset your password")
+    with running_server(kept / "sqlite") as app:
+        assert "said: reset your password" in app.api.get("/api/references/1/export").text
+        assert "password" not in app.api.get("/api/agents/keyed/export?version=1").text
+
+
 def test_nothing_is_upgraded_with_the_wrong_secret(kept):
     (kept / "sqlite/data/secret.key").unlink()
     with pytest.raises(AssertionError, match="--forget-keys"), running_server(kept / "sqlite"):

@@ -25,6 +25,7 @@ from turnproof.messages import edited
 # Local servers take placeholder keys such as "ollama" or "EMPTY", and an answer may use those words.
 _SHORTEST_IN_ANSWERS = 8
 _SHORTEST_IN_ERRORS = 4
+_LONGEST_WORD = 14
 _CUT = re.compile(r"\.\.\.|…")
 
 
@@ -86,7 +87,14 @@ class Secrets:
         return VARIABLE.sub(lambda match: self.require(match[1]), text)
 
     def scrub_answer(self, text: str) -> str:
-        return edited(text, partial(_without, self._in_answers))
+        return _without(self._in_answers, text)
+
+    def scrub_unrelated(self, text: str) -> str:
+        """For a text that may never have met these keys: a password that is a word stays in it."""
+        unmistakable = (
+            v for v in self._in_answers if len(v) > _LONGEST_WORD or not (v.isalpha() or v.isdigit())
+        )
+        return edited(text, partial(_without, list(unmistakable)))
 
     def scrub_error(self, text: str) -> str:
         """Also hides keys that we never used: a Python agent's exception may quote its own."""

@@ -131,7 +131,7 @@ def concealed_source(text: str, given: Json, concealed: Json) -> str | None:
             if secret.credential and not is_stand_in(secret.value):
                 keys.add(str(secret.value))
     with suppress(InputError):
-        text = keys.scrub_answer(Source(text, "").replaced(changes))
+        text = keys.scrub_unrelated(Source(text, "").replaced(changes))
         if suite_to_json(parse_suite(text)) == concealed:
             return text
     return None

@@ -29,8 +29,9 @@ _TEXTS: dict[str, dict[str, Any]] = {
     "replays": {"error": MessageText, "headline": _JSON, "report": _JSON},
     "batches": {"result": _JSON},
 }
-_NOT_AN_ANSWER = ("error", "reason", "endpoint")
-_QUOTES_AN_ERROR = re.compile(r"HTTP \d{3}\b")
+_QUOTES_AN_ERROR = re.compile(
+    r"HTTP \d{3}\b[^:]{0,30}: |error in the answer: |The handler \S+://|^\S+://\S+: "
+)
 _ROWS_AT_ONCE = 20
 
 
@@ -113,5 +114,5 @@ def _scrubbed(value: Any, found: Secrets, name: str = "") -> Any:
         return [_scrubbed(item, found, name) for item in value]
     if not isinstance(value, str):
         return value
-    is_error = name in _NOT_AN_ANSWER or _QUOTES_AN_ERROR.search(value)
-    return found.scrub_error(value) if is_error else found.scrub_answer(value)
+    is_error = name in ("error", "endpoint") or _QUOTES_AN_ERROR.search(value)
+    return found.scrub_error(value) if is_error else found.scrub_unrelated(value)
