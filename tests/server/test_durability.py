@@ -88,8 +88,7 @@ def fleet(tmp_path, postgres):
 @pytest.mark.postgres
 def test_workers_share_the_limits_and_take_over_from_a_killed_and_a_frozen_one(fleet, llm, gate):
     app, (killed, frozen) = fleet
-    app.call("PUT", "settings", {"concurrency": 5, "worker_concurrency": 2})
-    eventually(lambda: app.get("settings")["workers"] == 3)
+    assert app.call("PUT", "settings", {"concurrency": 5, "worker_concurrency": 2})["workers"] == 3
     gate.holds = lambda body: last_user(body) == "two"
     app.call("PUT", "agents/shop", stateful_suite(llm, 12))
     eventually(lambda: len(gate.waiting) == 5)

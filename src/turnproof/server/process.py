@@ -18,7 +18,7 @@ from turnproof.errors import InputError
 from turnproof.messages import say
 from turnproof.server.jobs.child import in_child
 from turnproof.server.jobs.queue import Queue
-from turnproof.server.jobs.worker import wake, working
+from turnproof.server.jobs.worker import enlist, wake, working
 from turnproof.server.keys import open_vault
 from turnproof.server.permissions import Permissions
 from turnproof.server.site import Site
@@ -57,7 +57,8 @@ def serve(
                 tokens.adopt(session, first_token)
             link_token = tokens.renew_link(session)
         _apply_settings(site, concurrency)
-        site.queue.wake = running.enter_context(in_child(partial(_run_jobs, options)))
+        jobs = partial(_run_jobs, options, enlist(site.database))
+        site.queue.wake = running.enter_context(in_child(jobs))
         if demo:
             from turnproof.server.demo import fill
 
@@ -84,13 +85,13 @@ def work(options: Options) -> None:
         raise InputError("A worker needs the server's PostgreSQL: --database postgresql://USER@HOST/NAME.")
     site = _open(options)
     _apply_settings(site)
-    with _stoppable(), working(site):
+    with _stoppable(), working(site, enlist(site.database)):
         say("The worker is running.")
         threading.Event().wait()
 
 
-def _run_jobs(options: Options, wake_ups: Iterator[bytes]) -> None:
-    with _stoppable(), working(_open(options)):
+def _run_jobs(options: Options, name: str, wake_ups: Iterator[bytes]) -> None:
+    with _stoppable(), working(_open(options), name):
         for each in wake_ups:
             wake(each)
 

@@ -18,7 +18,7 @@ from turnproof.server.jobs.replays import BatchPlayer
 from turnproof.server.jobs.simulations import RepeatPlayer
 from turnproof.server.site import Site
 from turnproof.server.store import workers
-from turnproof.server.store.database import OUTAGES
+from turnproof.server.store.database import OUTAGES, Database
 from turnproof.server.store.tables import now
 
 # DBOS resumes only workflows of the same version, by default a hash of the source. Each of ours is one
@@ -32,11 +32,18 @@ _PRUNED_AT_ONCE = 500
 _log = logging.getLogger("turnproof.server")
 
 
-@contextmanager
-def working(site: Site) -> Iterator[None]:
-    database = site.database
+def enlist(database: Database) -> str:
+    """The name of a new worker, which counts as alive from now on."""
     # DBOS resumes a process's own workflows at its start, so under a fixed name a restart loses no time.
     name = "embedded" if database.embedded else f"{socket.gethostname()}-{os.urandom(4).hex()}"
+    with database.write() as session:
+        workers.report(session, name)
+    return name
+
+
+@contextmanager
+def working(site: Site, name: str) -> Iterator[None]:
+    database = site.database
     DBOS(
         config=DBOSConfig(
             name=APPLICATION,
