@@ -127,13 +127,11 @@ def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token
         wanted = not has_surname or (supported and cues.ends_phrase(text, following))
         if wanted and (fits(following) or is_typed_surname(following)):
             return [*run, following]
-    if (
-        not has_surname
-        and previous
-        and previous.russian
-        and fits(previous)
-        and adjoin(text, previous, run[0])
-    ):
+    if has_surname or not (previous and previous.russian and adjoin(text, previous, run[0])):
+        return run
+    if is_typed_surname(previous):
+        return [previous, *run]
+    if fits(previous):
         is_noun = parses(previous.key)[0].tag.POS in ("NOUN", "ADJF") and not cues.is_person_noun(previous)
         if not starts_sentence(text, previous) or (is_noun and len(run) > 1):
             return [previous, *run]
