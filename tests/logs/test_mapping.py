@@ -63,6 +63,14 @@ def test_a_records_other_fields_are_its_dialogs():
     assert (exchanges(dialog), dialog.metadata) == (PAIRS, {"rating": "5"})
 
 
+def test_calls_that_are_listed_newest_first_go_by_their_start():
+    calls = [
+        {"chat": "t", "startTime": f"2025-03-04T10:0{n}:00Z", "in": {"q": q}, "out": a}
+        for n, (q, a) in enumerate(PAIRS)
+    ]
+    assert told(read(*calls[::-1], columns="question=in.q,answer=out")) == {"t": PAIRS}
+
+
 def test_a_path_that_finds_nothing_is_named():
     with pytest.raises(InputError, match=r"names 'in\.words', and there is no such column"):
         read({"in": {"text": "q"}, "out": "a"}, columns="question=in.words,answer=out")

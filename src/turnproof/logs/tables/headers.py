@@ -106,7 +106,7 @@ HEADERS: dict[str, tuple[tuple[str, ...], tuple[str, ...]]] = {
             "время, дата время, время сообщения, время отправки, дата сообщения, дата отправки, дата "
             "создания"
         ),
-        (),
+        _names("start time, started at, create time, время начала"),
     ),
     "date": (_names("date, дата"), ()),
     "time": (_names("time, время"), ()),
