@@ -234,3 +234,10 @@ def test_the_model_says_which_goals_are_compound():
     assert [(w.simulation, list(w.split)) for w in warnings if w.kind == "compound"] == [
         ("cancel", wishes[0])
     ]
+
+
+@pytest.mark.parametrize("wishes", [["I cannot help with that."], ["message 6.", "Cancel the order"]])
+def test_wishes_that_are_not_the_goals_leave_it_to_grammar(wishes):
+    goal = "Check my order and then cancel it"
+    [warning] = goal_warnings(suite({"goal": goal}), {goal: wishes})
+    assert warning.split == ("Check my order", "Cancel the order")

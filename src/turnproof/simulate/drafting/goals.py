@@ -55,7 +55,7 @@ def goal_warnings(suite: Suite, wishes: Mapping[str, Sequence[str]] | None = Non
     known, language = stems(scope), language_of(scope)
     for simulation in suite.simulations:
         name = simulation.name
-        if len(parts := (wishes or {}).get(simulation.goal) or split_goal(simulation.goal)) > 1:
+        if len(parts := _parts(simulation.goal, (wishes or {}).get(simulation.goal, ()))) > 1:
             listed = "; ".join(f"«{part}»" for part in parts)
             text = msg(
                 "The goal is compound, so a failure will not say which part broke. Split it: {listed}", listed
@@ -68,6 +68,11 @@ def goal_warnings(suite: Suite, wishes: Mapping[str, Sequence[str]] | None = Non
             text = msg("No tool or instruction of the agent's mentions this goal, so it may be out of reach.")
             warnings.append(GoalWarning(name, "unsupported", text))
     return warnings
+
+
+def _parts(goal: str, wishes: Sequence[str]) -> Sequence[str]:
+    """A weak model lists lines of the transcript as wishes, so each must have a word of the goal."""
+    return wishes if wishes and all(stems(wish) & stems(goal) for wish in wishes) else split_goal(goal)
 
 
 def scope_of(agent: AgentDefinition) -> str:
