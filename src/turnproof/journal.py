@@ -40,6 +40,11 @@ class Journal:
         self.finished = True
 
 
+def _connect(path: Path | str) -> sqlite3.Connection:
+    # Where a loop is already running, as in a notebook, the work is done on another thread.
+    return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+
+
 def journal_beside(path: Path) -> Path:
     """For a run that writes one file, not a folder."""
     return path.with_name(f".{path.name}{FILE_NAME}")
@@ -51,7 +56,7 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
     run = hashlib.sha256(orjson.dumps(identity, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
-        with closing(sqlite3.connect(path, timeout=0, isolation_level=None)) as database:
+        with closing(_connect(path)) as database:
             database.executescript(_SETUP)
             if not resume:
                 database.execute("DELETE FROM entries")
@@ -71,7 +76,7 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
                     "{error} What was finished is kept: add --resume to go on.", error
                 ) from None
     except sqlite3.Error as error:
-        if error.sqlite_errorname == "SQLITE_BUSY":
+        if getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY":
             raise InputError(
                 "Another run is writing to {folder}. Give this one its own --out.", path.parent
             ) from None

@@ -43,8 +43,12 @@ def outcomes(results):
     return Counter(run["outcome"] for each in results["simulations"] for run in each["runs"])
 
 
-async def test_the_api_works_inside_a_running_loop():
-    assert simulate_suite(suite({"script": SCRIPT}))["status"] == "passed"
+async def test_the_api_works_inside_a_running_loop(tmp_path):
+    shop, reference = suite({"script": SCRIPT}), tmp_path / "reference.jsonl"
+    assert simulate_suite(shop)["status"] == "passed"
+    assert simulate_suite(shop, out=tmp_path / "simulate", save_reference=reference)["status"] == "passed"
+    report = replay_log(reference, "demo:v1", system_prompt="recorded", out=tmp_path / "replay")
+    assert report["conclusion"] == "unchanged"
 
 
 async def test_a_hook_sees_the_dialog_grow():
