@@ -116,14 +116,16 @@ def _read(paths: Sequence[Path], options: ImportOptions) -> Imported:
     if not paths:
         raise InputError("Give at least one log to import.")
     dialogs, formats, notes = [], [], []
-    for path in tracked(paths, msg("Reading"), options.progress):
-        log = read_log(
-            path,
-            format=options.format,
-            columns=options.columns,
-            roles=options.roles,
-            guard="off" if options.as_is else "strict",
-        )
+    for path in paths:
+        with options.progress(100, msg("Reading") + f" {path.name}, %") as advance:
+            log = read_log(
+                path,
+                format=options.format,
+                columns=options.columns,
+                roles=options.roles,
+                guard="off" if options.as_is else "strict",
+                on_percent=advance,
+            )
         if not any(dialog.turns for dialog in log.dialogs):
             raise InputError(
                 "{file}: no user messages found, read as {format}. Check --roles.", path, log.format

@@ -1,7 +1,7 @@
 """Reading a log in any format."""
 
 import gc
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -115,9 +115,10 @@ def parse_log(
     roles: str | None = None,
     max_bytes: int = MAX_FILE_BYTES,
     guard: Guard = "usual",
+    on_percent: Callable[[], object] | None = None,
 ) -> Log:
     """Read a log from memory. `name` is only for messages; `max_bytes` also limits the unpacked size."""
-    source = Source(data, name, columns, roles, max_bytes)
+    source = Source(data, name, columns, roles, max_bytes, on_percent)
     with source.reading(), _collector_paused():
         if not source.is_workbook and not source.start.strip():
             raise Malformed("the file is empty")
@@ -132,6 +133,7 @@ def parse_log(
             raise Malformed(
                 "not laid out as the {chosen} format expects ({error!r})", chosen, error
             ) from error
+    source.reached(1, 1)
     if not dialogs:
         raise InputError(
             joined(" ", [msg("{name}: no dialogs found, read as {chosen}.", name, chosen), *source.notes])
@@ -142,15 +144,9 @@ def parse_log(
     return _check(Log(dialogs, chosen, source.notes), name, guard)
 
 
-def read_log(
-    path: str | Path,
-    *,
-    format: str | None = None,
-    columns: str | None = None,
-    roles: str | None = None,
-    guard: Guard = "usual",
-) -> Log:
-    return parse_log(read_bytes(path), str(path), format=format, columns=columns, roles=roles, guard=guard)
+def read_log(path: str | Path, **options: Any) -> Log:
+    """Takes the options of `parse_log`."""
+    return parse_log(read_bytes(path), str(path), **options)
 
 
 def read_dialogs(path: str | Path, **options: Any) -> list[Dialog]:

@@ -36,6 +36,7 @@ class Source(Origin):
         columns: str | None = None,
         roles: str | None = None,
         max_bytes: int = MAX_FILE_BYTES,
+        on_percent: Callable[[], object] | None = None,
     ) -> None:
         self.data = unpack(data, name, max_bytes)
         super().__init__(name, roles)
@@ -44,6 +45,17 @@ class Source(Origin):
         self.remarks: list[str] = []
         self._pages: set[str] = set()
         self._has_more_pages = False
+        self._on_percent, self._percent = on_percent, 0
+        #: The part of the progress bar, in percent, that one pass over the file fills.
+        self.stretch = 0, 100
+
+    def reached(self, position: int, end: int) -> None:
+        """For a progress bar. A format may read the file several times, so only the furthest counts."""
+        if self._on_percent:
+            low, high = self.stretch
+            while self._percent < min(high, low + (high - low) * position // end):
+                self._percent += 1
+                self._on_percent()
 
     @property
     def is_workbook(self) -> bool:
@@ -81,14 +93,17 @@ class Source(Origin):
     def records(self) -> Iterator[Any]:
         """Each line of JSONL or item of a JSON array, which may be wrapped as in {"data": [...]}."""
         # A trace export is often one huge value, which should be parsed only once.
-        is_short = len(self._first_records) < _SAMPLE_SIZE
+        is_short, size = len(self._first_records) < _SAMPLE_SIZE, len(self.text)
         for record in self._first_records if is_short else read_records(self.text):
             self.line = record.line
             if items := _enveloped(record.value):
                 self._note_page(record.value)
-                yield from items
+                for count, item in enumerate(items, start=1):
+                    yield item
+                    self.reached(record.start + (record.end - record.start) * count // len(items), size)
             else:
                 yield record.value
+                self.reached(record.end, size)
 
     def _note_page(self, page: Json) -> None:
         """Pages may be joined in one file: then the last one tells, or their numbers do."""

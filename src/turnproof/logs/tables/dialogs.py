@@ -47,8 +47,10 @@ def read_table(source: Source, grid: Grid | None = None, usual: str = "") -> Ite
         and grid.first_cells
     ):
         grid = _with_header_as_row(grid, found)
+    source.stretch = 0, 20
     with source.counting_apart():
         surveyed = survey(_records(grid, found, source), source)
+    source.stretch = 20, 100
     records = tidied(_records(grid, found, source), surveyed, found, source)
     messages = _with_times(records, Clock(surveyed.days), source)
     if "question" not in found:

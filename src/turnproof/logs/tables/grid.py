@@ -105,7 +105,14 @@ def _csv_lines(source: Source, expected: Collection[str]) -> Callable[[], Iterat
             deque(_delimited(source.stream(), **dialect), maxlen=0)
         except Malformed:
             dialect["quoting"] = csv.QUOTE_NONE  # TSV need not quote
-    return lambda: _delimited(source.stream(), **dialect)
+    height = (source.data.count(b"\n") or source.data.count(b"\r")) + 1
+
+    def lines() -> Iterator[Line]:
+        for line in _delimited(source.stream(), **dialect):
+            yield line
+            source.reached(line[0], height)
+
+    return lines
 
 
 def _sheet_lines(source: Source, expected: Collection[str]) -> Callable[[], Iterator[Line]]:

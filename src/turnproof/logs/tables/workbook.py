@@ -144,7 +144,14 @@ def sheets(source: Source) -> dict[str, Callable[[], Iterator[tuple[int, list[st
             return workbook.get_sheet_by_name(name, load_merged_cells=True)
 
     def lines(name: str) -> Iterator[tuple[int, list[str]]]:
-        return _rows(load(name), padded.get(name, {}))
+        sheet = load(name)
+        height = sheet.height
+        for line in _rows(sheet, padded.get(name, {})):
+            yield line
+            if (
+                height > 1000
+            ):  # or a short sheet of notes, read to choose among the sheets, would fill the bar
+                source.reached(line[0], height)
 
     return {name: partial(lines, name) for name in workbook.sheet_names}
 
