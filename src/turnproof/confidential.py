@@ -24,8 +24,8 @@ VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]*|[A-Za-z_]{1,24}")
 
 _STAND_IN = re.compile(STAND_IN_PREFIX + "[0-9a-f]+")
 _HARMLESS_OPTION = re.compile(
-    r"answer|replace|messages|call|result|their_id|error|done|may_end|message_end|(in|out)put_tokens"
-    r"|method|conversation_field|api_version|scope|folder|.*_(env|file)"
+    r"answer|replace|messages|call|result|their_id|error|done|may_end|message_end"
+    r"|(input|output|cached|reasoning)_tokens|method|conversation_field|api_version|scope|folder|.*_(env|file)"
 )
 #: Headers, parameters of a query, and fields of a request's body.
 _HARMLESS_FIELD = re.compile(

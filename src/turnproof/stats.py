@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from math import comb, exp, lgamma, log, sqrt
-from statistics import NormalDist
+from statistics import NormalDist, fmean, stdev
 
 _Z_95 = 1.959964
+_Z_99 = 2.575829
 # Past this much work, the normal curve is as good as counting.
 _EXACT_STEPS = 500_000
 
@@ -66,3 +67,28 @@ def clustered_interval(sums: Sequence[int], sizes: Sequence[int]) -> tuple[float
     # With no change at all the residuals are zero, which proves little: count them as one changed item.
     margin = _Z_95 * sqrt(max(residuals, 1) * clusters / (clusters - 1)) / items
     return max(-1.0, mean - margin), min(1.0, mean + margin)
+
+
+def ratio_of_sums(pairs: Sequence[tuple[float, float]]) -> tuple[float, float, float]:
+    """The second values' sum over the first ones', and its 99% interval. Takes two pairs or more."""
+    first, second = (sum(side) for side in zip(*pairs, strict=True))
+    error = sqrt(len(pairs)) * stdev(b / second - a / first for a, b in pairs)
+    return _ratio(log(second / first), error, len(pairs))
+
+
+def typical_ratio(pairs: Sequence[tuple[float, float]]) -> tuple[float, float, float]:
+    """The same for the geometric mean of the pairs' ratios, which one stalled answer hardly moves."""
+    logs = [log(b / a) for a, b in pairs]
+    return _ratio(fmean(logs), stdev(logs) / sqrt(len(logs)), len(logs))
+
+
+def _ratio(logarithm: float, error: float, pairs: int) -> tuple[float, float, float]:
+    margin = min(student_99(pairs - 1) * error, 20)
+    return exp(logarithm), exp(logarithm - margin), exp(logarithm + margin)
+
+
+def student_99(freedom: int) -> float:
+    """Student's t for a 99% interval, within 2%."""
+    if freedom < 3:
+        return (63.657, 9.925)[freedom - 1]
+    return sqrt(freedom * (exp(_Z_99**2 * (freedom - 1.5) / (freedom - 1) ** 2) - 1))

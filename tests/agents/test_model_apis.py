@@ -119,7 +119,7 @@ async def test_an_anthropic_stream_is_joined_as_the_sdk_joins_it():
         reply = await ask(server.origin, FULL, protocol="anthropic", model="m", stream=True, **KEYED)
     by_sdk, _, ours = server.seen
     assert ours.body["messages"][-2] == {"role": "assistant", "content": blocks}
-    assert (reply.text, reply.usage) == ("Hello", Usage(14, 18))
+    assert (reply.text, reply.usage) == ("Hello", Usage(14, 18, cached_tokens=8))
     assert ours.path == by_sdk.path
     assert (ours.headers["anthropic-version"], ours.headers["x-api-key"]) == ("2023-06-01", "secret-key")
     assert_fits(message_create_params.MessageCreateParamsStreaming, ours.body)

@@ -30,7 +30,7 @@ from turnproof.wire.chat import json_text
 from turnproof.wire.replies import from_conversation
 from turnproof.wire.values import Json
 
-_KEPT = ("their_id", "input_tokens", "output_tokens")
+_KEPT = ("their_id", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
 OPTIONS = (
     "answer",
     "replace",
@@ -76,7 +76,7 @@ class AnswerPaths:
             bodies = [self._whole_body(data, response)]
             messages = self._read_whole(bodies[0], echoed)
         kept = {name: value for body in bodies for name in _KEPT if (value := self._search(name, body))}
-        usage = Usage(int(kept.get("input_tokens", 0)), int(kept.get("output_tokens", 0)))
+        usage = Usage.counted(kept)
         holders = (
             holder for body in bodies for holder in (body, *(self._search("messages", body) or ())[-1:])
         )

@@ -12,7 +12,8 @@ from turnproof.agents.endings import is_cut_off
 from turnproof.agents.history import system_text, to_send
 from turnproof.agents.http_body import cut_short, is_stream, read_json, read_json_events
 from turnproof.agents.model_api import Choices, ModelApi, optional, schema_note
-from turnproof.agents.protocol import Reply, Request, Usage
+from turnproof.agents.protocol import Reply, Request
+from turnproof.agents.usage import usage_of
 from turnproof.dialog import Message
 from turnproof.wire.chat import json_object, tool_schema
 from turnproof.wire.replies import from_chat
@@ -21,7 +22,6 @@ from turnproof.wire.values import Json
 DEFAULT_MAX_TOKENS = 4096
 # The API takes no empty text, and some of its hosts take no history that the agent opens.
 _SILENCE = {"type": "text", "text": "(no message)"}
-_INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 
 
@@ -64,7 +64,7 @@ class Anthropic(ModelApi):
         # Thinking blocks are signed, and must go back unchanged with the tool's result.
         return Reply(
             (replace(message, metadata={"_blocks": blocks}) if message.tool_calls else message, *results),
-            Usage(sum(usage.get(name) or 0 for name in _INPUT_COUNTS), usage.get("output_tokens") or 0),
+            usage_of(usage),
             cut_off=is_cut_off(stop),
         )
 

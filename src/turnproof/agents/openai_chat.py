@@ -20,7 +20,8 @@ from turnproof.agents.http_body import (
 )
 from turnproof.agents.http_errors import CHECK_URL, raise_if_error
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
-from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.usage import usage_of
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.messages import msg

@@ -10,7 +10,8 @@ from turnproof.agents.http_body import cut_short, is_stream, read_json, read_jso
 from turnproof.agents.http_errors import failure_in_body
 from turnproof.agents.model_api import Choices, ModelApi, named_schema, optional, schema_note
 from turnproof.agents.openai_chat import OPENAI_KEY, OPENAI_URL
-from turnproof.agents.protocol import Reply, Request, usage_of
+from turnproof.agents.protocol import Reply, Request
+from turnproof.agents.usage import usage_of
 from turnproof.dialog import Message
 from turnproof.wire.chat import function_of
 from turnproof.wire.replies import from_output

@@ -102,6 +102,8 @@ LANGSERVE = Preset(
         "done": "event == 'end'",
         "input_tokens": "(output || @).usage_metadata.input_tokens",
         "output_tokens": "(output || @).usage_metadata.output_tokens",
+        "cached_tokens": "(output || @).usage_metadata.input_token_details.cache_read",
+        "reasoning_tokens": "(output || @).usage_metadata.output_token_details.reasoning",
     },
 )
 

@@ -7,25 +7,9 @@ from enum import Enum, auto
 from typing import Any, Protocol
 
 from turnproof.agents.secrets import Secrets
+from turnproof.agents.usage import Usage as Usage
 from turnproof.dialog import Message, Tool, ToolCall, final_text
 from turnproof.options.common import Limits as Limits
-
-
-@dataclass(frozen=True, slots=True)
-class Usage:
-    input_tokens: int = 0
-    output_tokens: int = 0
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens)
-
-
-def usage_of(usage: Mapping[str, Any] | None) -> Usage:
-    usage = usage or {}
-    return Usage(
-        int(usage.get("prompt_tokens") or usage.get("input_tokens") or 0),
-        int(usage.get("completion_tokens") or usage.get("output_tokens") or 0),
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +34,7 @@ class Reply:
 
     #: Usually one message. An agent that runs its own tools may show the calls and their results.
     messages: tuple[Message, ...] = ()
-    usage: Usage = Usage()
+    usage: Usage = field(default_factory=Usage)
     #: Time that the agent took, without queueing and failed attempts.
     latency_ms: float = 0
     #: The server stopped the answer at its token limit.

@@ -13,7 +13,8 @@ from typing import Any
 
 from turnproof.agents.endings import ending_of, is_cut_off, is_response_cut_off
 from turnproof.agents.history import to_send
-from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request, usage_of
+from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
+from turnproof.agents.usage import usage_of
 from turnproof.blocking import in_background
 from turnproof.connection import Connection
 from turnproof.dialog import Message
@@ -179,7 +180,9 @@ def _read(result: Any) -> Reply:
     written = choice.get("messages") or choice.get("message") or choice
     last = written[-1] if isinstance(written, list) else written
     cut_off = is_cut_off(ending_of(choice) or ending_of(last))
-    return Reply(_messages(written), usage_of(result.get("usage")), cut_off=cut_off)
+    return Reply(
+        _messages(written), usage_of(result.get("usage") or result.get("usage_metadata")), cut_off=cut_off
+    )
 
 
 def _messages(written: Any) -> tuple[Message, ...]:

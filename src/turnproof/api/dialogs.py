@@ -20,6 +20,7 @@ from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.messages.printable import printable
+from turnproof.money.spending import Meter
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.record import as_script
@@ -174,7 +175,7 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
     rules = RunRules.chosen(options, [case.dialog for case in cases], playback)
 
     async def compare() -> list[TurnResult]:
-        async with connect_judge(options) as judge, rules.connect() as book:
+        async with connect_judge(options) as judge, rules.connect(Meter()) as book:
             found = {}
             for known, how in ((True, playback), (False, text_only)):
                 own = [case for case, knows in zip(cases, know_calls, strict=True) if knows == known]

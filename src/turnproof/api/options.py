@@ -13,7 +13,7 @@ from turnproof.errors import TurnproofError
 from turnproof.messages import Language, edited, localized, reader, reading_in
 from turnproof.messages.printable import printable
 from turnproof.options import Group
-from turnproof.options.common import Agent, Baseline, Limits, Log, Rules, Wording
+from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Rules, Wording
 from turnproof.options.replay import Asking, Gate, Judge
 from turnproof.report.stale import withdraw_verdict
 
@@ -24,12 +24,12 @@ R = TypeVar("R")
 G = TypeVar("G", bound=Group, covariant=True)
 
 
-class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Wording):
+class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Money, Wording):
     """What every function takes that replays or compares."""
 
     def files(self) -> list[Path]:
         prompt = None if self.system_prompt in ("recorded", "none") else self.system_prompt
-        return [Path(path) for path in (self.agent, self.rules, prompt, self.baseline) if path]
+        return [Path(path) for path in (self.agent, self.rules, prompt, self.baseline, self.prices) if path]
 
 
 class _Decorator(Protocol[P, G]):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from turnproof.api.options import Options
 from turnproof.dialog import Dialog
+from turnproof.money.spending import Meter
 from turnproof.replay.results import Report
 from turnproof.replay.settings import Playback
 
@@ -50,12 +51,13 @@ class RunRules:
         return cls(Rulebook.checked(suite, dialogs, playback), partial(assemble, arbiters_alone))
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator["Rulebook | None"]:
+    async def connect(self, meter: Meter) -> AsyncIterator["Rulebook | None"]:
         if not self.book or not self.assemble:
             yield None
             return
         async with self.assemble() as cast:
-            yield replace(self.book, panel=replace(self.book.panel, arbiters=cast.arbiters))
+            arbiters = [meter.around("arbiter", each) for each in cast.arbiters]
+            yield replace(self.book, panel=replace(self.book.panel, arbiters=arbiters))
 
     def gate(self, report: Report) -> Report:
         if self.book:

@@ -22,6 +22,9 @@ from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
+from turnproof.money.prices import Prices, read_prices
+from turnproof.money.rises import require_baseline
+from turnproof.money.spending import Meter
 from turnproof.options.common import Resuming, Selection
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.freed import check_varies, varies_notes
@@ -31,6 +34,7 @@ from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Outcome, check_patterns, run_replay
 from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Playback
+from turnproof.replay.spending import add_spending
 from turnproof.replay.summary import build_report, dialog_result
 from turnproof.replay.toolbox import tool_notes
 from turnproof.replay.verdicts import Assessor, compared_turns
@@ -57,6 +61,7 @@ class Run:
     turns: int
     notes: list[str]
     playback: Playback
+    prices: Prices
     rules: RunRules = field(default_factory=RunRules, kw_only=True)
 
     @classmethod
@@ -64,11 +69,10 @@ class Run:
         cls, options: Options, reference: Input, playback: Playback, baseline: Report | None
     ) -> "Run":
         turns, notes = _count_turns(reference, playback)
-        return cls(
-            options, reference, check_gate(options, reference.dialogs, baseline), turns, notes, playback
-        )
+        baseline = check_gate(options, reference.dialogs, baseline)
+        return cls(options, reference, baseline, turns, notes, playback, read_prices(options.prices))
 
-    def report(self, results: list[DialogResult], used: dict[str, Any]) -> Report:
+    def report(self, results: list[DialogResult], used: dict[str, Any], meter: Meter) -> Report:
         options, notes = self.options, list(self.notes)
         if dropped := used.get("dropped_parameters"):
             role, names = term("agent"), joined(msg(" and "), dropped)
@@ -80,6 +84,7 @@ class Run:
         report["notes"] += varies_notes(self.reference.dialogs, results, options)
         report["notes"] += tool_notes(results, self.playback, options)
         report["notes"] += sampling_advice(unsampled_turns(self.reference.dialogs, results))
+        add_spending(report, meter, self.prices, options, self.baseline)
         return self.rules.gate(report)
 
 
@@ -108,7 +113,7 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
         with options.progress(run.turns, msg("Replaying")) as advance, logging_to(folder):
             replaying = replay_with(target, reference.dialogs, run.baseline, journal, started, advance)
             outcome, used = run_blocking(replaying)
-        report = run.report(outcome.results, used)
+        report = run.report(outcome.results, used, outcome.meter)
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             report["notes"] += keep_labels(folder)  # a spreadsheet may have saved it again meanwhile
@@ -135,12 +140,21 @@ async def replay_with(
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
     to_agent, to_judge = clients or (target.connect(), connect_judge(target.options))
-    async with to_agent as client, to_judge as judge, target.rules.connect() as book:
+    meter = Meter()
+    async with to_agent as client, to_judge as judge, target.rules.connect(meter) as book:
         if on_start:
             on_start()
         playback, gate = target.playback, target.options
         outcome = await run_replay(
-            dialogs, client, playback, gate, baseline=baseline, judge=judge, journal=journal, on_turn=on_turn
+            dialogs,
+            client,
+            playback,
+            gate,
+            baseline=baseline,
+            judge=judge,
+            journal=journal,
+            meter=meter,
+            on_turn=on_turn,
         )
         if book:
             played, live = list(outcome.dialogs), client.keeps_history or playback.history == "live"
@@ -165,10 +179,12 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     folder = _folder(options, FILES, reference, answers)
     run.notes.extend(msg("{name}: {note}", answers.name, note) for note in answers.notes)
     run.notes.extend([*mismatches, *(clear_reports(folder, FILES) if folder else [])])
+    meter = Meter()
 
     async def compare(on_turn: Advance) -> list[DialogResult]:
-        async with connect_judge(options) as judge, run.rules.connect() as book:
-            turns = await compare_cases(cases, Assessor(options, playback, judge), on_turn)
+        async with connect_judge(options) as judge, run.rules.connect(meter) as book:
+            assessor = Assessor(options, playback, judge and meter.around("judge", judge))
+            turns = await compare_cases(cases, assessor, on_turn)
             results = [
                 dialog_result(dialog, [result for _, result in group])
                 for dialog, group in groupby(zip(cases, turns, strict=True), lambda pair: pair[0].dialog)
@@ -182,7 +198,7 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     with options.progress(run.turns, msg("Comparing")) as advance:
         results = run_blocking(compare(advance))
     used = {"temperature": None, "model": None, "tools": options.tools or "visible"}
-    report = run.report(results, {"test": str(answers.path), **used} if answers.path else used)
+    report = run.report(results, {"test": str(answers.path), **used} if answers.path else used, meter)
     if folder:
         report["notes"] += keep_labels(folder)
         write_reports(report, folder)
@@ -216,6 +232,7 @@ def check_gate(options: Options, dialogs: Sequence[Dialog], baseline: Report | N
     check_patterns(dialogs, options)
     check_varies(dialogs, options)
     judge_connection(options)
+    require_baseline(options, baseline)
     if baseline and options.max_degraded:
         raise InputError("--max-degraded has no effect with --baseline, which decides by a paired test.")
     return baseline and usable_baseline(baseline, dialogs, options)

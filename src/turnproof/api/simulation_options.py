@@ -10,13 +10,15 @@ from turnproof.decoding import read_text
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.messages.terms import term
-from turnproof.options.common import Agent, Baseline, Limits, Rules, Wording
+from turnproof.options.common import Agent, Baseline, Limits, Money, Rules, Wording
 from turnproof.options.simulations import Arbiter, Prompts, Repeats, Scope, Simulator
 from turnproof.simulate.suite_file import with_rules_of
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
 
 
-class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeats, Baseline, Limits, Wording):
+class SimulationOptions(
+    Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeats, Baseline, Money, Limits, Wording
+):
     def apply(self, suite: Suite) -> Suite:
         """The suite with its agent and models as the options have them."""
         suite = with_rules_of(suite, self.rules)

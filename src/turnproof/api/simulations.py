@@ -19,6 +19,8 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.logs import write_dialogs
 from turnproof.messages import msg
+from turnproof.money.prices import read_prices
+from turnproof.money.rises import require_baseline
 from turnproof.options.common import Log, Overwriting, Resuming
 from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
@@ -29,6 +31,7 @@ from turnproof.simulate.reading import read_results, results_file
 from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
 from turnproof.simulate.results import Results
 from turnproof.simulate.run import Run
+from turnproof.simulate.spending import add_spending
 from turnproof.simulate.suite_file import load_suite
 from turnproof.simulate.summary import build_results, summarise
 from turnproof.simulate.tools.mcp import with_mcp_tools
@@ -145,8 +148,8 @@ class _Work:
         paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
         if options.baseline is not None:
             paths["baseline"] = results_file(Path(options.baseline))
-        if options.rules is not None:
-            paths["rules"] = Path(options.rules)
+        paths |= {name: Path(path) for name in ("rules", "prices") if (path := getattr(options, name))}
+        require_baseline(options, options.baseline)
         configuration = {name: str(path) for name, path in paths.items()}
         return cls(_load(suite, options), options, list(paths.values()), configuration)
 
@@ -169,6 +172,7 @@ class _Work:
     def run(self, jobs: list[Job], source: str, label: str) -> Results:
         options, folder = self.options, Path(self.options.out) if self.options.out else None
         baseline = None if options.baseline is None else read_results(Path(options.baseline))
+        prices = read_prices(options.prices)
         outputs = [folder / name for name in (*FILES, LOG_FILE)] if folder else []
         refuse_to_overwrite(self.inputs, outputs)
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
@@ -189,6 +193,7 @@ class _Work:
                 for each, own in groups
             ]
             results = build_results(simulations, self.configuration, self.notes, baseline, self.suite.rules)
+            add_spending(results, prices, options, baseline)
             if folder and journal:
                 write_reports(results, dialogs, folder)
                 if not batch.out_of_budget and not results["overall"]["error"]:

@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Output, Rules, Selection
+from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Output, Rules, Selection
 from turnproof.options.replay import Gate, Judge
 
 
-@takes(Gate, Judge, Selection, Rules, Baseline, Limits, Log, Output, without=("confirm",), tools=Agent)
+@takes(Gate, Judge, Selection, Rules, Baseline, Money, Limits, Log, Output, without=("confirm",), tools=Agent)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from turnproof.cli.options import SuiteFile, takes
-from turnproof.options.common import Agent, Baseline, Limits, Output, Overwriting, Resuming, Rules
+from turnproof.options.common import Agent, Baseline, Limits, Money, Output, Overwriting, Resuming, Rules
 from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     References,
     Rules,
     Baseline,
+    Money,
     Limits,
     Output,
     Overwriting,

@@ -6,7 +6,7 @@ _TERMS = [
     *(msg("identical"), msg("same"), msg("improved"), msg("degraded"), msg("flaky"), msg("error")),
     *(msg("passed"), msg("failed"), msg("undecided"), msg("void"), msg("incomplete")),
     *(msg("regressed"), msg("unchanged"), msg("too few runs"), msg("running"), msg("cancelled")),
-    *(msg("agent"), msg("simulator"), msg("arbiter"), msg("still degraded")),
+    *(msg("agent"), msg("simulator"), msg("arbiter"), msg("judge"), msg("still degraded")),
 ]
 LANGUAGES = [
     *(msg("Russian"), msg("English"), msg("Spanish"), msg("Portuguese"), msg("French"), msg("German")),

@@ -43,6 +43,12 @@ class Baseline(Group):
     baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
 
 
+class Money(Group):
+    prices: File = option(None, "Your own prices, in any currency.", "FILE")
+    max_cost_rise: float | None = option(None, "Fail on a clear rise over the baseline.", "PERCENT", ge=0)
+    max_latency_rise: float | None = option(None, "The same for latency.", "PERCENT", ge=0)
+
+
 class Rules(Group):
     rules: File = option(None, "A suite whose rules every answer must keep; its arbiter comes too.", "SUITE")
 

@@ -20,8 +20,7 @@ def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
     if reply.error or not reply.messages:
         return [*messages, Message("assistant", turn_id=turn_id, error=reply.error)]
     measured: dict[str, Any] = {"latency_ms": round(reply.latency_ms, 1)}
-    if reply.usage != Usage():
-        measured |= {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
+    measured |= reply.usage.counts()
     if reply.cut_off:
         measured["finish_reason"] = "length"
     last = reply.messages[-1]
@@ -30,15 +29,11 @@ def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
 
 def logged_reply(messages: Sequence[Message]) -> Reply:
     measured = messages[-1].metadata
-
-    def number(name: str) -> Any:
-        value = measured.get(name)
-        return value if isinstance(value, int | float) else 0
-
+    latency = measured.get("latency_ms")
     return Reply(
         tuple(messages),
-        Usage(number("input_tokens"), number("output_tokens")),
-        number("latency_ms"),
+        Usage.counted(measured),
+        latency if isinstance(latency, int | float) else 0,
         cut_off=measured.get("finish_reason") == "length",
         error=next((m.error for m in messages if m.role == "assistant" and m.error), None),
     )

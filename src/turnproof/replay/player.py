@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from turnproof.agents import Client, take_turn
-from turnproof.agents.protocol import AnswerCall, Reply, Request
+from turnproof.agents.protocol import AnswerCall, Reply, Request, Usage
 from turnproof.dialog import Dialog, Message, Tool, Turn, final_messages
 from turnproof.messages import msg
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
@@ -72,6 +72,8 @@ class Player:
     playback: Playback
     #: Gives what answers the tool calls of one turn, in the conversation with this id.
     answer_calls: Callable[[Dialog, Turn, str], AnswerCall]
+    #: Told of every turn that is asked, also of those that only lead up to a wanted one.
+    on_usage: Callable[[Usage], None] | None = None
 
     async def ask(self, dialog: Dialog, turn: Turn, own: Replies, conversation_id: str) -> Reply:
         request = Request(
@@ -82,6 +84,8 @@ class Player:
             seed=FROZEN_SEED,
         )
         reply = await take_turn(self.client, request, self.answer_calls(dialog, turn, conversation_id))
+        if self.on_usage:
+            self.on_usage(reply.usage)
         if self.playback.tools_visible:
             return reply
         return replace(reply, messages=tuple(_text_only(final_messages(reply.messages))))

@@ -6,6 +6,7 @@ from typing_extensions import TypedDict  # pydantic reads no other before Python
 
 from turnproof.checks.results import RuleRate, RuleVerdict
 from turnproof.dialog import Effect
+from turnproof.money.results import Limit, Rise, Spent
 
 FORMAT = 2
 
@@ -96,6 +97,9 @@ TurnResult = TypedDict(
         "freed": NotRequired[list[Freed]],
         "input_tokens": NotRequired[int],
         "output_tokens": NotRequired[int],
+        "cached_tokens": NotRequired[int],
+        "cache_write_tokens": NotRequired[int],
+        "reasoning_tokens": NotRequired[int],
         "expected_calls": NotRequired[list[Call]],
         "actual_calls": NotRequired[list[Call]],
         # A flagged turn is asked again: how many answers it gave in all, and how many had a finding.
@@ -187,7 +191,7 @@ class Report(TypedDict):
     notes: list[str]
     #: Each change once: wrong calls first, then the widest.
     changes: NotRequired[list[GroupedChange]]
-    #: `num_dialogs`, `num_turns`, `VERDICT_turns`, the averages, latency and tokens.
+    #: `num_dialogs`, `num_turns`, `VERDICT_turns`, averages, latency, and first answers' tokens and cost.
     overall: dict[str, Any]
     degraded_dialogs: list[str]
     improved_dialogs: list[str]
@@ -197,6 +201,10 @@ class Report(TypedDict):
     degraded_turns_percent: float
     similarity_rule: SimilarityRule
     baseline: NotRequired[Baseline]
+    spending: NotRequired[list[Spent]]
+    #: Of `cost` and `latency`, against the baseline.
+    rises: NotRequired[dict[str, Rise]]
+    limits: NotRequired[list[Limit]]
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]
     dialogs: list[DialogResult]

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
@@ -10,6 +11,7 @@ from turnproof.compare.effects import read_effect
 from turnproof.compare.varies import check_pattern
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
+from turnproof.money.spending import Meter, described
 from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
@@ -35,6 +37,8 @@ class Outcome:
     results: list[DialogResult]
     #: The dialogs with the new answers, made as they are read.
     dialogs: Iterator[Dialog]
+    #: What was spent beyond the first answers.
+    meter: Meter
 
 
 def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
@@ -69,10 +73,14 @@ async def run_replay(
     baseline: Report | None = None,
     judge: Client | None = None,
     journal: Journal | None = None,
+    meter: Meter | None = None,
     on_turn: Callable[[], object] | None = None,
 ) -> Outcome:
     check_patterns(dialogs, gate)
-    player, assessor = replay_player(client, playback, gate), Assessor(gate, playback, judge)
+    meter = meter or Meter()
+    player = replay_player(client, playback, gate)
+    confirming = replace(player, on_usage=partial(meter.add, "confirming", described(client.connection)))
+    assessor = Assessor(gate, playback, judge and meter.around("judge", judge))
     wanted = [(dialog, turns) for dialog in dialogs if (turns := compared_turns(dialog, playback))]
     replies: dict[str, dict[int, Reply]] = defaultdict(dict)
     results: dict[_Key, TurnResult] = {}
@@ -101,7 +109,8 @@ async def run_replay(
             else:
                 scorer.add(Case(dialog, turn, reply))
 
-        await scorer.score_during(ask_all(player, turns, replies, on_reply, journal, attempt))
+        asker = player if attempt == 1 else confirming
+        await scorer.score_during(ask_all(asker, turns, replies, on_reply, journal, attempt))
 
     before = baseline_turns(baseline) if baseline else None
 
@@ -130,4 +139,5 @@ async def run_replay(
     return Outcome(
         [dialog_result(d, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
         (answered(dialog, replies[dialog.id], playback) for dialog in dialogs),
+        meter,
     )

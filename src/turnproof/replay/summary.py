@@ -8,6 +8,7 @@ from typing import Any, cast, get_args
 
 from turnproof.dialog import Dialog
 from turnproof.messages import msg
+from turnproof.money.spending import latency_figures
 from turnproof.replay.baseline import baseline_notes, baseline_turns, compare_with_baseline, net_change
 from turnproof.replay.changes import group_changes
 from turnproof.replay.conclusion import conclude, conclude_with_baseline, is_degraded, mean_is_low
@@ -125,14 +126,12 @@ def _gate_configuration(gate: Gate) -> dict[str, Any]:
 
 def _overall(results: Sequence[DialogResult], turns: Sequence[TurnResult]) -> dict[str, Any]:
     verdicts = Counter(turn["verdict"] for turn in turns)
-    latencies = sorted(turn["latency_ms"] for turn in turns if turn["latency_ms"] is not None)
     return {
         "num_dialogs": len(results),
         "num_turns": len(turns),
         **{f"{verdict}_turns": verdicts[verdict] for verdict in get_args(Verdict)},
         **averages(turns),
-        "median_latency_ms": round(median(latencies), 1) if latencies else None,
-        "p95_latency_ms": latencies[int(0.95 * len(latencies))] if latencies else None,
+        **latency_figures(turn["latency_ms"] for turn in turns if turn["latency_ms"] is not None),
         "input_tokens": sum(turn.get("input_tokens", 0) for turn in turns),
         "output_tokens": sum(turn.get("output_tokens", 0) for turn in turns),
     }

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-from turnproof.agents import Client
-from turnproof.agents.protocol import Reply, Usage
+from turnproof.agents.protocol import Replier, Reply
 from turnproof.compare.finding import CONFLICTS, Finding, Pair
 from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score
@@ -56,7 +55,7 @@ class Assessor:
     gate: Gate
     playback: Playback
     #: The optional LLM judge, for the turns that the local verdict is unsure of.
-    judge: Client | None = None
+    judge: Replier | None = None
 
     def at_once(self, case: Case) -> TurnResult | None:
         """The result where no model is needed: an error, an unchanged text, a turn of tool calls alone."""
@@ -176,9 +175,7 @@ class Assessor:
         self, case: Case, expected: str, score: Score, findings: list[Finding], sound: Verdict
     ) -> TurnResult:
         turn, reply = case.turn, case.reply
-        extras: dict[str, Any] = {}
-        if reply.usage != Usage():
-            extras |= {"input_tokens": reply.usage.input_tokens, "output_tokens": reply.usage.output_tokens}
+        extras: dict[str, Any] = reply.usage.counts()
         notes = notes_among(score.findings, self.gate.meaning_threshold) if reply.text else []
         if calls := case.calls:
             if calls.unanswered and not (reply.error or calls.faults) and (findings or calls.excused):

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from turnproof.files import replacing
 from turnproof.report.text import markup, one_line
 
+PROBLEMS: dict[str, Literal["failure", "error"]] = {"failed": "failure", "incomplete": "error"}
+
 
 class Case(NamedTuple):
     name: str

@@ -16,6 +16,7 @@ from turnproof.report.kinds import TITLES
 from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.rules import rule_cases, rules_table
+from turnproof.report.spending import agent_line, limit_cases, spending_table
 from turnproof.report.table import write_table
 from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line, shares
@@ -36,9 +37,11 @@ def write_reports(report: Report, out: Path) -> None:
     headline = HEADLINES[report["conclusion"]]
     write_page(out / "report.html", headline, report["summary"], page_data(report))
     write_junit(
-        out / "junit.xml", "turnproof.replay", [*_cases(report), *rule_cases(report.get("rules", ()))]
+        out / "junit.xml",
+        "turnproof.replay",
+        [*_cases(report), *rule_cases(report.get("rules", ())), *limit_cases(report)],
     )
-    sentences = [report["summary"], tally(report), *against_baseline(report)]
+    sentences = [report["summary"], tally(report), *agent_line(report), *against_baseline(report)]
     changes = change_sections(report, MOST_ROWS, MOST_ROWS // 2)
     write_summary(out / "summary.md", headline, sentences, report["notes"], *_tables(report), leading=changes)
 
@@ -179,6 +182,7 @@ def _tables(report: Report) -> tuple[Table, ...]:
         rules_table(report.get("rules", ())),
         tag_table(report),
         Table(tr("Worst turns"), tr("Dialog, Turn, Verdict, Why, Expected, Actual").split(", "), worst),
+        spending_table(report),
         Table(tr("Metrics"), tr("Metric, Mean, Median, Min, Max").split(", "), metrics),
     )
 

@@ -1,16 +1,13 @@
 """The rules' pass rates, as a replay and a run of simulations both report them."""
 
 from collections.abc import Sequence
-from typing import Literal
 
-from turnproof.checks.results import Breach, RuleRate, Status
+from turnproof.checks.results import Breach, RuleRate
 from turnproof.messages import tr
 from turnproof.messages.terms import term
-from turnproof.report.junit import Case
+from turnproof.report.junit import PROBLEMS, Case
 from turnproof.report.markdown import Table
 from turnproof.report.text import one_line
-
-_PROBLEMS: dict[Status, Literal["failure", "error"]] = {"failed": "failure", "incomplete": "error"}
 
 
 def rate_text(rate: RuleRate) -> str:
@@ -50,7 +47,7 @@ def rule_cases(rates: Sequence[RuleRate]) -> list[Case]:
     return [
         Case(
             f"rule: {one_line(rate['name'])}",
-            _PROBLEMS.get(rate["status"]),
+            PROBLEMS.get(rate["status"]),
             rate_text(rate),
             "\n".join(map(breach_line, rate["examples"])),
         )

@@ -13,6 +13,7 @@ from turnproof.report.junit import Case, write_junit
 from turnproof.report.markdown import Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.rules import rule_cases, rules_table
+from turnproof.report.spending import agent_line, limit_cases, spending_table
 from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line, shares
 from turnproof.simulate.results import Results, RunResult, SimulationResult
@@ -30,7 +31,7 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
     page = {**results, "dialogs": list(map(_chat, dialogs))}
     write_page(out / "report.html", headline, results["summary"], page)
     rules = results.get("rules", ())
-    cases = [*map(_case, results["simulations"]), *rule_cases(rules)]
+    cases = [*map(_case, results["simulations"]), *rule_cases(rules), *limit_cases(results)]
     write_junit(out / "junit.xml", "turnproof.simulations", cases)
     ranked = sorted(results["simulations"], key=lambda each: _WORST_FIRST.index(standing(each)))
     rows = [[each["name"], term(each["status"]), passes(each), explain(each)] for each in ranked]
@@ -43,6 +44,7 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
         table,
         tag_table(results),
         rules_table(rules),
+        spending_table(results),
     )
 
 
@@ -83,14 +85,7 @@ def totals(results: Results) -> list[str]:
     ]
     if pass_k := list(overall["pass_k"].items())[:_SHOWN_K]:
         lines.append(", ".join(f"pass^{k} {share:.3f}" for k, share in pass_k) + ".")
-    spent = {role: tokens["input"] + tokens["output"] for role, tokens in overall["tokens"].items()}
-    if any(spent.values()):
-        lines.append(
-            tr(
-                "Tokens: {counts}.",
-                ", ".join(tr("{role} {count:,}", term(role), count) for role, count in spent.items()),
-            )
-        )
+    lines += agent_line(results)
     if agreement := results.get("agreement"):
         lines.append(
             tr(

@@ -17,6 +17,7 @@ from turnproof.report import replay
 from turnproof.report.changes import change_sections
 from turnproof.report.markdown import Table
 from turnproof.report.rules import breach_line, rate_text
+from turnproof.report.spending import agent_line, spending_table
 from turnproof.report.text import one_line
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 #: In a CI log, seconds between lines of progress.
 LOG_INTERVAL = 10.0
 # Few enough that the changes have not scrolled away when the run ends.
-_CHANGES_SHOWN, _NOTES_SHOWN, _TURNS_SHOWN, _TAGS_SHOWN = 10, 3, 2, 8
+_CHANGES_SHOWN, _NOTES_SHOWN, _TURNS_SHOWN, _ROWS_SHOWN = 10, 3, 2, 8
 _RED, _GREEN, _YELLOW, _BOLD, _DIM = "1;31", "1;32", "1;33", "1", "2"
 _COLOURS = {
     **dict.fromkeys(("regression", "degraded", "failed"), _RED),
@@ -81,9 +82,10 @@ def show_replay(report: Report, out: Path) -> None:
         }
         lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
         lines += [""]
-    lines += [*_tag_lines(replay.tag_table(report)), *_rule_lines(report.get("rules", ()))]
+    lines += [*_table_lines(replay.tag_table(report)), *_rule_lines(report.get("rules", ()))]
+    lines += _table_lines(spending_table(report))
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
-    lines += [f"{headline} {one_line(report['summary'], 600)}", replay.tally(report)]
+    lines += [f"{headline} {one_line(report['summary'], 600)}", replay.tally(report), *agent_line(report)]
     _finish([*lines, *replay.against_baseline(report)], report["notes"], out)
 
 
@@ -97,18 +99,18 @@ def show_simulations(results: "Results", out: Path) -> None:
         advice = [simulations.explain(simulation), *simulation["warnings"]]
         lines += [f"  {one_line(text, 300)}" for text in advice if text]
     headline = _status(results["status"], localized(term(results["status"])).capitalize() + ".")
-    lines += ["", *_tag_lines(simulations.tag_table(results))]
+    lines += ["", *_table_lines(simulations.tag_table(results)), *_table_lines(spending_table(results))]
     lines += [*_rule_lines(results.get("rules", ())), f"{headline} {one_line(results['summary'], 600)}"]
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
 
 
-def _tag_lines(table: Table) -> list[str]:
+def _table_lines(table: Table) -> list[str]:
     if not table.rows:
         return []
-    rows = [table.header, *table.rows[:_TAGS_SHOWN]]
+    rows = [table.header, *table.rows[:_ROWS_SHOWN]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     header, *lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    if rest := table.rows[_TAGS_SHOWN:]:
+    if rest := table.rows[_ROWS_SHOWN:]:
         lines.append("  " + tr("and {count:,} more in report.html", len(rest)))
     return [_styled(f"{table.title}:", _BOLD), _styled(header, _DIM), *lines, ""]
 

@@ -11,12 +11,14 @@ from turnproof.agents import Client, Limits, Reply, Request, Usage, connect
 from turnproof.checks.functions import load_function
 from turnproof.checks.panel import Panel
 from turnproof.checks.soundness import require_sound
-from turnproof.connection import Connection, public_url
+from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
+from turnproof.money.results import Tokens
+from turnproof.money.spending import as_tokens, as_usage, described
 from turnproof.simulate.prompting import Prompts, load_prompts
-from turnproof.simulate.results import ModelRole, RunResult, Tokens
+from turnproof.simulate.results import ModelRole, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
 
@@ -58,15 +60,13 @@ class Cast:
 
     def panel(self, suite: Suite, result: RunResult) -> Panel:
         """The arbiters, at the expense of this run."""
-        return Panel(
-            [Metered(each, "arbiter", self, result["tokens"]) for each in self.arbiters], suite.votes
-        )
+        arbiters = [Metered(each, role, self, result["tokens"]) for role, each in self._arbiters()]
+        return Panel(arbiters, suite.votes)
 
     def describe(self) -> dict[str, Any]:
         """For a report; it holds no key."""
         roles = {
-            role: {"endpoint": public_url(speaker.connection.endpoint)}
-            | speaker.connection.model_dump(include={"model", "temperature"})
+            role: described(speaker.connection) | {"temperature": speaker.connection.temperature}
             for role, speaker in self._roles()
         }
         return {**roles, "seed": self.seed}
@@ -82,12 +82,14 @@ class Cast:
             if (dropped := speaker.dropped_parameters)
         ]
 
-    def _roles(self) -> list[tuple[str, Client]]:
-        arbiters = [
+    def _arbiters(self) -> list[tuple[str, Client]]:
+        return [
             (msg("arbiter {number}", n) if n > 1 else term("arbiter"), each)
             for n, each in enumerate(self.arbiters, 1)
         ]
-        roles = [(term("agent"), self.agent), (term("simulator"), self.simulator), *arbiters]
+
+    def _roles(self) -> list[tuple[str, Client]]:
+        roles = [(term("agent"), self.agent), (term("simulator"), self.simulator), *self._arbiters()]
         return [(role, speaker) for role, speaker in roles if speaker]
 
 
@@ -96,9 +98,9 @@ class Metered:
     """A speaker within one run, which counts its tokens and keeps to the budget."""
 
     speaker: Client
-    role: ModelRole
+    role: str
     cast: Cast
-    tokens: dict[ModelRole, Tokens]
+    tokens: dict[str, Tokens]
 
     async def reply(self, request: Request) -> Reply:
         budget = self.cast.budget
@@ -108,20 +110,19 @@ class Metered:
             reply = await self.speaker.reply(request)
             if budget:
                 await budget.charge(_cost(request, reply))
-        add_tokens(self.tokens, self.role, reply.usage.input_tokens, reply.usage.output_tokens)
+        add_tokens(self.tokens, self.role, reply.usage)
         return reply
 
 
-def add_tokens(tokens: dict[ModelRole, Tokens], role: ModelRole, read: int, written: int) -> None:
-    counts = tokens.setdefault(role, {"input": 0, "output": 0})
-    counts["input"] += read
-    counts["output"] += written
+def add_tokens(tokens: dict[str, Tokens], role: str, usage: Usage) -> None:
+    # A role may be a message, which JSON does not take as a key.
+    tokens[str.__str__(role)] = as_tokens(as_usage(tokens.get(role)) + usage)
 
 
 def _cost(request: Request, reply: Reply) -> int:
     """A server that reports no usage must not make the budget endless."""
-    if reply.usage != Usage() or reply.error:
-        return reply.usage.input_tokens + reply.usage.output_tokens
+    if reply.usage or reply.error:
+        return reply.usage.total
     return sum(len(m.content) for m in (*request.messages, *reply.messages)) // _CHARACTERS_PER_TOKEN
 
 

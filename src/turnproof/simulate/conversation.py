@@ -1,7 +1,7 @@
 """One conversation between a user and the agent."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from turnproof.agents import take_turn
 from turnproof.agents.protocol import AnswerCall, Replier, Request
@@ -35,6 +35,7 @@ class Conversation:
     on_change: Callable[[], Awaitable[None]]
     id: str
     seed: int | None = None
+    latencies_ms: list[float] = field(default_factory=list)
 
     async def play(self, user: User, max_turns: int, *, agent_first: bool = False) -> Ending:
         """Raises Interrupted when there is nothing fair to judge."""
@@ -60,6 +61,7 @@ class Conversation:
         if error := reply.error or (NO_ANSWER_AFTER_TOOL if fell_silent(reply.messages) else None):
             await self._add([*reply.messages, Message("assistant", error=error)], turn)
             raise AgentFailed(error)
+        self.latencies_ms.append(round(reply.latency_ms, 1))
         *earlier, last = reply.messages
         if reply.cut_off:
             last = replace(last, metadata={**last.metadata, "finish_reason": "length"})

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, RuleVerdict
 from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
+from turnproof.money.results import Limit, Rise, Spent, Tokens
 from turnproof.replay.results import TagResult
 
 FORMAT = 1
@@ -28,11 +29,6 @@ Ending = Literal[
     "error",
     "budget",
 ]
-
-
-class Tokens(TypedDict):
-    input: int
-    output: int
 
 
 class Criterion(TypedDict):
@@ -69,7 +65,10 @@ class RunResult(TypedDict):
     wishes: NotRequired[list[str]]
     #: Why each earlier attempt at this repeat was thrown away.
     discarded: list[str]
-    tokens: dict[ModelRole, Tokens]
+    #: By role; further arbiters are "arbiter 2" and so on.
+    tokens: dict[str, Tokens]
+    #: Of each of the agent's turns.
+    latencies_ms: NotRequired[list[float]]
     #: Absent when the tools have no state.
     state_changes: NotRequired[list[StateChange]]
     #: A person's verdict, when a judged dialog carries one.
@@ -116,7 +115,12 @@ class Overall(TypedDict):
     error: int
     #: The mean over simulations.
     pass_k: dict[str, float]
-    tokens: dict[ModelRole, Tokens]
+    tokens: dict[str, Tokens]
+    #: The agent's own. The cost is None when it is unknown.
+    cost: NotRequired[float | None]
+    currency: NotRequired[str]
+    median_latency_ms: NotRequired[float | None]
+    p95_latency_ms: NotRequired[float | None]
 
 
 class Agreement(TypedDict):
@@ -141,6 +145,10 @@ class Results(TypedDict):
     summary: str
     notes: list[str]
     overall: Overall
+    spending: NotRequired[list[Spent]]
+    #: Of `cost` and `latency`, against the baseline.
+    rises: NotRequired[dict[str, Rise]]
+    limits: NotRequired[list[Limit]]
     agreement: NotRequired[Agreement]
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]

@@ -82,8 +82,10 @@ async def _attempt(
     answer_call = tool_runner(agent, simulation, environ=cast.environ, conversation_id=id_, state=state)
     seed = None if cast.seed is None else cast.seed + result["repeat"]
     customer = Customer(simulation, len(messages)) if simulation.needs_simulator else None
+    conversation = Conversation(speaker, tools, answer_call, messages, report, id_, seed)
+    result["latencies_ms"] = conversation.latencies_ms
     try:
-        result["ending"] = await Conversation(speaker, tools, answer_call, messages, report, id_, seed).play(
+        result["ending"] = await conversation.play(
             _user(simulation, cast, result),
             simulation.turn_limit,
             agent_first=agent.speaks_first and not history,

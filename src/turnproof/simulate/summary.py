@@ -8,6 +8,8 @@ from typing import Any
 
 from turnproof.checks.rates import rules_gate, status_from_counts
 from turnproof.messages import msg
+from turnproof.money.results import Tokens
+from turnproof.money.spending import as_usage, latency_figures
 from turnproof.replay.tags import Tested, by_tag
 from turnproof.simulate.cast import add_tokens
 from turnproof.simulate.judging.rules import rates_in
@@ -16,14 +18,12 @@ from turnproof.simulate.results import (
     Agreement,
     BaselineChange,
     Change,
-    ModelRole,
     Outcome,
     Overall,
     Results,
     RunResult,
     SimulationResult,
     Status,
-    Tokens,
 )
 from turnproof.stats import fisher_p, pass_k, wilson_interval
 from turnproof.suite import Rule, Simulation
@@ -158,10 +158,11 @@ def _change(now: SimulationResult, before: SimulationResult) -> BaselineChange:
 
 def _overall(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]) -> Overall:
     counts = Counter(run["outcome"] for run in runs)
-    tokens: dict[ModelRole, Tokens] = {}
+    tokens: dict[str, Tokens] = {}
     for run in runs:
         for role, used in run["tokens"].items():
-            add_tokens(tokens, role, used["input"], used["output"])
+            add_tokens(tokens, role, as_usage(used))
+    latency = latency_figures(each for run in runs for each in run.get("latencies_ms", ()))
     return Overall(
         simulations=len(simulations),
         runs=len(runs),
@@ -172,6 +173,8 @@ def _overall(simulations: Sequence[SimulationResult], runs: Sequence[RunResult])
         error=counts["error"],
         pass_k=_mean_pass_k([(s["passed"], s["passed"] + s["failed"]) for s in simulations]),
         tokens=tokens,
+        median_latency_ms=latency["median_latency_ms"],
+        p95_latency_ms=latency["p95_latency_ms"],
     )
 
 

@@ -7,6 +7,7 @@ import { figure, percent, t } from "./i18n.js";
 import { dialogBrowser, VERDICTS } from "./replay-dialogs.js";
 import { METRIC_NAMES } from "./replay-turn.js";
 import { rulesCard } from "./rules.js";
+import { spendingCard } from "./spending.js";
 import { nameOf } from "./statuses.js";
 import { tagsCard } from "./tags.js";
 import { card, conclusion, facts, fold, stat, table } from "./widgets.js";
@@ -106,6 +107,7 @@ export function replayView(report, actionsFor) {
     replayStats(report, turns.length, counts),
     tagsCard(report.tags, [t("Degraded dialogs"), t("Turns")]),
     report.baseline ? baselineCard(report.baseline) : null,
+    spendingCard(report),
     card(
       t("Similarity to the reference"),
       t("Turns by similarity, on a square-root scale."),

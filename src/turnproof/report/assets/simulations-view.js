@@ -5,6 +5,7 @@ import { transcript } from "./chat.js";
 import { fill, h } from "./dom.js";
 import { figure, percent, t } from "./i18n.js";
 import { rulesCard } from "./rules.js";
+import { spendingCard } from "./spending.js";
 import { badge, nameOf, pips } from "./statuses.js";
 import { tagList, tagsCard } from "./tags.js";
 import { card, chips, conclusion, emptyState, facts, finder, fold, notice, paged, searchBox, stat } from "./widgets.js";
@@ -16,8 +17,6 @@ const STANDINGS = ["failed", "incomplete", "passed"];
 function simulationStats({ overall, simulations }) {
   const passed = simulations.filter((simulation) => simulation.status === "passed").length;
   const [k, share] = Object.entries(overall.pass_k).at(-1) ?? ["1", null];
-  const roles = { agent: t("agent"), simulator: t("simulator"), arbiter: t("arbiter") };
-  const spent = Object.entries(overall.tokens).map(([role, { input, output }]) => [roles[role], input + output]);
   return h(
     ".stats",
     stat(
@@ -31,15 +30,6 @@ function simulationStats({ overall, simulations }) {
       t("{part} of {total}", { part: overall.passed, total: overall.runs }),
     ),
     stat(`pass^${k}`, percent(share), t("Chance to pass {n} run|Chance to pass {n} runs in a row", { n: Number(k) })),
-    spent.some(([, count]) => count) &&
-      stat(
-        t("Tokens"),
-        figure(spent.reduce((sum, [, count]) => sum + count, 0)),
-        spent
-          .filter(([, count]) => count)
-          .map(([role, count]) => `${role} ${figure(count)}`)
-          .join(" · "),
-      ),
   );
 }
 
@@ -164,6 +154,7 @@ export function simulationsView(results) {
     simulationStats(results),
     rulesCard(results.rules),
     tagsCard(results.tags, [t("Failed simulations"), t("Runs")]),
+    spendingCard(results),
     results.agreement && agreementCard(results.agreement),
     simulationBrowser(results, counts),
     fold("details.card", h("b", t("Settings")), () => facts(Object.entries(results.configuration))),

@@ -17,6 +17,7 @@ from turnproof.api.runs import Run, replay_with
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
 from turnproof.errors import ServiceError
+from turnproof.money.spending import Meter
 from turnproof.replay.conclusion import is_degraded
 from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Outcome
@@ -45,6 +46,7 @@ class _OneAtATime:
     def __init__(self, client: Client) -> None:
         self.keeps_history, self.dropped_parameters = client.keeps_history, client.dropped_parameters
         self.limits = replace(client.limits, concurrency=1)
+        self.connection = client.connection
         self._client = client
         self._turn = asyncio.Lock()
 
@@ -156,7 +158,11 @@ def _finish(site: Site, batch: _Batch, run: Run, outcome: Outcome, configuration
         row = session.get(BatchRow, batch.id)
         if not replay or not row or row.result is not None:
             return
-        row.result = {"dialogs": outcome.results, "configuration": configuration}
+        row.result = {
+            "dialogs": outcome.results,
+            "configuration": configuration,
+            "spent": outcome.meter.rows(),
+        }
         dialogs.add(session, entries)
         replay.finished += batch.size
         replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
@@ -182,7 +188,9 @@ def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:
     # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
     sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
     name = references.get(session, replay.reference_id).name
-    report = cast(Json, run.report(results, {**sent, "reference": name}))
+    meter = Meter()
+    meter.add_rows(row for part in parts for row in part.get("spent", ()))
+    report = cast(Json, run.report(results, {**sent, "reference": name}, meter))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}
     session.execute(sa.delete(BatchRow).where(of_replay))

@@ -43,7 +43,6 @@ export const APP_RUSSIAN = {
   "Connection": "Подключение",
   "Endpoint": "Адрес",
   "A URL, or demo:v1 to try the built-in agent.": "URL или demo:v1, чтобы попробовать встроенного агента.",
-  "Model": "Модель",
   "API key": "Ключ API",
   "Stored. Type to replace it": "Сохранён. Введите новый для замены",
   "{name} stands for a value that is stored encrypted. Leave it to keep the value, or type over it. A new address needs it typed again.":

@@ -1,0 +1,1 @@
+"""Tokens, what they cost, and whether cost or latency has risen."""
