@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from turnproof import compare_logs, record, replay_log
 from turnproof.demo import STARTER
 from turnproof.demo.pin import VENDORED_WHEEL
-from turnproof.demo.starter_folder import starter_files, write_files
+from turnproof.demo.starter_folder import ignore_reports, starter_files, write_files
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "multi-turn-test"
 #: They differ from run to run, and would make every refresh a large diff.
@@ -33,6 +33,7 @@ def main() -> None:
         keep_log(reference)
         keep_log(Path(scratch, "test_dialogs.jsonl"))
     write_files(starter_files(VENDORED_WHEEL), EXAMPLE, force=True)
+    ignore_reports(EXAMPLE)
     with chdir(EXAMPLE):  # the report names its inputs, and should not name this machine's folders
         report = compare_logs("gt_dialogs.jsonl", "test_dialogs.jsonl")
     write_files({"report.json": json.dumps(report, ensure_ascii=False, indent=1) + "\n"}, EXAMPLE, force=True)

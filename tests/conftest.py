@@ -17,6 +17,7 @@ SHARED = Path(__file__).parents[2] / "shared"
 PROGRAMS = {
     "actionlint": lambda: shutil.which("actionlint"),
     "browser": lambda: os.environ.get("TURNPROOF_TEST_CHROMIUM") or shutil.which("chromium"),
+    "forge": lambda: all(map(shutil.which, ("gh", "glab", "jq"))),
     "postgres": lambda: shutil.which("pg_ctl") or any(Path("/usr/lib/postgresql").glob("*/bin/pg_ctl")),
 }
 

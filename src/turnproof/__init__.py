@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from turnproof.api.dialogs import load_dialogs as load_dialogs
     from turnproof.api.dialogs import replay_dialog as replay_dialog
     from turnproof.api.importing import import_logs as import_logs
+    from turnproof.api.publishing import publish_run as publish_run
     from turnproof.api.recording import record as record
     from turnproof.api.runs import compare_logs as compare_logs
     from turnproof.api.runs import replay_log as replay_log
@@ -30,6 +31,7 @@ _HOMES = {
     "load_dialogs": "api.dialogs",
     "replay_dialog": "api.dialogs",
     "import_logs": "api.importing",
+    "publish_run": "api.publishing",
     "record": "api.recording",
     "sample": "api.sampling",
     "compare_logs": "api.runs",

@@ -8,7 +8,7 @@ from tests.support.starter import shell
 from turnproof import compare_logs
 from turnproof.cli import main
 from turnproof.demo.pin import VENDORED_WHEEL, checked_pin, pin_for
-from turnproof.demo.starter_folder import WORKFLOW, starter_files
+from turnproof.demo.starter_folder import WORKFLOWS, starter_files
 from turnproof.errors import InputError
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "multi-turn-test"
@@ -51,10 +51,10 @@ def test_nothing_is_written_while_one_file_is_in_the_way(tmp_path, capsys):
 def test_in_a_repositorys_subfolder_the_workflow_runs_there(tmp_path, capsys):
     (tmp_path / ".git").mkdir()
     assert init(tmp_path / "qa" / "тесты: чат", "--install", "./wheels/turnproof.whl") == 0
-    workflow = (tmp_path / "qa" / "тесты: чат" / WORKFLOW).read_text("utf-8")
+    workflow = (tmp_path / "qa" / "тесты: чат" / WORKFLOWS["github"]).read_text("utf-8")
     assert 'working-directory: "qa/тесты: чат"' in workflow
     assert 'TURNPROOF_INSTALL: "./wheels/turnproof.whl"' in workflow
-    assert str(tmp_path.resolve() / WORKFLOW) in capsys.readouterr().out
+    assert str(tmp_path.resolve() / WORKFLOWS["github"]) in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -84,6 +84,30 @@ def test_the_pin_follows_from_how_this_copy_was_installed(origin, pin):
 def test_a_bare_name_or_a_secret_is_no_pin(spec):
     with pytest.raises(InputError, match="--install"):
         checked_pin(spec)
+
+
+def test_for_gitlab_it_writes_that_file_alone_and_says_how_to_include_it(tmp_path, capsys):
+    (tmp_path / ".git").mkdir()
+    assert init(tmp_path / "qa", "--ci", "gitlab") == 0
+    assert 'value: "qa"' in (tmp_path / "qa/.gitlab-ci.yml").read_text("utf-8")
+    assert not (tmp_path / "qa/.github").exists()
+    assert "Add qa/.gitlab-ci.yml to `include`" in capsys.readouterr().out
+    assert init(tmp_path / "other", "--ci", "jenkins") == 2
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, b"turnproof-report/\n"),
+        (b"# \xcc\xee\xb8\n.env", b"# \xcc\xee\xb8\n.env\nturnproof-report/\n"),
+        (b"turnproof-report/\r\n.env\r\n", b"turnproof-report/\r\n.env\r\n"),
+    ],
+)
+def test_git_ignores_the_reports_and_all_that_it_did(tmp_path, before, after):
+    if before:
+        (tmp_path / ".gitignore").write_bytes(before)
+    assert (init(tmp_path), init(tmp_path, "--force")) == (0, 0)
+    assert (tmp_path / ".gitignore").read_bytes() == after
 
 
 def test_text_that_github_would_evaluate_is_refused(tmp_path):

@@ -197,3 +197,17 @@ def test_the_summary_shows_reproducibility_and_settings_that_differ(after, tmp_p
     summary = (tmp_path / "new/summary.md").read_text("utf-8")
     assert "100% of answers equal the baseline's" in summary
     assert "another --confirm" in summary
+
+
+@pytest.mark.parametrize(
+    ("baseline", "note"),
+    [("absent", "There is no baseline"), ("old", "same reference"), ("old.jsonl", "is not the report.json")],
+)
+def test_without_an_optional_baseline_the_reference_decides(tmp_path, baseline, note):
+    old, new = priced(tmp_path / "old.jsonl", [300]), priced(tmp_path / "new.jsonl", [900])
+    compare_logs(old, old, out=tmp_path / "old")
+    options = {"baseline": tmp_path / baseline, "baseline_optional": True, "max_cost_rise": 5}
+    report = compare_logs(new, old, **options)
+    assert (exit_code(report), "baseline" in report) == (1, False)
+    assert note in report["notes"][0]
+    assert report["notes"][0].endswith("The limits on cost and latency are not checked.")

@@ -1,10 +1,12 @@
 import csv
+import html
 import json
 from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from tests.support.reports import (
     HOSTILE,
@@ -17,6 +19,7 @@ from tests.support.reports import (
     turn,
 )
 from turnproof.messages.stored import codes_in
+from turnproof.replay.baseline import baseline_turns, compare_with_baseline
 from turnproof.report.replay import FILES, worst_turns, write_reports
 from turnproof.report.table import escape_cell, unescape_cell
 
@@ -134,10 +137,35 @@ def test_the_summary_leads_with_failing_changes_and_then_notes(tmp_path):
 def test_a_change_that_the_baseline_had_comes_after_new_ones(tmp_path):
     known = [changed(n, "1", "2", "1", "2", change="still_degraded") for n in (1, 2)]
     report = replay_report({"d": [*known, changed(3, "1. a", "b", "1. a", "b", change="newly_degraded")]})
-    assert summary_lines(report, tmp_path)[3:5] == [
+    before = replay_report(
+        {"d": [*known, turn(3), changed(4, "7", "8", "7", "8"), changed(5, "7", "9", "7", "9")]}
+    )
+    report["dialogs"][0]["turns"] += [turn(4, "7"), turn(5, "7", "9", verdict="flaky")]
+    report["baseline"] = compare_with_baseline(report["dialogs"], baseline_turns(before), "main")
+    assert summary_lines(report, tmp_path)[2:8] == [
+        "### Newly broken",
         r"- 1\. a became b, 1 turn",
-        "- 1 became 2, 2 turns, already degraded in the baseline",
+        "### Fixed since the baseline",
+        "- 7 became 8, 1 turn",
+        "### Already broken in the baseline",
+        "- 1 became 2, 2 turns",
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["@team", "#12", "o/r#12", "GH-12", "&12", ":+1:", ":white_check_mark:", "{+ new +}"],
+)
+def test_the_summary_names_nobody_and_links_nothing(tmp_path, text):
+    """GitHub and GitLab look for these after Markdown has used up the backslashes."""
+    shown = html.unescape(MarkdownIt().render("\n\n".join(summary_lines(hostile_report(text), tmp_path))))
+    assert text not in shown
+    assert f"<p>{text}</p>" in shown.replace("\u200b", "")
+
+
+def test_the_summary_gives_gitlab_no_command_and_no_reference(tmp_path):
+    lines = summary_lines(hostile_report("/merge !1 ~bug %next $2 ^alert#3, 95% sure"), tmp_path)
+    assert lines[1] == r"\/merge \!1 \~bug \%next \$2 \^alert\#&#8203;3, 95% sure"
 
 
 def test_a_change_stands_once_and_fails_only_as_a_reason_of_a_degraded_turn():

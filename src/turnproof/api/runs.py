@@ -5,12 +5,14 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from turnproof.agents import Client
+from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels, logging_to
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
+from turnproof.api.publishing import publishing, release_of
 from turnproof.api.rules import RunRules
 from turnproof.api.selecting import selected_part
 from turnproof.api.target import Target, choose_ruled_target, connect_judge, judge_connection
@@ -25,7 +27,7 @@ from turnproof.messages.terms import term
 from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.money.spending import Meter
-from turnproof.options.common import Resuming, Selection
+from turnproof.options.common import Publishing, Resuming, Selection
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
@@ -45,10 +47,13 @@ ANSWERS_FILE = "test_dialogs.jsonl"
 Clients = tuple[AbstractAsyncContextManager[Client], AbstractAsyncContextManager[Client | None]]
 
 
-class CompareOptions(Options, Selection, Reported): ...
+class CompareOptions(Options, Selection, Reported, Publishing): ...
 
 
 class ReplayOptions(CompareOptions, Resuming): ...
+
+
+C = TypeVar("C", bound=CompareOptions)
 
 
 @dataclass(frozen=True)
@@ -89,10 +94,12 @@ class Run:
 
 
 @keywords(ReplayOptions)
+@publishing
 def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
     """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
     whole = read_input(gt, options)
     reference = selected_part(whole, options)
+    options = _with_fit_baseline(options, reference)
     # Tools are derived from the whole log, so that a part is asked as it is in a full run.
     target = choose_ruled_target(options, whole.dialogs)
     run = replace(
@@ -113,7 +120,7 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
         with options.progress(run.turns, msg("Replaying")) as advance, logging_to(folder):
             replaying = replay_with(target, reference.dialogs, run.baseline, journal, started, advance)
             outcome, used = run_blocking(replaying)
-        report = run.report(outcome.results, used, outcome.meter)
+        report = run.report(outcome.results, used | release_of(options), outcome.meter)
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             report["notes"] += keep_labels(folder)  # a spreadsheet may have saved it again meanwhile
@@ -164,11 +171,13 @@ async def replay_with(
 
 
 @keywords(CompareOptions)
+@publishing
 def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
     """Compare two logs by dialog and turn. With `out`, write the reports there too."""
     options = replace(options, confirm=0)
     whole, answers = read_input(gt, options), read_input(test, options)
     reference = selected_part(whole, options)
+    options = _with_fit_baseline(options, reference)
     left_out = {dialog.id for dialog in whole.dialogs} - {dialog.id for dialog in reference.dialogs}
     playback = Playback(tools_visible=options.tools != "hidden")
     run = Run.checked(options, reference, playback, _read_baseline(options))
@@ -197,7 +206,7 @@ def compare_logs(gt: Dialogs, test: Dialogs, options: CompareOptions) -> Report:
 
     with options.progress(run.turns, msg("Comparing")) as advance:
         results = run_blocking(compare(advance))
-    used = {"temperature": None, "model": None, "tools": options.tools or "visible"}
+    used = {"temperature": None, "model": None, "tools": options.tools or "visible", **release_of(options)}
     report = run.report(results, {"test": str(answers.path), **used} if answers.path else used, meter)
     if folder:
         report["notes"] += keep_labels(folder)
@@ -236,6 +245,14 @@ def check_gate(options: Options, dialogs: Sequence[Dialog], baseline: Report | N
     if baseline and options.max_degraded:
         raise InputError("--max-degraded has no effect with --baseline, which decides by a paired test.")
     return baseline and usable_baseline(baseline, dialogs, options)
+
+
+def _with_fit_baseline(options: C, reference: Input) -> C:
+    fit, notes = without_unfit_baseline(
+        options, lambda path: usable_baseline(read_report(path), reference.dialogs, options)
+    )
+    reference.notes.extend(notes)
+    return fit
 
 
 def _read_baseline(options: Options) -> Report | None:

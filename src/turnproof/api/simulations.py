@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, journal_in, logging_to
 from turnproof.api.inputs import Dialogs, Reported, read_input
 from turnproof.api.options import keywords
+from turnproof.api.publishing import publishing, release_of
 from turnproof.api.selecting import selection_note
 from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.target import agent_function
@@ -21,7 +23,7 @@ from turnproof.logs import write_dialogs
 from turnproof.messages import msg
 from turnproof.money.prices import read_prices
 from turnproof.money.rises import require_baseline
-from turnproof.options.common import Log, Overwriting, Resuming
+from turnproof.options.common import Log, Overwriting, Publishing, Resuming
 from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
 AnySuite = str | Path | Suite
 
 
-class _RunOptions(SimulationOptions, Resuming, Reported): ...
+class _RunOptions(SimulationOptions, Resuming, Reported, Publishing): ...
 
 
 class SimulateOptions(_RunOptions, References, Overwriting): ...
@@ -57,6 +59,7 @@ class DraftOptions(SimulationOptions, Drafts):
 
 
 @keywords(SimulateOptions)
+@publishing
 def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     """Run a suite's simulations and judge them. With `out`, write the reports there too."""
     work, take_over, save_reference = _Work.start(suite, options), options.take_over, options.save_reference
@@ -72,6 +75,7 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
 
 
 @keywords(JudgeOptions)
+@publishing
 def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> Results:
     """Judge recorded dialogs, each by the simulation that it names."""
     work = _Work.start(suite, options)
@@ -145,13 +149,14 @@ class _Work:
 
     @classmethod
     def start(cls, suite: AnySuite, options: _RunOptions) -> "_Work":
+        options, notes = without_unfit_baseline(options, read_results)
         paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
         if options.baseline is not None:
             paths["baseline"] = results_file(Path(options.baseline))
         paths |= {name: Path(path) for name in ("rules", "prices") if (path := getattr(options, name))}
         require_baseline(options, options.baseline)
-        configuration = {name: str(path) for name, path in paths.items()}
-        return cls(_load(suite, options), options, list(paths.values()), configuration)
+        configuration = {name: str(path) for name, path in paths.items()} | release_of(options)
+        return cls(_load(suite, options), options, list(paths.values()), configuration, notes)
 
     def choose(self) -> None:
         chosen = self.options.choose(self.suite.simulations)

@@ -16,7 +16,7 @@ from turnproof.version import __version__
 #: Listed here, so that `--help` imports none of them.
 COMMANDS = {
     "demo": "See replay and simulations catch a bad release of the built-in agent. Needs no key.",
-    "init": "Write a starter folder: dialogs, a suite, scripts, a pytest file and a GitHub workflow.",
+    "init": "Write a starter folder: dialogs, a suite, scripts, a pytest file and a CI workflow.",
     "record": "Play user messages to an agent and keep its answers as the reference.",
     "sample": "Ask the trusted agent again, so that the reference knows how its answers vary.",
     "replay": "Play recorded dialogs to the agent and report what changed.",
@@ -28,6 +28,7 @@ COMMANDS = {
     "simulate": "Let simulated users pursue their goals with the agent, and judge each dialog.",
     "judge": "Judge recorded dialogs by a suite's checks and criteria.",
     "draft": "Propose simulations from the agent's definition, and show what no simulation covers.",
+    "publish": "Send a finished run to an agent's history on a server.",
     "serve": "Start the web app and its API.",
     "worker": "Run the web app's jobs on one more machine.",
 }

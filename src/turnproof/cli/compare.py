@@ -4,11 +4,24 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Output, Rules, Selection
+from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Output, Publishing, Rules, Selection
 from turnproof.options.replay import Gate, Judge
 
 
-@takes(Gate, Judge, Selection, Rules, Baseline, Money, Limits, Log, Output, without=("confirm",), tools=Agent)
+@takes(
+    Gate,
+    Judge,
+    Selection,
+    Rules,
+    Baseline,
+    Money,
+    Limits,
+    Log,
+    Output,
+    Publishing,
+    without=("confirm",),
+    tools=Agent,
+)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],

@@ -5,11 +5,13 @@ import typer
 
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.cli.simulate import show_and_exit
-from turnproof.options.common import Baseline, Limits, Log, Money, Output, Resuming, Rules
+from turnproof.options.common import Baseline, Limits, Log, Money, Output, Publishing, Resuming, Rules
 from turnproof.options.simulations import Arbiter, Prompts, Scope
 
 
-@takes(Arbiter, Scope, Rules, Baseline, Limits, Log, Output, Resuming, prompts=Prompts, prices=Money)
+@takes(
+    Arbiter, Scope, Rules, Baseline, Limits, Log, Output, Publishing, Resuming, prompts=Prompts, prices=Money
+)
 def command(
     suite: SuiteFile,
     dialogs: Annotated[Path, typer.Option(metavar="FILE", help="Dialogs that each name their `simulation`.")],

@@ -4,11 +4,24 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Output, Resuming, Rules, Selection
+from turnproof.options.common import (
+    Agent,
+    Baseline,
+    Limits,
+    Log,
+    Money,
+    Output,
+    Publishing,
+    Resuming,
+    Rules,
+    Selection,
+)
 from turnproof.options.replay import Asking, Gate, Judge
 
 
-@takes(Agent, Asking, Gate, Judge, Selection, Rules, Baseline, Money, Limits, Log, Output, Resuming)
+@takes(
+    Agent, Asking, Gate, Judge, Selection, Rules, Baseline, Money, Limits, Log, Output, Publishing, Resuming
+)
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
     out: Path,

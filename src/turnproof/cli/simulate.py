@@ -4,7 +4,17 @@ from typing import TYPE_CHECKING, Any
 import typer
 
 from turnproof.cli.options import SuiteFile, takes
-from turnproof.options.common import Agent, Baseline, Limits, Money, Output, Overwriting, Resuming, Rules
+from turnproof.options.common import (
+    Agent,
+    Baseline,
+    Limits,
+    Money,
+    Output,
+    Overwriting,
+    Publishing,
+    Resuming,
+    Rules,
+)
 from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
 
 if TYPE_CHECKING:
@@ -24,6 +34,7 @@ if TYPE_CHECKING:
     Money,
     Limits,
     Output,
+    Publishing,
     Overwriting,
     Resuming,
 )

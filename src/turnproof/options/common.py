@@ -41,6 +41,7 @@ class Selection(Group):
 
 class Baseline(Group):
     baseline: File = option(None, "An earlier run to compare this one with.", "REPORT")
+    baseline_optional: bool = option(False, "Go on without a baseline that is missing or does not fit.")
 
 
 class Money(Group):
@@ -64,6 +65,14 @@ class Resuming(Group):
 class Output(Group):
     #: The command line's default is turnproof-report/COMMAND. In Python, without it nothing is written.
     out: File = option(None, "The folder to write to.", "DIR")
+
+
+class Publishing(Group):
+    publish: str | None = option(
+        None, "Send the run to an agent's page on a server. The token is in TURNPROOF_TOKEN.", "URL"
+    )
+    label: str | None = option(None, "The release's name in the history, such as v1.8.", max_length=200)
+    commit: str | None = option(None, "The release's commit; git's HEAD by default.", "SHA", max_length=200)
 
 
 class Overwriting(Group):

@@ -8,6 +8,7 @@ from typing import TypeGuard, cast
 from turnproof.dialog import Dialog, Turn, final_text
 from turnproof.errors import InputError
 from turnproof.messages import msg
+from turnproof.replay.changes import group_changes
 from turnproof.replay.identity import unchanged_turns
 from turnproof.replay.new_findings import new_findings, same_calls
 from turnproof.replay.pairs import accepted_texts
@@ -16,6 +17,7 @@ from turnproof.replay.results import (
     Baseline,
     Change,
     DialogResult,
+    GroupedChange,
     Reason,
     Report,
     Reproducibility,
@@ -153,7 +155,16 @@ def compare_with_baseline(results: Sequence[DialogResult], before: Before, path:
         interval=[round(100 * end, 2) for end in clustered_interval(differences, sizes)],
         p_value=sign_flip_p([direction * difference for difference in differences]),
         reproducibility=_reproducibility(pairs),
+        fixed=_fixed(results, before),
     )
+
+
+def _fixed(results: Sequence[DialogResult], before: Before) -> list[GroupedChange]:
+    as_they_were = [dialog.copy() for dialog in results]
+    for dialog in as_they_were:
+        sound = (t for t in dialog["turns"] if t.get("change") == "improved" and t["verdict"] != "flaky")
+        dialog["turns"] = [before[dialog["dialog_id"], turn["turn"]] for turn in sound]
+    return [change for change in group_changes(as_they_were) if change["fails"]]
 
 
 def _reproducibility(pairs: Sequence[tuple[TurnResult, TurnResult]]) -> Reproducibility:

@@ -178,6 +178,8 @@ class Baseline(TypedDict):
     interval: list[float]
     p_value: float
     reproducibility: Reproducibility
+    #: The baseline's failing changes, in the turns that are sound now.
+    fixed: NotRequired[list[GroupedChange]]
 
 
 class Report(TypedDict):

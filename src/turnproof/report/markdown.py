@@ -13,8 +13,13 @@ from turnproof.report.text import markup, one_line
 
 MOST_ROWS = 20
 
-# Formatting, and what GitHub turns into links, mentions and emoji.
-_ACTIVE = re.compile(r"[\\`*_\[\]|~#$!]|(?<=www)\.|:(?=\S)|@")
+# Formatting, links, and GitLab's references and quick actions.
+_ACTIVE = re.compile(r"""[\\`*_\[\]|~#$!@]|(?<=www)\.|:(?=\S)|[%^](?=[\w"])|^/""")
+# Mentions, issues, emoji and inline diffs are found in the rendered text, where a backslash is gone.
+_FOUND_LATER = re.compile(
+    r"[@#](?=[\w\\])|&amp;(?=\d)|\bGH-(?=\d)|:(?=[\w+\\-]+:)|[{\[](?=[+-])", re.IGNORECASE
+)
+_ZERO_WIDTH_SPACE = "&#8203;"
 
 
 class Table(NamedTuple):
@@ -44,6 +49,7 @@ def write_summary(
         parts += [f"### {section.title}", "\n".join(_item(shown(line)) for line in section.lines)]
     parts += rest
     parts += [f"> {shown(note)}" for note in notes[:MOST_ROWS]]
+    parts.append("---")  # a pull request's comment ends here
     for table in tables:
         if table.rows:
             lines = [table.header, ["---"] * len(table.header), *table.rows[:MOST_ROWS]]
@@ -69,4 +75,4 @@ def _row(cells: Iterable[str]) -> str:
 def _escaped(text: str, limit: int) -> str:
     # Quotes need no escaping here, and the file is often read as it is.
     line = markup(one_line(text, limit)).replace("&quot;", '"')
-    return _ACTIVE.sub(lambda match: "\\" + match[0], line)
+    return _FOUND_LATER.sub(rf"\g<0>{_ZERO_WIDTH_SPACE}", _ACTIVE.sub(r"\\\g<0>", line))

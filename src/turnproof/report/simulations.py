@@ -8,9 +8,10 @@ from turnproof.dialog import Dialog
 from turnproof.logs import message_to_json, write_dialogs
 from turnproof.messages import localized, msg, tr
 from turnproof.messages.terms import term
+from turnproof.report.changes import Section, baseline_sections, section
 from turnproof.report.json_file import write_json
 from turnproof.report.junit import Case, write_junit
-from turnproof.report.markdown import Table, write_summary
+from turnproof.report.markdown import MOST_ROWS, Table, write_summary
 from turnproof.report.page import write_page
 from turnproof.report.rules import rule_cases, rules_table
 from turnproof.report.spending import agent_line, limit_cases, spending_table
@@ -28,7 +29,7 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
     write_dialogs(out / "dialogs.jsonl", dialogs)
     write_json(out / "simulations.json", results, "simulations")
     headline = localized(term(results["status"])).capitalize()
-    page = {**results, "dialogs": list(map(_chat, dialogs))}
+    page = {**results, "dialogs": list(map(shown_chat, dialogs))}
     write_page(out / "report.html", headline, results["summary"], page)
     rules = results.get("rules", ())
     cases = [*map(_case, results["simulations"]), *rule_cases(rules), *limit_cases(results)]
@@ -45,7 +46,25 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
         tag_table(results),
         rules_table(rules),
         spending_table(results),
+        leading=_sections(results),
     )
+
+
+def _sections(results: Results) -> list[Section]:
+    newly: list[str] = []
+    still: list[str] = []
+    fixed = []
+    for each in results["simulations"]:
+        before = each.get("baseline")
+        failed_before = before and before.get("status") == "failed" and before["change"] != "regressed"
+        name = one_line(each["name"], 60)
+        if standing(each) == "failed":
+            (still if failed_before else newly).append(f"{name}: {one_line(explain(each), 300)}")
+        elif failed_before and each["status"] == "passed":
+            fixed.append(f"{name}: {passes(each)}")
+    if "baseline" in results["configuration"]:
+        return baseline_sections(newly, still, fixed, MOST_ROWS)
+    return section(tr("What failed"), newly, MOST_ROWS)
 
 
 def tag_table(results: Results) -> Table:
@@ -105,7 +124,7 @@ def run_line(run: RunResult, reason: str) -> str:
     return f"{run['dialog_id']}, {localized(term(run['outcome']))}: {reason}"
 
 
-def _chat(dialog: Dialog) -> tuple[str, list[object]]:
+def shown_chat(dialog: Dialog) -> tuple[str, list[object]]:
     """The page gets passed around, so it carries only what it shows."""
     return dialog.id, [message_to_json(replace(message, metadata={})) for message in dialog.messages]
 

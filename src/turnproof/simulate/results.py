@@ -81,6 +81,8 @@ class BaselineChange(TypedDict):
     passed: int
     runs: int
     p_value: float
+    #: The simulation's status there.
+    status: NotRequired[Status]
 
 
 class SimulationResult(TypedDict):

@@ -152,7 +152,11 @@ def _change(now: SimulationResult, before: SimulationResult) -> BaselineChange:
     ):
         change = "too_few_runs"
     return BaselineChange(
-        change=change, passed=old_passed, runs=old_runs, p_value=round(min(worse, better), 6)
+        change=change,
+        passed=old_passed,
+        runs=old_runs,
+        p_value=round(min(worse, better), 6),
+        status=before["status"],
     )
 
 
