@@ -31,6 +31,14 @@ from turnproof.logs.curation.personal.redaction import redact
         ("да лапин евгений, это мой договор", ["лапин", "евгений"]),
         ("born March 3rd, 1991", ["March", "1991"]),
         ("Mastercard ending in **2478**", ["2478"]),
+        ("Amex ending 31005", ["31005"]),
+        ("It's a surprise for Rose", ["Rose"]),
+        ("Заяц Н.П.", ["Заяц"]),
+        ("ticket for NGUYEN/THI MAI", ["NGUYEN"]),
+        ("please contact Szczepanski on 0161 496 0123", ["Szczepanski"]),
+        ("my wife olumide placed it", ["olumide"]),
+        ("can ravi collect it instead", ["ravi"]),
+        ("and #W9563123 goes to 296 Broadway, Suite 678 in Austin", ["296", "Broadway", "678"]),
     ],
 )
 def test_replaces(redacted, text, personal):
@@ -51,6 +59,8 @@ def test_replaces(redacted, text, personal):
         "Reservation LU15PA, IMEI 356938035643809, max 3 bags",
         '{"Tea Kettle": "9832717871", "created_at": "2011-05-04T10:00:00", "tracking_id": ["843053632392"]}',
         '{"name": "Ralph Lauren", "price": 120, "options": {"color": "Amber"}}',
+        '{"item_id": "4983901480", "options": {"compatibility": "Amazon Alexa"}}',
+        "the driver didnt come and my wife doesnt know why",
     ],
 )
 def test_keeps_look_alikes(redacted, text):
@@ -60,6 +70,27 @@ def test_keeps_look_alikes(redacted, text):
 def test_a_question_tells_what_the_bare_answer_is(redacted):
     assert redacted("Здравствуйте", "Номер заказа?", "44001829")[2] == "44001829"
     assert redacted("Здравствуйте", "Номер лицевого счёта?", "44001829")[2] != "44001829"
+
+
+def test_a_question_asks_for_the_document_that_the_user_spoke_of(redacted):
+    assert "41 72 08" not in redacted("You have my NI number wrong", "What should it be?", "QQ 41 72 08 C")[2]
+
+
+@pytest.mark.parametrize(("question", "answer"), [("Your last name?", "baker"), ("Ваша фамилия?", "кисель")])
+def test_an_ordinary_word_that_answers_for_a_surname_is_one(redacted, question, answer):
+    assert redacted("?", question, answer)[2] != answer
+
+
+def test_a_label_speaks_for_one_number(redacted):
+    _, answer = redacted("Hi", "I will call (415) 555-0126 about trip 90417733")
+    assert answer.endswith("trip 90417733")
+    assert "555-0126" not in answer
+
+
+def test_an_item_stays_beside_a_card(redacted):
+    question, _ = redacted("Use the card ending in 2478. I'd take 4036451985.", '{"item_id": "4036451985"}')
+    assert question.endswith("4036451985.")
+    assert "2478" not in question
 
 
 def test_a_name_stays_where_it_is_another_word(redacted):

@@ -76,7 +76,7 @@ _UNTYPED = [
     ),
     _pattern(
         rf"{_EN_HOUSE}(?<!, )(?P<street>[a-z]{{2,}}(?: (?!apt|unit|suite|flat)[a-z]{{3,}}){{0,2}})"
-        rf"(?P<rest>(?:,? {_EN_UNIT})*)(?= *[,.\n]|$| \d{{5}})"
+        rf"(?P<rest>(?:,? {_EN_UNIT})+|(?= *[,.\n]|$| \d{{5}}))"
     ),
 ]
 _ALONE = _pattern(
@@ -98,11 +98,11 @@ _POSTCODE_AFTER = re.compile(
 _CITY = re.compile(r"\.?,? ([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?=,? [A-Z]{1,3}[\d ,]|, [A-Z][a-z]+,? \d{5})")
 _POSTCODE_BEFORE = re.compile(r"(?<![\w#№-])(?<!заказ )(?<!№ )(\d{6})(?:[ ,.]+[^\W\d][\w-]*){0,6}[ ,.]+$")
 _LEADS_TO_ADDRESS = _pattern(
-    r"(?:\b(?:адрес\w*(?: \w+){0,2}|жив[уе]\w*|прописан\w*|address(?: is)?|live (?:at|on)|"
+    r"(?:\b(?:адрес\w*(?: \w+){0,2}|жив[уе]\w*|прописан\w*|address(?: is| line ?\d)?|live (?:at|on)|"
     r"(?:deliver|ship|send"
     r"|mov)\w*(?: it)? to)"
     r"|\b(?:\w*вез\w+|достав\w+|приед\w+|приезж\w+|подъед\w+|такси|машин\w|курьер\w*|мастер\w*)"
-    r"(?: \w+)? (?:на|с|до))[\s:,—-]*(?:на |по )?(?:[\w.-]+, )?$"
+    r"(?: \w+)? (?:на|с|до))[\s:,*—-]*(?:на |по )?(?:[\w.-]+, )?$"
 )
 _PREMISES = _pattern(
     r"\b(?:наш\w* (?:\w+ )?(?:магазин|офис|салон|адрес|склад|клиник|отделени|филиал)|пункт\w* выдачи"
@@ -113,7 +113,7 @@ _ADDRESS_WORD = _pattern(rf"{TYPE.pattern}|{_RU_PART}|дом|apartment|apt|suite
 _ONLY_STREETS = word_set("street st road rd avenue ave boulevard blvd lane ln ct crescent terrace")
 _OTHER_SENSES = _pattern(r"\b(?:лини|площад|проезд|квартал|тупик|пр\b|ш\b)")
 _NEVER_IN_STREET = FUNCTION_WORDS - {"s", "the"} | word_set(
-    "minute minutes min hour day night km gb tb inch star each one pm hard flash wheel test"
+    "minute minutes min hour day night km gb tb inch star each one pm"
 )
 _PARTS = re.compile(r"(?P<house>\d+)|(?P<street>[^\W\d_]{3,})")
 _NOT_STREET = frozenset({"north", "south", "east", "west", "лет", "летия", "имени", "des", "del"})
@@ -182,7 +182,7 @@ def _is_expected(match: re.Match[str], context: Context) -> bool:
 
 
 def _is_plural_or_verb(word: str) -> bool:
-    return look_up(word.lower()).ordinary and word.endswith(("s", "ed", "ing")) and word != "spring"
+    return look_up(word.lower()).ordinary and bool(re.search("(?:s|[aeiouy].*(?:ed|ing))$", word))
 
 
 def _may_name_street(word: str) -> bool:

@@ -88,7 +88,10 @@ class Cast:
         known = [word for word in words if word in self._words.names]
         if name.seems == "thing":
             return len(known) == len(words) > 1
-        return len(words) > 1 and any(not look_up(word).frequent for word in known)
+        # With a word beside it that speaks of a person, "its mark" is the Mark whom the agent greets.
+        if len(words) == 1:
+            return bool(known) and name.parts[0].sure
+        return any(not look_up(word).frequent for word in known)
 
     def _learn_the_rest(self) -> None:
         found = [(each, f) for each, f in self._all_found() if f.kind in (*_NUMBERS, "street", "house")]

@@ -19,13 +19,21 @@ _PHONE_LAYOUTS = re.compile(
     | [78][ -]?\(\d{3,5}\)[\d -]{6,10}
     | (?:[78][ -]?)?\(?9\d\d\)?[ -]?\d{3}[ -]?\d\d[ -]?\d\d
     | \(?0[1-9]\d{0,3}\)?[ -]\d{3,4}[ -]?\d{3,4}
+    | \(\d{2,5}\)[ -]?\d{3,5}[ -]?\d{4}
     | 07\d{9}""",
     re.VERBOSE,
 )
 _CARD_LAYOUT = re.compile(r"\d{4}([ -])\d{4}\1\d{4}\1\d{4}(?:\1?\d{2,3})?")
 _CARD_DIGITS = re.compile(r"[2-6]\d{15}|3[47]\d{13}|[26]\d{17,18}")
-#: Spaces and dashes as typographers set them, to the plain ones.
-PLAIN = str.maketrans("\xa0\u202f\u2009\u2010\u2011\u2012\u2013\u2212’", "   -----'")
+_PLAIN = str.maketrans("\xa0\u202f\u2009\u2010\u2011\u2012\u2013\u2212’", "   -----'")
+# Thai, Japanese, Chinese and Korean put no space around a number or a mail address.
+_UNSPACED = "[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+_TOUCHING = re.compile(f"(?<=[0-9A-Za-z]){_UNSPACED}|{_UNSPACED}(?=[0-9A-Za-z])")
+
+
+def in_plain_signs(text: str) -> str:
+    """Of the same length, with plain spaces and dashes for the typographer's, and a break at each number."""
+    return text if text.isascii() else _TOUCHING.sub("|", text.translate(_PLAIN))
 
 
 def emails(text: str) -> Iterator[Found]:

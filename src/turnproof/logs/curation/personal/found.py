@@ -21,6 +21,8 @@ class Context:
     field: Kind | None = None
     #: What the agent has just asked the user for.
     asked: frozenset[Kind] = frozenset()
+    #: Whether its author mostly writes in neither Russian nor English.
+    foreign: bool = False
 
 
 @dataclass(frozen=True, slots=True)

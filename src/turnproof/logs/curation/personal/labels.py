@@ -57,6 +57,7 @@ _VAGUE_KEYS = frozenset(
     {"name", "number", "series", "value", "id", "first", "last", "line1", "line2", "номер", "серия"}
 )
 _GOODS = re.compile(r"price|sku|product|item|quantity|variants|brand|arguments|parameters|цена")
+_PROPERTIES = re.compile(r"(?:options|specs|specifications|опции|характеристики)$")
 
 _LABELS = _table(
     r"(?<![^\W_])(?:{})(?![^\W\d_])",
@@ -126,7 +127,7 @@ def field_kind(key: str, parent: str, siblings: tuple[str, ...]) -> Kind | None:
         if any(_GOODS.search(sibling) for sibling in siblings):
             return None if others & {"birth", "phone"} or "email" in siblings else "thing"
         return "name" if others & {"birth", "phone", "document", "surname"} or "email" in siblings else None
-    return _key_kind(key)
+    return _key_kind(key) or ("thing" if _PROPERTIES.search(_snake(parent)) else None)
 
 
 def _snake(key: str) -> str:
@@ -139,8 +140,10 @@ def _key_kind(key: str) -> Kind | None:
 
 
 def label_before(text: str, position: int, of_date: bool = False) -> Kind | None:
-    """The nearest label in the same sentence. A thing's label counts only right before its number."""
-    window = re.split(r"[!?;\0]|(?<=\w{5})\.[ *]|\d{5}|\n(?=.*\w)", before(text, position))[-1]
+    """The nearest label of the sentence that no other number has used. A thing's must stand right before."""
+    window = re.split(r"[!?;\0\x01]|(?<=\w{5})\.[ *]|\d{4}|\d-\d\d-\d\d|\n(?=.*\w)", before(text, position))[
+        -1
+    ]
     for label in reversed(list(_ANY_LABEL.finditer(window))):
         if label.lastgroup == "birth" and not of_date:
             continue

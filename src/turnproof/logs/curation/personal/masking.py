@@ -24,7 +24,7 @@ class Masks:
         # Most pages hold no long number, and need none of these patterns compiled.
         from turnproof.logs.curation.personal import contacts, numbers
 
-        plain = text.translate(contacts.PLAIN)
+        plain = contacts.in_plain_signs(text)
         context = Context("assistant", russian=bool(re.search("[а-я]", text)))
         parts, position = [], 0
         for found in sorted(numbers.numbers(plain, context), key=lambda found: found.start):

@@ -34,14 +34,18 @@ _PERSON = _ending(
     r"""
     names?(?: is)?|i am|i'?m|this is|it'?s|call me|under|signed|attn|ask for
     (?:spoke|talked|speak\w*) (?:to|with)
+    имя|это|я|меня|спросить|подпись|ип
+    (?:\w*оформ|запис|запиш|\w*брон|зарегистрир|заказ|договор|доверенност)\w* на"""
+)
+_PERSON_NOUN = _ending(
+    r"""
     wife|husband|son|daughter|m[ou]m|mother|dad|father|brother|sister|friend|partner|colleague|boss|spouse
     (?:grand|step)\w+|aunt|uncle|cousin|niece|nephew|fianc\w+|(?:girl|boy)friend|neighbou?r|\w+mate|child
     in-law
     miss|doctor|nurse|baby|kid|landlord|tenant|teacher|stylist|therapist|dentist|assistant|engineer|carer
     (?:passenger|guest|patient|recipient|customer|client|driver|courier|agent|manager|technician
     payee)s?(?: \d| is)?
-    \w*holder(?: is)?|имя|это|я|меня|спросить|подпись|ип
-    (?:\w*оформ|запис|запиш|\w*брон|зарегистрир|заказ|договор|доверенност)\w* на"""
+    \w*holder(?: is)?"""
 )
 _THING = _ending(
     r"""
@@ -71,13 +75,11 @@ _STATE_AFTER = re.compile(r", (?:[A-Z]{2}\b|[A-Z][a-z]+(?: [A-Z][a-z]+)?,? \0)")
 _ACTS = re.compile(
     r" (?:will|said|told|called|asked|wants|promised|and I|(?:сказал|обещал|звонил|просил)а?)\b"
 )
-_CLOSES = re.compile(r"\**(?:[,.!?;/)\n\"”»]| ?[\0(/+\d]| and | и |\s*$)")
-_APART = re.compile(r"(?:[,:;/\0\d—-]|\b(?:and|for|to|и|на|для|к|у)) ?$")
-# A finder that ran earlier left \0 in place of a phone, a mail address or a date.
-_DATA_AFTER = re.compile(r"[ ,(<:+-]{1,4}\0")
-_DATA_OR_BREAK_BEFORE = re.compile(r"(?:\0[ ,]{1,2}|(?:\n|[.!?] )[—-]? ?)$")
-_VOICE_ASSISTANTS = re.compile(r"alexa|siri|cortana|алис(?:[аеуы]|ой)|марус(?:[яеию]|ей)")
-_DEVICES = re.compile(r"speaker|echo|voice|device|smart|колонк|станци|голосов|умн|навык|телевизор", re.I)
+_CLOSES = re.compile(r"\**(?:[,.!?;/)\n\"”»]| ?[\0\x01(/+\d]| and | и |\s*$)")
+_APART = re.compile(r"(?:[,:;/\0\x01\d—-]|\b(?:and|for|to|и|на|для|к|у)) ?$")
+# A finder that ran earlier left \0 in place of personal data, and \1 in place of a thing or another date.
+_DATA_AFTER = re.compile(r"(?:[ ,(<:/+-]{1,4}| (?:on|at) [(+]?)\0")
+_DATA_OR_BREAK_BEFORE = re.compile(r"(?:[\0\x01][ ,]{1,2}|(?:\n|[.!?] )[—-]? ?)$")
 
 
 class Candidate(NamedTuple):
@@ -111,6 +113,8 @@ def support(candidate: Candidate, context: Context) -> float:
             return 1.25 if first.entry.ordinary else 1.5
         if starts_sentence(text, first) or _APART.search(lead):
             return 1.25
+    if _PERSON_NOUN.search(lead):
+        return 1.5
     if _PERSON.search(lead) or _PERSON_AFTER.match(rest):
         return 1.25
     is_listed = (
@@ -121,6 +125,9 @@ def support(candidate: Candidate, context: Context) -> float:
     if previous and first.start - previous.end < 4 and is_person_noun(previous):
         return 1.25
     if (GREETING.search(lead) and (closes or first.entry.given)) or _is_addressed(candidate, context):
+        return 1.25
+    # In an address, the word before a number is a town or a street.
+    if _DATA_AFTER.match(rest) and not (first.entry.ordinary or first.entry.place or "\0" in lead):
         return 1.25
     signs_off = _DATA_OR_BREAK_BEFORE.search(lead) and not rest.strip(" .")
     introduces = context.role == "user" and len(run) > 1 and starts_sentence(text, first) and rest[:1] == ","
@@ -161,7 +168,7 @@ def is_thing(candidate: Candidate, supported: bool) -> bool:
         return True
     if supported:
         return False
-    if _THING_AFTER.match(rest) or (_VOICE_ASSISTANTS.fullmatch(first.key) and _DEVICES.search(lead + rest)):
+    if _THING_AFTER.match(rest):
         return True
     if following and following.entry.goods and adjoin(text, run[-1], following):
         return True

@@ -17,7 +17,9 @@ from turnproof.text.words import FUNCTION_WORDS, is_cyrillic, word_set
 
 WORD = re.compile(r"(?<![^\W\d_])(?<!\w')(?:[OoDd]'(?=\w{3}))?[^\W\d_]++(?!'t\b)")
 _SENTENCE_START = re.compile(r"(?:^|[!?\n]|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)\.)[\s*\"«(-]*$", re.IGNORECASE)
-_PARTICLES = word_set("de del della di da dos du van von der den la le al el bin ibn bint оглы кызы угли ибн")
+PARTICLES = word_set("de del della di da dos du van von der den la le al el bin ibn bint оглы кызы угли ибн")
+# As in "didnt" and "thats".
+_CLIPPED = re.compile("(?:nt|ve|ll|re|s)$")
 #: Chat spellings and calendar words, which dictionaries leave out or list as names.
 NOT_NAMES = word_set(
     """
@@ -45,7 +47,9 @@ class Token(NamedTuple):
 
     @property
     def is_grammar(self) -> bool:
-        return self.key in FUNCTION_WORDS or self.key in NOT_NAMES
+        if self.key in FUNCTION_WORDS or self.key in NOT_NAMES:
+            return True
+        return not self.entry.is_name and _CLIPPED.sub("", self.text) in FUNCTION_WORDS
 
 
 def tokens(text: str, start: int = 0, end: int | None = None) -> list[Token]:
@@ -59,9 +63,9 @@ def starts_sentence(text: str, word: Token) -> bool:
 
 def adjoin(text: str, left: Token, right: Token) -> bool:
     gap = text[left.end : right.start]
-    return (
-        gap in (" ", "-") or (len(left.key) == 1 and gap in (".", ". "))
-    ) and left.russian == right.russian
+    after_initial = len(left.key) == 1 and gap in (".", ". ")
+    on_ticket = gap == "/" and left.text.isupper() and right.text.isupper() and len(left.key) > 3
+    return (gap in (" ", "-") or after_initial or on_ticket) and left.russian == right.russian
 
 
 def may_be_name(text: str, word: Token) -> bool:
@@ -71,7 +75,7 @@ def may_be_name(text: str, word: Token) -> bool:
     if word.is_grammar:
         inside = word.key in ("an", "do", "he", "so", "ли", "ни") and not starts_sentence(text, word)
         return word.text.istitle() and (inside or word.key in ("will", "may"))
-    if entry.ordinary and not entry.is_name and word.key not in _PARTICLES:
+    if entry.ordinary and not entry.is_name and word.key not in PARTICLES:
         return False
     return not re.search(r"[\d_]", text[word.start - 1 : word.start] + text[word.end : word.end + 1])
 
@@ -91,7 +95,7 @@ def runs(text: str, words: Sequence[Token], possible: Sequence[bool]) -> Iterato
 def _continues(text: str, left: Token, right: Token) -> bool:
     if not adjoin(text, left, right):
         return False
-    if left.titled == right.titled or left.key in _PARTICLES or right.key in _PARTICLES:
+    if left.titled == right.titled or left.key in PARTICLES or right.key in PARTICLES:
         return True
     lower = right if left.titled else left
     return text[left.end] == "-" or (lower.entry.is_name and not lower.entry.ordinary)
@@ -104,7 +108,7 @@ def _trimmed(text: str, words: Sequence[Token], first: int, last: int) -> Iterat
         if word.titled:
             is_verb = word.entry.frequent and not (word.entry.given or word.russian)
             return is_verb and starts_sentence(text, word)
-        return word.key in _PARTICLES or (word.entry.frequent and (word.russian or not completes))
+        return word.key in PARTICLES or (word.entry.frequent and (word.russian or not completes))
 
     def is_pair(given: Token, surname: Token) -> bool:
         return given.entry.given and (surname.entry.surname or not surname.entry.ordinary)
@@ -138,7 +142,9 @@ def weight(text: str, word: Token, alone: bool) -> float:
     if entry.ordinary and not word.titled:
         return (0.25 if entry.frequent else 0.75) + 0.5 * is_common_russian_name(word.key)
     if entry.ordinary:
-        telling = word.russian or (entry.given and entry.familiar and not entry.frequent and not entry.place)
+        telling = word.russian or (
+            entry.given and entry.familiar and not entry.place and (alone or not entry.frequent)
+        )
         return 2 if telling and (is_rather_given(word.key) or not starts_sentence(text, word)) else 1
     if entry.place:
         return 1 if not (word.russian and entry.familiar) else 2 if entry.given else 1.5
@@ -146,13 +152,14 @@ def weight(text: str, word: Token, alone: bool) -> float:
         return 2 if word.titled or len(word.key) > 2 + (not word.russian) else 1
     if word.titled and word.russian:
         return 2 if re.search("(?:ов|ев|енк|швил|дз)[а-я]{0,2}$", word.key) else 1.5
-    if word.titled and entry.given:
-        return 1.5 if starts_sentence(text, word) else 2
+    # Lower case says nothing against a name if the writer uses no capitals.
+    if entry.given and (word.titled or (len(word.key) > 3 and text.islower())):
+        return 2 if not starts_sentence(text, word) else 1.5 if word.titled else 1
     return 1
 
 
 def parts(run: Sequence[Token], field: Kind | None = None, sure: bool = True) -> list[Found]:
-    words = [word for word in run if word.titled or word.key not in _PARTICLES or len(run) == 1]
+    words = [word for word in run if word.titled or word.key not in PARTICLES or len(run) == 1]
     kinds = [field if field and field in TAGS and len(word.key) > 1 else _kind(word, words) for word in words]
     genders, oblique = {"masc", "femn"}, False
     for word, kind in zip(words, kinds, strict=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from turnproof.logs.curation.personal import name_cues as cues
+from turnproof.logs.curation.personal.foreign import in_their_language
 from turnproof.logs.curation.personal.found import Context, Found, before
 from turnproof.logs.curation.personal.name_cues import Candidate
 from turnproof.logs.curation.personal.name_words import (
@@ -25,6 +26,8 @@ from turnproof.text.words import FUNCTION_WORDS, parses
 IDENTIFIER = re.compile(r"(?<![\w.])(?:(?<=@)\w+|[^\W_]++(?:[_.]+[^\W_]++)+|[^\W\d_]++\d++)")
 _LOGIN = re.compile(r"(?:user ?(?:id|name)|login|handle|логин|ник)\W*(?:is )?$|@$", re.IGNORECASE)
 _AND = re.compile(r",? (?:and|&|и) ")
+_INITIALS = re.compile(r" [А-ЯЁ]\. ?[А-ЯЁ]\b")
+_TITLE = re.compile(r"\b(?:mr|mrs|ms|mx|dr|prof|under)\.? $", re.IGNORECASE)
 _PLACEHOLDERS = ("unknown", "null", "none", "string")
 _ENOUGH = 2
 
@@ -40,6 +43,7 @@ def names(text: str, context: Context) -> Iterator[Name]:
     if context.field in ("name", *TAGS) and _fills_name_field(words, context):
         yield Name("person", parts(words, context.field))
     elif context.field != "thing":
+        words = list(in_their_language(text, words, context))
         possible = [
             may_be_name(text, word) or _is_put_as_name(text, word, previous, context)
             for previous, word in zip([None, *words], words, strict=False)
@@ -65,12 +69,24 @@ def _fills_name_field(words: Sequence[Token], context: Context) -> bool:
     )
 
 
+def _is_the_answer(text: str, word: Token, context: Context) -> bool:
+    """The one word that answers a question about a surname, or opens the list that does."""
+    if "surname" not in context.asked or word.start or word.is_grammar:
+        return False
+    alone = len(text) - word.end < 2
+    if word.russian:
+        return (alone or text[word.end] == ",") and {"NOUN", "nomn"} in parses(word.key)[0].tag
+    return (alone and word.titled) or ((alone or text[word.end] == ",") and word.entry.is_name)
+
+
 def _is_put_as_name(text: str, word: Token, previous: Token | None, context: Context) -> bool:
     """An ordinary word where only a name would stand, as in "Mr Winter" and «Здравствуйте, Лан!»."""
+    if _is_the_answer(text, word, context):
+        return True
     if not word.titled or word.is_grammar:
         return False
-    if "surname" in context.asked and word.start == 0 and len(text) - word.end < 2:
-        return not word.russian or parses(word.key)[0].tag.POS == "NOUN"
+    if _INITIALS.match(text, word.end):
+        return True
     if starts_sentence(text, word):
         return False
     if previous and adjoin(text, previous, word) and cues.is_person_noun(previous):
@@ -83,6 +99,8 @@ def _is_put_as_name(text: str, word: Token, previous: Token | None, context: Con
 def _judged(candidate: Candidate, context: Context, listed: bool) -> Name:
     """It is `listed` if "and" joins it to a person."""
     text, run = candidate.text, candidate.run
+    if len(run) == 1 and _is_the_answer(text, run[0], context) and not run[0].entry.given:
+        return Name("person", parts(run, "surname"))
     support = max(cues.support(candidate, context), 1.25 * listed)
     is_persona = context.role == "system" and cues.PERSONA.search(candidate.lead)
     if is_persona or (support < _ENOUGH and cues.is_thing(candidate, support > 0)):
@@ -102,7 +120,8 @@ def _judged(candidate: Candidate, context: Context, listed: bool) -> Name:
     if context.role == "user" and len(run) > 1 and run[0].russian == context.russian:
         evidence += _ENOUGH * all(w.text.istitle() and not (w.entry.ordinary or w.entry.place) for w in run)
     seems: Literal["person", "doubtful"] = "person" if evidence + support >= _ENOUGH else "doubtful"
-    return Name(seems, parts(whole, sure=support > 0))
+    is_surname = len(whole) == 1 and _TITLE.search(candidate.lead) and not run[0].entry.given
+    return Name(seems, parts(whole, "surname" if is_surname else None, sure=support > 0))
 
 
 def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token]:
@@ -120,7 +139,10 @@ def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token
         if word.key.endswith(("ов", "ев", "ин")) and all("plur" in tag or "Poss" in tag for tag in tags):
             return True
         is_creature = any({"NOUN", "anim", "nomn"} in tag for tag in tags)
-        return is_creature and word is following and cues.ends_phrase(text, word)
+        # A creature right after a name is otherwise the subject of a verb that follows.
+        after = tokens(text, word.end, word.end + 20)[:1]
+        ends = cues.ends_phrase(text, word) or all(each.is_grammar for each in after)
+        return is_creature and word is following and ends
 
     has_surname = any(not (word.entry.given or word.entry.patronymic) and len(word.key) > 1 for word in run)
     if following and len(run[-1].key) > 1 and adjoin(text, run[-1], following):

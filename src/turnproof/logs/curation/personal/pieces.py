@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from turnproof.dialog import Dialog, Message, Tool
+from turnproof.logs.curation.personal.foreign import is_foreign
 from turnproof.logs.curation.personal.found import Context, Kind
 from turnproof.logs.curation.personal.labels import asked_for, field_kind
 
@@ -21,6 +22,7 @@ _TOKEN = re.compile(
     r"|(?P<close>[\]}])|true|false|null|True|False|None)"
 )
 _CYRILLIC = re.compile(r"[а-яА-Я]|\\u04[1-4]")
+_ENOUGH_TO_TELL = 400
 
 
 class _Piece(NamedTuple):
@@ -52,13 +54,23 @@ def rewritten(dialog: Dialog, change: Change) -> Dialog:
 
 
 def _messages(messages: tuple[Message, ...], data: Context, change: Change) -> tuple[Message, ...]:
+    foreign = {
+        role: is_foreign(" ".join(m.content for m in messages if m.role == role)[:_ENOUGH_TO_TELL])
+        for role in ("user", "assistant")
+    }
     result = []
-    question = ""
+    last = {"user": "", "assistant": ""}
     for message in messages:
-        asked = asked_for(question) if message.role == "user" else frozenset()
-        result.append(_message(message, Context(message.role, data.russian, None, asked), data, change))
-        if message.role == "assistant":
-            question = message.content
+        # "What should it be?" asks for the document that the user spoke of.
+        asked = asked_for(last["assistant"]) | (asked_for(last["user"]) & {"document"})
+        said = Context(
+            message.role,
+            data.russian,
+            asked=asked if message.role == "user" else frozenset(),
+            foreign=foreign.get(message.role, False),
+        )
+        result.append(_message(message, said, data, change))
+        last[message.role] = message.content
     return tuple(result)
 
 

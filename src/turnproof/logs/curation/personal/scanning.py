@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from turnproof.logs.curation.personal.addresses import addresses, whole_address
-from turnproof.logs.curation.personal.contacts import PLAIN, emails
+from turnproof.logs.curation.personal.contacts import emails, in_plain_signs
 from turnproof.logs.curation.personal.dates import WrittenDate, dates
 from turnproof.logs.curation.personal.found import Context, Found, Span
 from turnproof.logs.curation.personal.lexicon import folded, look_up
@@ -41,7 +41,7 @@ class Scan:
 
 
 class _Page:
-    """A text under the finders. What one has taken is \\0 to the next, and all else stays where it was."""
+    """A text under the finders. What one has taken is hidden from the next, and all else stays in place."""
 
     def __init__(self, text: str) -> None:
         self.rest = text
@@ -49,17 +49,20 @@ class _Page:
 
     def take(self, findings: Iterable[Found]) -> None:
         taken: set[int] = set()
+        new = []
         for each in findings:
             if taken.isdisjoint(range(each.start, each.end)):
                 taken.update(range(each.start, each.end))
-                self.found.append(each)
-        self.hide((at, at + 1) for at in taken)
+                new.append(each)
+        self.found += new
+        self.hide((each.start, each.end, each.kind != "thing") for each in new)
 
-    def hide(self, spans: Iterable[Span]) -> None:
+    def hide(self, spans: Iterable[tuple[int, int, bool]]) -> None:
+        """Each span with whether it is personal: then it becomes \\0, and otherwise \\1."""
         if spans := list(spans):
             characters = list(self.rest)
-            for start, end in spans:
-                characters[start:end] = "\0" * (end - start)
+            for start, end, personal in spans:
+                characters[start:end] = ("\0" if personal else "\1") * (end - start)
             self.rest = "".join(characters)
 
 
@@ -72,10 +75,10 @@ def signs(written: str) -> str:
 # Prompts, keys and canned answers recur in dialog after dialog.
 @lru_cache(maxsize=8192)
 def scan(text: str, context: Context, keep: re.Pattern[str] | None = None) -> Scan:
-    plain = text.translate(PLAIN)
+    plain = in_plain_signs(text)
     page = _Page(plain)
     for left_alone in filter(None, (keep, _EXAMPLE if context.role == "definition" else None)):
-        page.hide(match.span() for match in left_alone.finditer(page.rest))
+        page.hide((*match.span(), False) for match in left_alone.finditer(page.rest))
     if "@" in page.rest or "%40" in page.rest:
         page.take(emails(page.rest))
     identifiers = [match.span() for match in IDENTIFIER.finditer(page.rest)]
@@ -107,7 +110,7 @@ def _take_numbered(page: _Page, context: Context) -> list[WrittenDate]:
         page.take(Found("house", *match.span()) for match in re.finditer(r"\d+", page.rest))
     page.take(addresses(page.rest, context))
     written_dates = list(dates(page.rest, context))
-    page.hide(written.match.span() for written in written_dates)
+    page.hide((*written.match.span(), written.is_birth) for written in written_dates)
     page.take(numbers(page.rest, context))
     return written_dates
 
