@@ -236,7 +236,14 @@ def test_the_model_says_which_goals_are_compound():
     ]
 
 
-@pytest.mark.parametrize("wishes", [["I cannot help with that."], ["message 6.", "Cancel the order"]])
+@pytest.mark.parametrize(
+    "wishes",
+    [
+        ["I cannot help with that."],
+        ["message 6.", "Cancel the order"],
+        ["Check my order and then cancel it."],
+    ],
+)
 def test_wishes_that_are_not_the_goals_leave_it_to_grammar(wishes):
     goal = "Check my order and then cancel it"
     [warning] = goal_warnings(suite({"goal": goal}), {goal: wishes})

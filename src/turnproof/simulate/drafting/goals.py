@@ -71,8 +71,9 @@ def goal_warnings(suite: Suite, wishes: Mapping[str, Sequence[str]] | None = Non
 
 
 def _parts(goal: str, wishes: Sequence[str]) -> Sequence[str]:
-    """A weak model lists lines of the transcript as wishes, so each must have a word of the goal."""
-    return wishes if wishes and all(stems(wish) & stems(goal) for wish in wishes) else split_goal(goal)
+    """A weak model copies the goal, or lists lines of the transcript. Neither is a reading of the goal."""
+    is_read = wishes and all(stems(wish) & stems(goal) and words(wish) != words(goal) for wish in wishes)
+    return wishes if is_read else split_goal(goal)
 
 
 def scope_of(agent: AgentDefinition) -> str:
