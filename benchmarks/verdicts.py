@@ -32,7 +32,6 @@ ROWS = {
     "heldout_support": ("Short pairs: support", 0.05),
     "sgd_en": ("Short pairs: Schema-Guided Dialogue", 0.04),
     "heldout_tasks_ru": ("Short pairs: Russian task dialogs", 0.04),
-    "heldout_tasks_ru_2": ("Short pairs: Russian task dialogs, second set", 0.04),
 }
 
 
@@ -63,6 +62,7 @@ def _result(pair, findings):
     reasons = [as_reason(finding) for finding in findings if finding.risk >= THRESHOLD]
     verdict = "degraded" if reasons else "same"
     texts = {"turn": 1, "expected": pair.expected, "actual": pair.actual}
+    texts |= {"samples": len(pair.samples)} if pair.samples else {}
     return {**texts, "verdict": verdict, "reasons": reasons, "notes": notes_among(findings, THRESHOLD)}
 
 

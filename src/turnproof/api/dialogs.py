@@ -31,6 +31,7 @@ from turnproof.replay.settings import Playback
 from turnproof.replay.summary import averages, build_report
 from turnproof.replay.toolbox import tool_notes
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
+from turnproof.replay.widespread import drop_faint_notes
 from turnproof.wire.reasoning import without_reasoning
 
 
@@ -181,6 +182,8 @@ def _assess(expected: Sequence[str], actual: Sequence[str], options: Options) ->
                 own = [case for case, knows in zip(cases, know_calls, strict=True) if knows == known]
                 found[known] = iter(await assess(own, Assessor(options, how, judge)))
             results = [next(found[knows]) for knows in know_calls]
+            for result in results:
+                drop_faint_notes(result, options.meaning_threshold)
             if book:
                 await book.check_pairs(cases, results, options.concurrency)
             return results

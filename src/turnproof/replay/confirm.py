@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from statistics import fmean
+from statistics import geometric_mean
+from typing import cast
 
 from turnproof.messages import msg
 from turnproof.replay.changes import is_same_change
 from turnproof.replay.results import Reason, TurnResult
-from turnproof.replay.widespread import weight
+from turnproof.replay.widespread import weight, with_odds
 
 #: A turn that was sound in the baseline fails the gate when it has a finding this many times running.
 CERTAIN_ANSWERS = 5
 #: Two sure findings in three answers reach this, however high the threshold.
 _MEAN_RISK = 0.6
+#: Risks are cut to these before their odds are averaged, so that no one answer decides.
+_LEAST, _MOST = 0.05, 0.98
+#: A lone finding needs so many times the odds from an agent that rewords; a lone loss again, without samples.
+_LONE = 2
 #: An answer with one of these has lost the whole reference, so it also has any lesser fault.
 WHOLESALE = ("refusal", "context", "empty", "language", "judge")
 
@@ -39,11 +44,17 @@ def settle(result: TurnResult, again: Sequence[TurnResult], confirm: int, thresh
     def stands(reason: Reason, unknown: int = 0) -> bool:
         """Most answers have it, and its mean risk counts: a doubtful finding needs all of them."""
         risks = [*(_risk_in(answer, reason) for answer in answers), *[1] * unknown]
-        return 2 * sum(map(bool, risks)) > len(risks) and fmean(risks) >= min(threshold, _MEAN_RISK)
+        return 2 * sum(map(bool, risks)) > len(risks) and _mean(risks) >= _bar(reason, answers, threshold)
+
+    def comes_and_goes(reason: Reason) -> bool:
+        steady = "alone" in reason and all(_risk_in(answer, reason) for answer in answers)
+        return reason.get("risk", 1) >= threshold and not steady
 
     reasons = result["reasons"]
     # The places in a further answer mean nothing in the first, which the report shows.
-    later = (_unplaced(reason) for answer in answers[1:] for reason in answer["reasons"] if stands(reason))
+    alone = {"alone": True} if all("alone" in reason for reason in reasons) else {}
+    others = (cast(Reason, reason | alone) for answer in answers[1:] for reason in answer["reasons"])
+    later = (_unplaced(reason) for reason in others if stands(reason))
     if kept := [reason for reason in reasons if stands(reason)] or list(islice(later, 1)):
         _keep(result, kept)
     elif errors and any(stands(reason, unknown=errors) for reason in reasons):
@@ -51,11 +62,26 @@ def settle(result: TurnResult, again: Sequence[TurnResult], confirm: int, thresh
         result["error"] = msg("its answer had a finding, and the agent failed when it was asked again")
         result.update({"bleu": None, "meteor": None, "sem_sim": None})
         result.update({"rouge-1": None, "rouge-2": None, "rouge-l": None})
-    elif any(reason.get("risk", 1) >= threshold for reason in reasons):
+    elif any(map(comes_and_goes, reasons)):
         result["verdict"] = "flaky"
     else:
         result["verdict"] = "same"
         _keep(result, [])
+
+
+def _mean(risks: Sequence[float]) -> float:
+    """By their odds, so one answer that is clearly sound outweighs two that are in doubt."""
+    cut = (min(max(risk, _LEAST), _MOST) for risk in risks)
+    return round(with_odds(0.5, geometric_mean([risk / (1 - risk) for risk in cut])), 3)
+
+
+def _bar(reason: Reason, answers: Sequence[TurnResult], threshold: float) -> float:
+    """Among many reworded answers, a few will look wrong by chance; a changed prompt shows in several."""
+    bar = min(threshold, _MEAN_RISK)
+    if "alone" not in reason or len({answer["actual"] for answer in answers}) == 1:
+        return bar
+    may_be_optional = reason["kind"] == "omission" and "samples" not in answers[0]
+    return with_odds(bar, _LONE**2 if may_be_optional else _LONE)
 
 
 def _keep(result: TurnResult, reasons: list[Reason]) -> None:

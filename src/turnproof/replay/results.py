@@ -34,6 +34,8 @@ class Reason(TypedDict):
     risk: NotRequired[float]
     #: Other dialogs show the same change, so a lower risk is enough.
     widespread: NotRequired[bool]
+    #: No other dialog of a sizeable run does, so an agent that rewords its answers needs a higher risk.
+    alone: NotRequired[bool]
     #: How it reads apart from its turn, if `text` would not be understood there.
     headline: NotRequired[str]
     #: The words and values that went (-) and came (+), by which the same change is known in other turns.
@@ -94,6 +96,8 @@ TurnResult = TypedDict(
         "reasons": list[Reason],
         # Differences that do not fail the turn.
         "notes": NotRequired[list[Reason]],
+        # How many other answers of the trusted agent the verdict saw.
+        "samples": NotRequired[int],
         "freed": NotRequired[list[Freed]],
         "input_tokens": NotRequired[int],
         "output_tokens": NotRequired[int],

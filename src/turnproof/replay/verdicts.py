@@ -13,15 +13,15 @@ from turnproof.dialog import Dialog, Turn
 from turnproof.messages import msg
 from turnproof.replay.call_review import CallReview, reported_calls, review_calls
 from turnproof.replay.freed import freed_in
-from turnproof.replay.pairs import accepted_texts, pairs_for
+from turnproof.replay.pairs import accepted_texts, answered_samples, pairs_for
 from turnproof.replay.results import METRICS, Reason, TurnResult, Verdict
 from turnproof.replay.rewordings import rewording_findings, rewording_pair, scored
 from turnproof.replay.settings import Gate, Playback
 from turnproof.replay.tool_results import pointing
 from turnproof.replay.toolbox import Toolbox, varies_in
 
-#: A finding that comes this near to the threshold, as a share of it, is shown as a note.
-_NOTED = 0.4
+#: A finding that comes this near to the threshold, as a share of it, is kept as a note.
+_NOTED = 0.2
 _MAX_NOTES = 5
 
 
@@ -194,6 +194,8 @@ class Assessor:
             return self._failed(case, _no_reference(turn)) | {"no_reference": True}
         if notes:
             extras["notes"] = notes
+        if (findings or notes) and (samples := answered_samples(turn)):
+            extras["samples"] = len(samples)
         varies = () if reply.error else varies_in(turn, self.gate)
         recorded, made_now = (turn.reply, reply.messages) if calls else ((), ())
         if freed := freed_in(varies, expected, recorded, reply.text, made_now):

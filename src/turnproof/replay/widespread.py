@@ -7,14 +7,21 @@ from turnproof.replay.changes import group_reasons
 from turnproof.replay.results import Reason, TurnResult
 
 #: The odds of a finding grow so many times when it is widespread.
-_ODDS = 5
+_ODDS = 7
 #: It is when its risks in other dialogs add up to this; in a large run, to so much for each turn.
 _ELSEWHERE, _ELSEWHERE_A_TURN = 0.25, 0.007
+#: In a run of so many turns, a real change would usually show in a second one.
+_ENOUGH_TURNS = 20
+#: A doubt that no other dialog shares is shown from this share of the threshold up.
+_WORTH_SHOWING = 0.4
+
+
+def with_odds(risk: float, times: float) -> float:
+    return times * risk / (times * risk + 1 - risk)
 
 
 def weight(reason: Reason, *, widespread: bool) -> float:
-    risk = reason.get("risk", 1.0)
-    return _ODDS * risk / (_ODDS * risk + 1 - risk) if widespread else risk
+    return with_odds(reason.get("risk", 1.0), _ODDS if widespread else 1)
 
 
 def raise_widespread(results: Iterable[tuple[str, TurnResult]], threshold: float) -> None:
@@ -40,8 +47,16 @@ def raise_widespread(results: Iterable[tuple[str, TurnResult]], threshold: float
         for reason in group.reasons:
             if total - by_dialog[dialog_of[id(reason)]] >= max(_ELSEWHERE, _ELSEWHERE_A_TURN * len(turns)):
                 reason["widespread"] = True
+            elif len(turns) >= _ENOUGH_TURNS and reason["risk"] >= threshold:
+                reason["alone"] = True
     for turn in turns.values():
         notes = turn.get("notes", [])
         if raised := [note for note in notes if weight(note, widespread="widespread" in note) >= threshold]:
             turn["verdict"], turn["reasons"] = "degraded", turn["reasons"] + raised
             turn["notes"] = [note for note in notes if note not in raised]
+        drop_faint_notes(turn, threshold)
+
+
+def drop_faint_notes(turn: TurnResult, threshold: float) -> None:
+    if shown := [note for note in turn.pop("notes", ()) if note.get("risk", 1) >= _WORTH_SHOWING * threshold]:
+        turn["notes"] = shown
