@@ -25,7 +25,7 @@ def commands(page):
             yield shlex.split(line, comments=True)[1:], int(code[1]) if code else 0
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/replay.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/replay.md", "docs/candidates.md"])
 def test_the_commands_run_in_order(turnproof, page):
     expected = list(commands(page))
     assert expected

@@ -7,6 +7,8 @@ from turnproof.errors import InputError, ModelError, ServiceError, TurnproofErro
 from turnproof.version import __version__
 
 if TYPE_CHECKING:
+    from turnproof.api.candidates import replay_candidates as replay_candidates
+    from turnproof.api.candidates import simulate_candidates as simulate_candidates
     from turnproof.api.dialogs import assert_no_regression as assert_no_regression
     from turnproof.api.dialogs import compare_turns as compare_turns
     from turnproof.api.dialogs import extract_expected as extract_expected
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
 
 # pytest imports this package for its plugin in every project, so nothing loads until it is used.
 _HOMES = {
+    "replay_candidates": "api.candidates",
+    "simulate_candidates": "api.candidates",
     "assert_no_regression": "api.dialogs",
     "compare_turns": "api.dialogs",
     "extract_expected": "api.dialogs",

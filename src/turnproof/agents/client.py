@@ -12,6 +12,7 @@ from typing import Any
 
 from turnproof.agents import registry
 from turnproof.agents.health import Health
+from turnproof.agents.interleaving import its_turn
 from turnproof.agents.protocol import Agent, Cause, Context, Failure, Limits, Reply, Request
 from turnproof.agents.secrets import Secrets
 from turnproof.agents.throttle import Throttle
@@ -69,7 +70,8 @@ class Client:
                     raise ServiceError(self._ended)
                 started = started or time.monotonic()
                 try:
-                    return await self._attempt(request)
+                    async with its_turn.get()():
+                        return await self._attempt(request)
                 except Failure as caught:
                     # Its frames hold the body that was read, which may be megabytes.
                     failure = caught.with_traceback(None)

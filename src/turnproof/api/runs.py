@@ -3,18 +3,20 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar
 
 from turnproof.agents import Client
 from turnproof.api.baselines import without_unfit_baseline
-from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels, logging_to
+from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
 from turnproof.api.options import Options, keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.rules import RunRules
 from turnproof.api.selecting import selected_part
+from turnproof.api.staging import Requests, Staged, perform
 from turnproof.api.target import Target, choose_ruled_target, connect_judge, judge_connection
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog
@@ -97,6 +99,10 @@ class Run:
 @publishing
 def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
     """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
+    return perform(replaying(gt, options), options)
+
+
+def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
     whole = read_input(gt, options)
     reference = selected_part(whole, options)
     options = _with_fit_baseline(options, reference)
@@ -117,9 +123,8 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
         def started() -> None:
             run.notes.extend(clear_reports(folder, names) if folder else [])
 
-        with options.progress(run.turns, msg("Replaying")) as advance, logging_to(folder):
-            replaying = replay_with(target, reference.dialogs, run.baseline, journal, started, advance)
-            outcome, used = run_blocking(replaying)
+        send = partial(replay_with, target, reference.dialogs, run.baseline, journal, started)
+        outcome, used = yield Requests(run.turns, msg("Replaying"), send)
         report = run.report(outcome.results, used | release_of(options), outcome.meter)
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)

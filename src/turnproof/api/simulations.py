@@ -3,16 +3,18 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from turnproof.api.baselines import without_unfit_baseline
-from turnproof.api.folder import LOG_FILE, journal_in, logging_to
-from turnproof.api.inputs import Dialogs, Reported, read_input
+from turnproof.api.folder import LOG_FILE, journal_in
+from turnproof.api.inputs import Advance, Dialogs, Reported, read_input
 from turnproof.api.options import keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.selecting import selection_note
 from turnproof.api.simulation_options import SimulationOptions
+from turnproof.api.staging import Requests, Staged, perform
 from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
 from turnproof.checks.soundness import called_in, checks_of, near_misses, require_sound
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from turnproof.simulate.drafting.proposals import Draft
 
 AnySuite = str | Path | Suite
+Finished = tuple[Results, list[Dialog]]
 
 
 class _RunOptions(SimulationOptions, Resuming, Reported, Publishing): ...
@@ -62,6 +65,10 @@ class DraftOptions(SimulationOptions, Drafts):
 @publishing
 def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
     """Run a suite's simulations and judge them. With `out`, write the reports there too."""
+    return perform(simulating(suite, options), options)[0]
+
+
+def simulating(suite: AnySuite, options: SimulateOptions) -> Staged[Finished]:
     work, take_over, save_reference = _Work.start(suite, options), options.take_over, options.save_reference
     work.suite = with_mcp_tools(work.suite)
     histories = work.take_over(Path(take_over)) if take_over is not None else {}
@@ -71,7 +78,7 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
         refuse_existing(Path(save_reference), options.force)
         work.after_runs = lambda runs: work.notes.append(_save_passed(runs, work.suite, Path(save_reference)))
-    return work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating"))
+    return (yield from work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating")))
 
 
 @keywords(JudgeOptions)
@@ -105,7 +112,7 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
                 run.result["label"] = labels[run.dialog.id]
 
     work.after_runs, work.plays = add_labels, False
-    return work.run(hearings_of(work.suite, groups), log.digest(), msg("Judging"))
+    return perform(work.run(hearings_of(work.suite, groups), log.digest(), msg("Judging")), options)[0]
 
 
 @keywords(DraftOptions)
@@ -174,7 +181,7 @@ class _Work:
         self.configuration["take_over"] = str(report)
         return {simulation.name: history for simulation, history in found}
 
-    def run(self, jobs: list[Job], source: str, label: str) -> Results:
+    def run(self, jobs: list[Job], source: str, label: str) -> Staged[Finished]:
         options, folder = self.options, Path(self.options.out) if self.options.out else None
         baseline = None if options.baseline is None else read_results(Path(options.baseline))
         prices = read_prices(options.prices)
@@ -184,9 +191,8 @@ class _Work:
         with journal_in(folder, identity, options.resume) as journal:
             if options.resume and journal and not journal.earlier:
                 self.notes.append(msg("There was no interrupted run to resume, so everything was run."))
-            with options.progress(len(jobs), label) as advance, logging_to(folder):
-                batch = Batch(jobs, options.concurrency, options.stop_early, journal, advance)
-                run_blocking(self._play(batch, outputs))
+            batch = Batch(jobs, options.concurrency, options.stop_early, journal)
+            yield Requests(len(jobs), label, partial(self._play, batch, outputs))
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
             warnings = self._warnings(groups)
             runs = [run for _, own in groups for run in sorted(own, key=lambda run: run.result["repeat"])]
@@ -203,7 +209,7 @@ class _Work:
                 write_reports(results, dialogs, folder)
                 if not batch.out_of_budget and not results["overall"]["error"]:
                     journal.finish()
-        return results
+        return results, dialogs
 
     def _warnings(self, groups: Sequence[tuple[Simulation, Sequence[Run]]]) -> dict[str, list[str]]:
         """Advice on the goals that were played as their author wrote them."""
@@ -216,8 +222,8 @@ class _Work:
                 found.setdefault(warning.simulation, []).append(warning.text)
         return found
 
-    async def _play(self, batch: Batch, outputs: Sequence[Path]) -> None:
-        options = self.options
+    async def _play(self, batch: Batch, outputs: Sequence[Path], advance: Advance) -> None:
+        options, batch.on_run = self.options, advance
         budget = TokenBudget(options.token_budget) if options.token_budget else None
         suite = self.suite if self.plays else self.suite.model_copy(update={"agent": None})
         casting = assemble(suite, options, seed=options.seed, budget=budget, function=agent_function(options))

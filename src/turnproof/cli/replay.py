@@ -3,10 +3,12 @@ from typing import Annotated, Any
 
 import typer
 
+from turnproof.cli.candidates import show_comparison_and_exit
 from turnproof.cli.options import takes
 from turnproof.options.common import (
     Agent,
     Baseline,
+    Candidates,
     Limits,
     Log,
     Money,
@@ -20,7 +22,20 @@ from turnproof.options.replay import Asking, Gate, Judge
 
 
 @takes(
-    Agent, Asking, Gate, Judge, Selection, Rules, Baseline, Money, Limits, Log, Output, Publishing, Resuming
+    Agent,
+    Asking,
+    Gate,
+    Judge,
+    Selection,
+    Rules,
+    Baseline,
+    Money,
+    Candidates,
+    Limits,
+    Log,
+    Output,
+    Publishing,
+    Resuming,
 )
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
@@ -31,6 +46,10 @@ def command(
     from turnproof.replay.results import exit_code
     from turnproof.report.terminal import progress, show_replay
 
+    if candidates := flags.pop("candidate"):
+        from turnproof.api.candidates import replay_candidates
+
+        show_comparison_and_exit(replay_candidates(gt, candidates, out=out, progress=progress, **flags), out)
     report = replay_log(gt, out=out, progress=progress, **flags)
     show_replay(report, out)
     raise typer.Exit(exit_code(report))

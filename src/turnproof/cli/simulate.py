@@ -3,10 +3,12 @@ from typing import TYPE_CHECKING, Any
 
 import typer
 
+from turnproof.cli.candidates import show_comparison_and_exit
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.options.common import (
     Agent,
     Baseline,
+    Candidates,
     Limits,
     Money,
     Output,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     Rules,
     Baseline,
     Money,
+    Candidates,
     Limits,
     Output,
     Publishing,
@@ -42,6 +45,12 @@ def command(suite: SuiteFile, out: Path, **flags: Any) -> None:
     from turnproof.api.simulations import simulate_suite
     from turnproof.report.terminal import progress
 
+    if candidates := flags.pop("candidate"):
+        from turnproof.api.candidates import simulate_candidates
+
+        show_comparison_and_exit(
+            simulate_candidates(suite, candidates, out=out, progress=progress, **flags), out
+        )
     show_and_exit(simulate_suite(suite, out=out, progress=progress, **flags), out)
 
 

@@ -1,6 +1,6 @@
 """Whether an agent costs more or answers more slowly than in another run, beyond noise."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Any, Literal, NamedTuple
@@ -162,19 +162,22 @@ def _unknown_cost(rise: Rise | None, before: Measures, now: Measures) -> str:
     return ""
 
 
+def measure_name(rise: Rise) -> str:
+    return {"cost": msg("Cost"), "tokens": msg("Token use"), "latency": msg("Latency")}[rise["measure"]]
+
+
 def _sentence(rise: Rise, currency: str) -> str:
-    shown: Callable[[float], str]
-    if rise["measure"] == "cost":
-        what, shown = msg("Cost"), lambda cost: amount(cost, currency)
-    elif rise["measure"] == "tokens":
-        what, shown = msg("Token use"), lambda count: msg("{count:,.0f}", count)
-    else:
-        what, shown = msg("Latency"), duration
+    def shown(value: float) -> str:
+        if rise["measure"] == "tokens":
+            return msg("{count:,.0f}", value)
+        return amount(value, currency) if rise["measure"] == "cost" else duration(value)
+
+    what = measure_name(rise)
     before, now = shown(rise["before"]), shown(rise["now"])
     if rise["percent"] > 0:
-        return msg("{what} rose by {percent:,g}%: {before} → {now}.", what, _rounded(rise), before, now)
+        return msg("{what} rose by {percent:,g}%: {before} → {now}.", what, rounded(rise), before, now)
     return msg("{what} did not rise: {before} → {now}.", what, before, now)
 
 
-def _rounded(rise: Rise) -> float:
+def rounded(rise: Rise) -> float:
     return rise["percent"] if rise["percent"] < 100 else round(rise["percent"])

@@ -50,6 +50,10 @@ class Money(Group):
     max_latency_rise: float | None = option(None, "The same for latency.", "PERCENT", ge=0)
 
 
+class Candidates(Group):
+    candidate: Texts = option((), "An agent to compare with the others.", "NAME:OPTION=VALUE,…")
+
+
 class Rules(Group):
     rules: File = option(None, "A suite whose rules every answer must keep; its arbiter comes too.", "SUITE")
 

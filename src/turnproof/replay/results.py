@@ -1,5 +1,6 @@
 """The shape of report.json. Every other report is drawn from it."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
@@ -222,5 +223,6 @@ def percent(part: int, whole: int) -> float:
     return round(share, 1) or float(f"{share:.1g}")
 
 
-def exit_code(report: Report) -> int:
+def exit_code(report: Mapping[str, Any]) -> int:
+    """Of a replay's report, or of a comparison of candidates."""
     return {"regression": 1, "incomplete": 3}.get(report["conclusion"], 0)

@@ -1,7 +1,7 @@
 """summary.md, for a CI job's page or a pull request. It stays small however large the run."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,32 +33,32 @@ def write_summary(
     title: str,
     sentences: list[str],
     notes: list[str],
-    *tables: Table,
-    leading: Iterable[Section] = (),
+    *details: Table | Section,
+    leading: Iterable[Table | Section] = (),
 ) -> None:
-    """The `leading` lists follow the first sentence. Mail addresses, phones and cards are masked."""
+    """What is `leading` follows the first sentence. Mail addresses, phones and cards are masked."""
     masks = Masks()
 
     def shown(text: str, limit: int = 600) -> str:
         # Masked before it is cut: half a card's number is not recognised as one.
         return _escaped(masks.masked(one_line(text, 2 * limit)), limit)
 
+    def titled(blocks: Iterable[Table | Section]) -> Iterator[str]:
+        for block in blocks:
+            if isinstance(block, Section):
+                yield f"### {shown(block.title)}"
+                yield "\n".join(_item(shown(line)) for line in block.lines)
+            elif block.rows:
+                lines = [block.header, ["---"] * len(block.header), *block.rows[:MOST_ROWS]]
+                yield f"### {block.title}"
+                yield "\n".join(_row(shown(cell, 200) for cell in line) for line in lines)
+                if len(block.rows) > MOST_ROWS:
+                    yield tr("The rest are in report.html.")
+
     first, *rest = map(shown, sentences)
-    parts = [f"## Turnproof: {localized(title).lower()}", first]
-    for section in leading:
-        parts += [f"### {section.title}", "\n".join(_item(shown(line)) for line in section.lines)]
-    parts += rest
+    parts = [f"## Turnproof: {localized(title).lower()}", first, *titled(leading), *rest]
     parts += [f"> {shown(note)}" for note in notes[:MOST_ROWS]]
-    parts.append("---")  # a pull request's comment ends here
-    for table in tables:
-        if table.rows:
-            lines = [table.header, ["---"] * len(table.header), *table.rows[:MOST_ROWS]]
-            parts += [
-                f"### {table.title}",
-                "\n".join(_row(shown(cell, 200) for cell in line) for line in lines),
-            ]
-        if len(table.rows) > MOST_ROWS:
-            parts.append(tr("The rest are in report.html."))
+    parts += ["---", *titled(details)]  # a pull request's comment ends at the rule
     with replacing(path) as file:
         file.write(("\n\n".join(parts) + "\n").encode())
 

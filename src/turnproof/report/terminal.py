@@ -14,13 +14,14 @@ from turnproof.messages.printable import printable
 from turnproof.messages.terms import term
 from turnproof.replay.results import Report
 from turnproof.report import replay
-from turnproof.report.changes import change_sections
-from turnproof.report.markdown import Table
+from turnproof.report.changes import Section, change_sections
+from turnproof.report.markdown import MOST_ROWS, Table
 from turnproof.report.rules import breach_line, rate_text
 from turnproof.report.spending import agent_line, spending_table
 from turnproof.report.text import one_line
 
 if TYPE_CHECKING:
+    from turnproof.candidates.results import Comparison
     from turnproof.simulate.results import Results
 
 #: In a CI log, seconds between lines of progress.
@@ -67,9 +68,7 @@ def _log_progress(total: int, label: str) -> Callable[..., None]:
 
 
 def show_replay(report: Report, out: Path) -> None:
-    lines = []
-    for section in change_sections(report, _CHANGES_SHOWN, _NOTES_SHOWN):
-        lines += [_styled(f"{section.title}:", _BOLD), *(f"  {line}" for line in section.lines), ""]
+    lines = _section_lines(change_sections(report, _CHANGES_SHOWN, _NOTES_SHOWN))
     for dialog_id, turn in replay.worst_turns(report, _TURNS_SHOWN):
         place = _styled(tr("{dialog}, turn {turn}", one_line(dialog_id, 60), turn["turn"]), _BOLD)
         lines += [f"{_status(turn['verdict'])} {place}: {one_line(replay.explain(turn), 300)}"]
@@ -104,13 +103,30 @@ def show_simulations(results: "Results", out: Path) -> None:
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
 
 
-def _table_lines(table: Table) -> list[str]:
+def show_candidates(comparison: "Comparison", out: Path) -> None:
+    from turnproof.report.candidate_table import candidates_table, legend
+    from turnproof.report.candidates import HEADLINE, sections
+
+    lines = [*_section_lines(sections(comparison)), *_table_lines(candidates_table(comparison), MOST_ROWS)]
+    headline = f"{_status(comparison['conclusion'], HEADLINE + '.')} {one_line(comparison['summary'], 600)}"
+    lines += [localized(legend(comparison)), "", headline]
+    _finish([*lines, *(one_line(each, 600) for each in comparison["differences"])], comparison["notes"], out)
+
+
+def _section_lines(sections: Sequence[Section]) -> list[str]:
+    lines = []
+    for section in sections:
+        lines += [_styled(f"{section.title}:", _BOLD), *(f"  {line}" for line in section.lines), ""]
+    return lines
+
+
+def _table_lines(table: Table, most: int = _ROWS_SHOWN) -> list[str]:
     if not table.rows:
         return []
-    rows = [table.header, *table.rows[:_ROWS_SHOWN]]
+    rows = [table.header, *table.rows[:most]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     header, *lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    if rest := table.rows[_ROWS_SHOWN:]:
+    if rest := table.rows[most:]:
         lines.append("  " + tr("and {count:,} more in report.html", len(rest)))
     return [_styled(f"{table.title}:", _BOLD), _styled(header, _DIM), *lines, ""]
 

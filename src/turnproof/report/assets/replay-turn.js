@@ -17,7 +17,7 @@ export const METRIC_NAMES = {
   "meteor": "METEOR",
 };
 
-function answerBody(turn, side, changes) {
+export function answerBody(turn, side, changes) {
   const text = turn[side];
   const calls = turn[`${side}_calls`] ?? [];
   const others = turn[side === "actual" ? "expected_calls" : "actual_calls"] ?? [];

@@ -1,5 +1,6 @@
 // The page of report.html.
 
+import { candidatesView } from "./candidates-view.js";
 import { fill, h } from "./dom.js";
 import { moment, t } from "./i18n.js";
 import { preferences } from "./preferences.js";
@@ -14,9 +15,11 @@ function drawReport() {
   for (const [path, wording] of results.wordings) {
     path.slice(0, -1).reduce((node, step) => node[step], results)[path.at(-1)] = wording[preferences.language];
   }
-  const [kind, view] = results.simulations
-    ? [t("Simulation report"), simulationsView]
-    : [t("Replay report"), replayView];
+  const [kind, view] = results.candidates
+    ? [t("Candidates"), candidatesView]
+    : results.simulations
+      ? [t("Simulation report"), simulationsView]
+      : [t("Replay report"), replayView];
   const title = h("span.muted.clipped.grows", `${kind} · ${moment(results.created)}`);
   fill(root, h("header.masthead", brand(), title, switches(drawReport)), h("main", view(results)));
 }

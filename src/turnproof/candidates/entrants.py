@@ -1,0 +1,76 @@
+"""Either kind of report, reduced to what candidates are compared by."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from turnproof.candidates.results import RateKind
+from turnproof.checks.results import RuleRate, RuleVerdict, Status
+from turnproof.money.rises import Measures
+from turnproof.replay.results import Report
+from turnproof.replay.spending import replay_measures
+from turnproof.simulate.results import Results
+from turnproof.simulate.spending import simulation_measures
+
+#: A dialog and its turn, or a simulation and its repeat.
+Key = tuple[str, int]
+_STATUSES: dict[str, Status] = {"regression": "failed", "incomplete": "incomplete"}
+
+
+class Scores(NamedTuple):
+    passed: int
+    total: int
+    #: Whether each turn or run passed. One with no verdict is absent.
+    outcomes: Mapping[Key, bool]
+
+
+class Entrant(NamedTuple):
+    report: Mapping[str, Any]
+    status: Status
+    #: Those of the whole run come first.
+    scores: Mapping[tuple[RateKind, str], Scores]
+    untested: int
+    measures: Measures
+
+
+def from_replay(report: Report) -> Entrant:
+    turns = {(d["dialog_id"], turn["turn"]): turn for d in report["dialogs"] for turn in d["turns"]}
+    sound = {key: turn["verdict"] != "degraded" for key, turn in turns.items() if turn["verdict"] != "error"}
+    scores = _of_rules(report.get("rules", ()), {key: turn.get("rules", ()) for key, turn in turns.items()})
+    status = _STATUSES.get(report["conclusion"], "passed")
+    scores = {("turns", ""): _counted(sound), **scores}
+    return Entrant(report, status, scores, len(turns) - len(sound), replay_measures(report))
+
+
+def from_simulations(results: Results) -> Entrant:
+    simulations = results["simulations"]
+    runs = {(each["name"], run["repeat"]): run for each in simulations for run in each["runs"]}
+    passed = {
+        k: run["outcome"] == "passed" for k, run in runs.items() if run["outcome"] in ("passed", "failed")
+    }
+    scores = _of_rules(results.get("rules", ()), {key: run.get("rules", ()) for key, run in runs.items()})
+    scores = {("runs", ""): _counted(passed), **scores}
+    for name in (each["name"] for each in simulations):
+        scores["simulation", name] = _counted({key: holds for key, holds in passed.items() if key[0] == name})
+    return Entrant(results, results["status"], scores, len(runs) - len(passed), simulation_measures(results))
+
+
+def _counted(outcomes: Mapping[Key, bool]) -> Scores:
+    return Scores(sum(outcomes.values()), len(outcomes), outcomes)
+
+
+def _of_rules(
+    rates: Sequence[RuleRate], verdicts: Mapping[Key, Iterable[RuleVerdict]]
+) -> dict[tuple[RateKind, str], Scores]:
+    """A rule's rate is over answers. Those of one conversation move together, so they are one outcome."""
+    outcomes: dict[str, dict[Key, bool]] = {rate["name"]: {} for rate in rates}
+    for key, own in verdicts.items():
+        for verdict in own:
+            if verdict["holds"] is not None:
+                kept = outcomes[verdict["rule"]]
+                kept[key] = kept.get(key, True) and verdict["holds"]
+    return {
+        ("rule", rate["name"]): Scores(
+            rate["passed"], rate["passed"] + rate["failed"], outcomes[rate["name"]]
+        )
+        for rate in rates
+    }
