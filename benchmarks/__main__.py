@@ -20,6 +20,7 @@ NAMES = (
     "replay",
     "simulations",
     "simulation_cost",
+    "estimates",
     "metrics",
     "verdicts",
     "scale",

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from turnproof.api.dialogs import extract_expected as extract_expected
     from turnproof.api.dialogs import load_dialogs as load_dialogs
     from turnproof.api.dialogs import replay_dialog as replay_dialog
+    from turnproof.api.estimates import estimate_replay as estimate_replay
+    from turnproof.api.estimates import estimate_samples as estimate_samples
+    from turnproof.api.estimates import estimate_simulations as estimate_simulations
     from turnproof.api.importing import import_logs as import_logs
     from turnproof.api.publishing import publish_run as publish_run
     from turnproof.api.recording import record as record
@@ -43,6 +46,9 @@ _HOMES = {
     "draft_simulations": "api.simulations",
     "judge_dialogs": "api.simulations",
     "simulate_suite": "api.simulations",
+    "estimate_replay": "api.estimates",
+    "estimate_samples": "api.estimates",
+    "estimate_simulations": "api.estimates",
     "exit_code": "replay.results",
 }
 

@@ -7,6 +7,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -23,14 +24,21 @@ PRAGMA synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, run TEXT);
 """
 
+_closed_together: ContextVar[dict[Path, bool]] = ContextVar("closed_together")
+
 
 class Journal:
     def __init__(self, database: sqlite3.Connection, run: str) -> None:
         self._database, self._run = database, run
-        rows = database.execute("SELECT key, value FROM entries")
         #: What the interrupted run had finished, by key.
-        self.earlier: dict[str, Any] = {key: orjson.loads(value) for key, value in rows}
+        self.earlier: dict[str, Any] = {}
         self.finished = False
+        self.reread()
+
+    def reread(self) -> None:
+        """Count this run's own entries as earlier ones too."""
+        rows = self._database.execute("SELECT key, value FROM entries")
+        self.earlier = {key: orjson.loads(value) for key, value in rows}
 
     def add(self, key: str, value: Any) -> None:
         self._database.execute("REPLACE INTO entries VALUES (?, ?, ?)", (key, orjson.dumps(value), self._run))
@@ -43,6 +51,13 @@ class Journal:
 def _connect(path: Path | str) -> sqlite3.Connection:
     # Where a loop is already running, as in a notebook, the work is done on another thread.
     return sqlite3.connect(path, timeout=0, isolation_level=None, check_same_thread=False)
+
+
+@contextmanager
+def journal_in_memory() -> Iterator[Journal]:
+    with closing(_connect(":memory:")) as database:
+        database.executescript(_SETUP)
+        yield Journal(database, "")
 
 
 def journal_beside(path: Path) -> Path:
@@ -85,5 +100,21 @@ def open_journal(path: Path, identity: Any, *, resume: bool) -> Iterator[Journal
             path,
             error,
         ) from None
-    if journal.finished:
+    if (others := _closed_together.get(None)) is not None:
+        others[path] = journal.finished
+    elif journal.finished:
         path.unlink()
+
+
+@contextmanager
+def finishing_together() -> Iterator[None]:
+    """Journals stay until all are finished, or resuming one part would pay for the others again."""
+    closed: dict[Path, bool] = {}
+    token = _closed_together.set(closed)
+    try:
+        yield
+    finally:
+        _closed_together.reset(token)
+    if all(closed.values()):
+        for path in closed:
+            path.unlink()

@@ -27,7 +27,9 @@ FUNCTIONS = {
 def test_every_flag_is_a_keyword_with_the_same_default(command):
     keywords = inspect.signature(FUNCTIONS[command]).parameters
     flags = [flag for flag in COMMANDS[command].params if not flag.required and not flag.hidden]
-    defaults = {flag.name: () if flag.multiple else flag.default for flag in flags if flag.name != "out"}
+    # Python has functions of their own for the last two.
+    apart = "out", "candidate", "dry_run"
+    defaults = {flag.name: () if flag.multiple else flag.default for flag in flags if flag.name not in apart}
     assert defaults == {name: keywords[name].default for name in defaults}
 
 

@@ -92,23 +92,18 @@ def test_a_spent_budget_stops_the_run_and_resume_does_only_the_rest(tmp_path):
     with LLMServer() as server:
         shop = suite(ECHOED | {"repeats": 5}, agent={"endpoint": server.url})
         results = simulate_suite(shop, out=tmp_path, token_budget=70, concurrency=1)
-        assert (results["status"], outcomes(results), server.count) == (
-            "incomplete",
-            {"passed": 2, "error": 1},
-            5,
-        )
-        assert results["simulations"][0]["runs"][2]["ending"] == "budget"
+        assert (results["status"], outcomes(results), server.count) == ("incomplete", {"passed": 2}, 4)
         with pytest.raises(InputError, match="other inputs or settings"):
             simulate_suite(shop, out=tmp_path, resume=True, repeats=6)
         results = simulate_suite(shop, out=tmp_path, resume=True)
-        assert (results["status"], server.count) == ("passed", 11)
+        assert (results["status"], server.count) == ("passed", 10)
         assert [said(dialog) for dialog in read_dialogs(tmp_path / "dialogs.jsonl")] == [["one", "two"]] * 5
         simulate_suite(shop, out=tmp_path, resume=True)
-        assert server.count == 21  # a finished run is never served again
+        assert server.count == 20  # a finished run is never served again
 
 
 def test_a_budget_holds_when_no_usage_is_reported():
-    results = simulate_suite(suite({"script": SCRIPT, "repeats": 50}), token_budget=500, concurrency=1)
+    results = simulate_suite(suite({"script": SCRIPT, "repeats": 50}), token_budget=1000, concurrency=1)
     assert 0 < results["overall"]["passed"] < 10
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from turnproof.api.runs import ReplayOptions
-from turnproof.api.simulations import SimulateOptions
+from turnproof.api.simulations import AnySuite, SimulateOptions
 from turnproof.errors import InputError
 from turnproof.options.common import Agent
 
@@ -58,7 +58,26 @@ def _parsed(text: str) -> tuple[str, dict[str, Any]]:
     return name.strip(), own
 
 
-def candidates_options(options: G, name: str, own: Mapping[str, Any]) -> G:
+def for_replay(options: ReplayOptions, name: str, own: Mapping[str, Any]) -> ReplayOptions:
+    renamed = {"agent" if option == "suite" else option: value for option, value in own.items()}
+    return _candidates_options(options, name, renamed)
+
+
+def for_simulations(
+    suite: AnySuite, options: SimulateOptions, name: str, own: dict[str, Any]
+) -> tuple[AnySuite, SimulateOptions]:
+    return own.pop("suite", suite), _candidates_options(options, name, own)
+
+
+def with_even_budget(options: G, candidates: int) -> G:
+    """The budget is the whole run's, and each candidate has an equal part of it."""
+    tokens, money = options.token_budget, options.budget
+    return replace(
+        options, token_budget=tokens and max(1, tokens // candidates), budget=money and money / candidates
+    )
+
+
+def _candidates_options(options: G, name: str, own: Mapping[str, Any]) -> G:
     """The command's options with the candidate's own over them, and its folder inside the command's."""
     allowed = [option for option in _OWN if option in options.declared()]
     if refused := [option for option in own if option not in allowed]:

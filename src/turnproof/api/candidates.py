@@ -5,7 +5,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from turnproof.agents.interleaving import Interleaving
-from turnproof.api.candidate_options import AnyCandidates, candidates_options, read_candidates
+from turnproof.api.candidate_options import (
+    AnyCandidates,
+    G,
+    for_replay,
+    for_simulations,
+    read_candidates,
+    with_even_budget,
+)
 from turnproof.api.folder import LOG_FILE, clear_reports
 from turnproof.api.inputs import Dialogs
 from turnproof.api.options import keywords
@@ -17,6 +24,7 @@ from turnproof.candidates.entrants import from_replay, from_simulations
 from turnproof.candidates.results import Comparison
 from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
+from turnproof.journal import finishing_together
 from turnproof.money.prices import read_prices
 from turnproof.replay.reading import report_file
 from turnproof.report import replay, simulations
@@ -33,12 +41,7 @@ _FOR_ONE_AGENT = ("save_reference", "publish")
 @keywords(ReplayOptions)
 def replay_candidates(gt: Dialogs, candidates: AnyCandidates, options: ReplayOptions) -> Comparison:
     """Replay a log to each candidate, and compare the others with the first."""
-
-    def staged(name: str, own: dict[str, Any]) -> Staged[Any]:
-        own = {"agent" if option == "suite" else option: value for option, value in own.items()}
-        return replaying(gt, candidates_options(options, name, own))
-
-    reports = _perform(staged, candidates, options)
+    reports = _perform(lambda *candidate: replaying(gt, for_replay(*candidate)), candidates, options)
     entrants = {name: from_replay(report) for name, report in reports.items()}
     comparison = compare_candidates("replay", entrants, read_prices(options.prices))
     if options.out:
@@ -49,11 +52,7 @@ def replay_candidates(gt: Dialogs, candidates: AnyCandidates, options: ReplayOpt
 @keywords(SimulateOptions)
 def simulate_candidates(suite: AnySuite, candidates: AnyCandidates, options: SimulateOptions) -> Comparison:
     """Run a suite's simulations with each candidate, and compare the others with the first."""
-
-    def staged(name: str, own: dict[str, Any]) -> Staged[Any]:
-        return simulating(own.pop("suite", suite), candidates_options(options, name, own))
-
-    runs = _perform(staged, candidates, options)
+    runs = _perform(lambda *candidate: simulating(*for_simulations(suite, *candidate)), candidates, options)
     entrants = {name: from_simulations(results) for name, (results, _) in runs.items()}
     comparison = compare_candidates("simulations", entrants, read_prices(options.prices))
     if options.out:
@@ -62,9 +61,9 @@ def simulate_candidates(suite: AnySuite, candidates: AnyCandidates, options: Sim
 
 
 def _perform(
-    staged: Callable[[str, dict[str, Any]], Staged[R]],
+    staged: Callable[[G, str, dict[str, Any]], Staged[R]],
     candidates: AnyCandidates,
-    options: ReplayOptions | SimulateOptions,
+    options: G,
 ) -> Mapping[str, R]:
     for option in _FOR_ONE_AGENT:
         if vars(options).get(option):
@@ -73,9 +72,10 @@ def _perform(
     if out and options.baseline:
         baselines = [find(Path(options.baseline)) for find in (report_file, results_file)]
         refuse_to_overwrite(baselines, [out / name for name in _STALE])
-    runs = {}
-    for name, own in read_candidates(candidates).items():
+    runs, named = {}, read_candidates(candidates)
+    for name, own in named.items():
         with blaming(name):
-            runs[name] = staged(name, own)
+            runs[name] = staged(with_even_budget(options, len(named)), name, own)
     interleaving = Interleaving(options.concurrency)
-    return perform_together(runs, options, interleaving, lambda: out and clear_reports(out, _STALE))
+    with finishing_together():
+        return perform_together(runs, options, interleaving, lambda: out and clear_reports(out, _STALE))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from turnproof.errors import InputError
 from turnproof.files import file_digest
-from turnproof.journal import FILE_NAME, Journal, open_journal
+from turnproof.journal import FILE_NAME, Journal, journal_in_memory, open_journal
 from turnproof.messages import msg
 from turnproof.report.table import is_untouched
 
@@ -35,10 +35,15 @@ def keep_labels(out: Path) -> list[str]:
     return [msg("The last run's turns.csv had been edited, so it is kept as {name}.", kept.name)]
 
 
-def journal_in(out: Path | None, identity: object, resume: bool) -> AbstractContextManager[Journal | None]:
+def journal_in(
+    out: Path | None, identity: object, resume: bool, *, in_memory: bool = False
+) -> AbstractContextManager[Journal | None]:
+    """Without a folder there is none, unless one `in_memory` is asked for."""
     if out is None and resume:
         raise InputError("`resume` needs the `out` folder of the interrupted run.")
-    return open_journal(out / FILE_NAME, identity, resume=resume) if out else nullcontext()
+    if out:
+        return open_journal(out / FILE_NAME, identity, resume=resume)
+    return journal_in_memory() if in_memory else nullcontext()
 
 
 @contextmanager

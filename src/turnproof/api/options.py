@@ -39,8 +39,11 @@ class _Decorator(Protocol[P, G]):
     def __call__(self, function: Callable[[A, B, G], R], /) -> Callable[Concatenate[A, B, P], R]: ...
 
 
-def keywords(group: Callable[P, G]) -> _Decorator[P, G]:
-    """Callers give the function's last parameter, a `group`, as keywords. Type checkers see each one."""
+def keywords(group: Callable[P, G], *, reports: bool = True) -> _Decorator[P, G]:
+    """Callers give the function's last parameter, a `group`, as keywords. Type checkers see each one.
+
+    A function that never `reports` leaves the last verdict in `out` alone.
+    """
 
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         assert isinstance(group, type) and issubclass(group, Group)  # noqa: PT018
@@ -55,8 +58,9 @@ def keywords(group: Callable[P, G]) -> _Decorator[P, G]:
             given = public.bind(*arguments, **given).arguments | unknown
             first = [given.pop(parameter.name) for parameter in own]
             given = with_session(given) if issubclass(group, Options) else given
-            if issubclass(group, Reported) and isinstance(given.get("out"), str | Path) and given["out"]:
-                withdraw_verdict(Path(given["out"]))
+            out = given.get("out") if reports and issubclass(group, Reported) else None
+            if isinstance(out, str | Path) and out:
+                withdraw_verdict(Path(out))
             with _speaking(given.get("lang")):
                 return function(*first, group.of(given))
 

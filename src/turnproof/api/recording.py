@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from turnproof.agents.protocol import AnswerCall
 from turnproof.api.inputs import Advance, Dialogs, read_input
+from turnproof.api.needs import replay_needs
 from turnproof.api.options import keywords
-from turnproof.api.sampling import SampleOptions, take_samples
+from turnproof.api.sampling import SampleOptions, agent_budget, take_samples
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog, ToolCall
@@ -18,7 +20,9 @@ from turnproof.logs import numbered, write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
 from turnproof.messages.terms import turns_counted
+from turnproof.money.budget import Budget
 from turnproof.options.common import Overwriting
+from turnproof.replay.budgeted import Rationing
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
 from turnproof.replay.sampling import Sampled
@@ -46,7 +50,7 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
     if not options.system_prompt and not options.agent:
         target = replace(target, playback=replace(target.playback, system_prompt=""))
     _check_output(output, [*source.paths(), *options.files()])
-    journal_path = journal_beside(output)
+    journal_path, budget = journal_beside(output), agent_budget(target, options)
     refuse_existing(output, options.force or (options.resume and journal_path.exists()))
 
     with open_journal(journal_path, [source.digest(), *target.identity()], resume=options.resume) as journal:
@@ -55,10 +59,10 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
         if is_precious:
             refuse_existing(output, options.force)
         with options.progress(sum(len(script.turns) for script in dialogs), msg("Recording")) as advance:
-            recorded = run_blocking(_play(dialogs, target, journal, advance))
+            recorded = run_blocking(_play(dialogs, target, journal, advance, budget))
         # A dialog that failed may be played again from its start, which would outdate its samples.
         whole = [dialog for dialog in recorded if not any(turn.error for turn in dialog.turns)]
-        sampled = take_samples(whole, target, options.samples, journal, options.progress)
+        sampled = take_samples(whole, target, options.samples, journal, options.progress, budget)
         errors = [*(t.error for d in recorded for t in d.turns if t.error), *sampled.failed.values()]
         if errors and is_precious:
             raise TurnproofError(
@@ -76,14 +80,24 @@ def make_reference(scripts: Dialogs, output: Path, options: RecordOptions) -> tu
     return recorded, sampled
 
 
-async def _play(scripts: list[Dialog], target: Target, journal: Journal, advance: Advance) -> list[Dialog]:
+async def _play(
+    scripts: list[Dialog], target: Target, journal: Journal, advance: Advance, budget: Budget | None
+) -> list[Dialog]:
     tools = target.definition.tools if target.definition else []
     remember = any(tool.handler or any(each.sequence for each in (tool, *tool.cases)) for tool in tools)
+    played: dict[str, Dialog] = {}
     async with target.connect() as client:
-        played = await record_dialogs(
-            scripts, client, target.playback, _tools(target), journal, advance, tools_remember=remember
-        )
-    return [numbered(dialog) for dialog in played]
+        agent = budget.around(client) if budget else client
+
+        async def play(part: list[Dialog]) -> None:
+            recorded = await record_dialogs(
+                part, agent, target.playback, _tools(target), journal, advance, tools_remember=remember
+            )
+            played.update((dialog.id, dialog) for dialog in recorded)
+
+        needs = partial(replay_needs, target)
+        await (Rationing(budget, journal, needs).play(scripts, play) if budget else play(scripts))
+    return [numbered(played[script.id]) for script in scripts]
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:

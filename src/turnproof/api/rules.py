@@ -25,6 +25,8 @@ Assemble = Callable[["Suite"], AbstractAsyncContextManager["Cast"]]
 class RunRules:
     book: "Rulebook | None" = None
     assemble: "Callable[[], AbstractAsyncContextManager[Cast]] | None" = None
+    #: With the rules and their arbiters alone.
+    suite: "Suite | None" = None
 
     @classmethod
     def chosen(cls, options: Options, dialogs: Sequence[Dialog], playback: Playback) -> "RunRules":
@@ -48,7 +50,9 @@ class RunRules:
 
         require_arbiter_for_rules(suite)
         arbiters_alone = suite.model_copy(update={"agent": None, "simulator": None, "simulations": []})
-        return cls(Rulebook.checked(suite, dialogs, playback), partial(assemble, arbiters_alone))
+        return cls(
+            Rulebook.checked(suite, dialogs, playback), partial(assemble, arbiters_alone), arbiters_alone
+        )
 
     @asynccontextmanager
     async def connect(self, meter: Meter) -> AsyncIterator["Rulebook | None"]:

@@ -12,6 +12,7 @@ from turnproof.agents import Client
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
+from turnproof.api.needs import log_needs, replay_needs
 from turnproof.api.options import Options, keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.rules import RunRules
@@ -26,11 +27,14 @@ from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
+from turnproof.money.budget import Budget
 from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.money.spending import Meter
-from turnproof.options.common import Publishing, Resuming, Selection
+from turnproof.options.common import Publishing, Resuming, Selection, Spending
+from turnproof.replay.asking import dialogs_of_answers
 from turnproof.replay.baseline import usable_baseline
+from turnproof.replay.budgeted import RationedMeter, Rationing
 from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
@@ -52,7 +56,7 @@ Clients = tuple[AbstractAsyncContextManager[Client], AbstractAsyncContextManager
 class CompareOptions(Options, Selection, Reported, Publishing): ...
 
 
-class ReplayOptions(CompareOptions, Resuming): ...
+class ReplayOptions(CompareOptions, Spending, Resuming): ...
 
 
 C = TypeVar("C", bound=CompareOptions)
@@ -95,14 +99,7 @@ class Run:
         return self.rules.gate(report)
 
 
-@keywords(ReplayOptions)
-@publishing
-def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
-    """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
-    return perform(replaying(gt, options), options)
-
-
-def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
+def prepare_replay(gt: Dialogs, options: ReplayOptions) -> tuple[Target, Run]:
     whole = read_input(gt, options)
     reference = selected_part(whole, options)
     options = _with_fit_baseline(options, reference)
@@ -111,26 +108,44 @@ def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
     run = replace(
         Run.checked(options, reference, target.playback, _read_baseline(options)), rules=target.rules
     )
+    return target, run
+
+
+@keywords(ReplayOptions)
+@publishing
+def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
+    """Play a log to the agent and compare the answers. With `out`, write the reports there too."""
+    return perform(replaying(gt, options), options)
+
+
+def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
+    target, run = prepare_replay(gt, options)
+    reference = run.reference
+    budget = Budget.chosen(options, run.prices, log_needs(target, reference.dialogs, at_most=True))
     names = (*FILES, ANSWERS_FILE, LOG_FILE)
     folder = _folder(options, names, reference)
     identity = [reference.digest(), *target.identity(), *options.only, *options.tag] if folder else []
-    with journal_in(folder, identity, options.resume) as journal:
-        if journal and journal.earlier:
-            run.notes.append(msg("Answers kept from the interrupted run: {count:,}.", len(journal.earlier)))
+    with journal_in(folder, identity, options.resume, in_memory=bool(budget)) as journal:
+        if kept := journal and len(dialogs_of_answers(journal)):
+            run.notes.append(msg("Answers kept from the interrupted run: {count:,}.", kept))
         elif options.resume:
             run.notes.append(msg("There was no interrupted run to resume, so every turn was asked."))
 
         def started() -> None:
             run.notes.extend(clear_reports(folder, names) if folder else [])
 
-        send = partial(replay_with, target, reference.dialogs, run.baseline, journal, started)
+        send = partial(replay_with, target, reference.dialogs, run.baseline, journal, started, budget=budget)
         outcome, used = yield Requests(run.turns, msg("Replaying"), send)
         report = run.report(outcome.results, used | release_of(options), outcome.meter)
+        if budget:
+            budget.add_to(report, resumable=bool(folder))
+            if budget.ran_out and report["conclusion"] != "regression":
+                report["conclusion"] = "incomplete"
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             report["notes"] += keep_labels(folder)  # a spreadsheet may have saved it again meanwhile
             write_reports(report, folder)
-            if _is_complete(report):
+            if _is_complete(report) and not (budget and budget.ran_out):
                 journal.finish()
     return report
 
@@ -149,29 +164,37 @@ async def replay_with(
     on_start: Callable[[], None] | None = None,
     on_turn: Advance = None,
     clients: Clients | None = None,
+    budget: Budget | None = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
     to_agent, to_judge = clients or (target.connect(), connect_judge(target.options))
-    meter = Meter()
+    rationing = Rationing(budget, journal, partial(replay_needs, target)) if budget and journal else None
+    meter = RationedMeter(rationing) if rationing else Meter()
+    playback, gate = target.playback, target.options
+
     async with to_agent as client, to_judge as judge, target.rules.connect(meter) as book:
+
+        async def replay(part: Sequence[Dialog], shows_progress: bool = True) -> Outcome:
+            outcome = await run_replay(
+                part,
+                budget.around(client) if budget else client,
+                playback,
+                gate,
+                baseline=baseline,
+                judge=judge,
+                journal=journal,
+                meter=meter,
+                on_turn=on_turn if shows_progress else None,
+            )
+            if not book:
+                return outcome
+            played, live = list(outcome.dialogs), client.keeps_history or playback.history == "live"
+            await book.check_dialogs(outcome.results, part, played, gate.concurrency, live=live)
+            return replace(outcome, dialogs=iter(played))
+
         if on_start:
             on_start()
-        playback, gate = target.playback, target.options
-        outcome = await run_replay(
-            dialogs,
-            client,
-            playback,
-            gate,
-            baseline=baseline,
-            judge=judge,
-            journal=journal,
-            meter=meter,
-            on_turn=on_turn,
-        )
-        if book:
-            played, live = list(outcome.dialogs), client.keeps_history or playback.history == "live"
-            await book.check_dialogs(outcome.results, dialogs, played, gate.concurrency, live=live)
-            outcome = replace(outcome, dialogs=iter(played))
+        outcome = await (rationing.replay(dialogs, replay) if rationing else replay(dialogs))
         return outcome, target.configuration(client)
 
 

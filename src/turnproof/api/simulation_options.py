@@ -10,14 +10,14 @@ from turnproof.decoding import read_text
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.messages.terms import term
-from turnproof.options.common import Agent, Baseline, Limits, Money, Rules, Wording
-from turnproof.options.simulations import Arbiter, Prompts, Repeats, Scope, Simulator
+from turnproof.options.common import Agent, Baseline, Limits, Money, Rules, Selection, Spending, Wording
+from turnproof.options.simulations import Arbiter, Prompts, Repeats, Simulator
 from turnproof.simulate.suite_file import with_rules_of
 from turnproof.suite import AgentDefinition, Simulation, Suite, overridden, suite_from_json, suite_to_json
 
 
 class SimulationOptions(
-    Agent, Simulator, Arbiter, Prompts, Rules, Scope, Repeats, Baseline, Money, Limits, Wording
+    Agent, Simulator, Arbiter, Prompts, Rules, Selection, Repeats, Baseline, Money, Spending, Limits, Wording
 ):
     def apply(self, suite: Suite) -> Suite:
         """The suite with its agent and models as the options have them."""

@@ -1,9 +1,9 @@
 """Whole runs of a suite: simulating, judging recorded dialogs, and drafting."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,14 +23,18 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.logs import write_dialogs
 from turnproof.messages import msg
+from turnproof.money.budget import Budget
+from turnproof.money.forecast import Need
 from turnproof.money.prices import read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.options.common import Log, Overwriting, Publishing, Resuming
 from turnproof.options.simulations import Drafts, References
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
-from turnproof.simulate.cast import TokenBudget, assemble, require_judgeable, require_runnable
+from turnproof.simulate.cast import assemble, require_judgeable, require_runnable
 from turnproof.simulate.drafting.goals import goal_warnings
+from turnproof.simulate.forecast import Forecaster
+from turnproof.simulate.prompting import load_prompts
 from turnproof.simulate.reading import read_results, results_file
 from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
 from turnproof.simulate.results import Results
@@ -61,6 +65,18 @@ class DraftOptions(SimulationOptions, Drafts):
     dialogs: Dialogs | None = None
 
 
+def prepare_simulations(
+    suite: AnySuite, options: SimulateOptions
+) -> tuple["_Work", dict[str, list[Message]]]:
+    """The work, and the conversations that its simulations take over."""
+    work, take_over = _Work.start(suite, options), options.take_over
+    work.suite = with_mcp_tools(work.suite)
+    histories = work.take_over(Path(take_over)) if take_over is not None else {}
+    work.choose()
+    require_runnable(work.suite)
+    return work, histories
+
+
 @keywords(SimulateOptions)
 @publishing
 def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
@@ -69,15 +85,11 @@ def simulate_suite(suite: AnySuite, options: SimulateOptions) -> Results:
 
 
 def simulating(suite: AnySuite, options: SimulateOptions) -> Staged[Finished]:
-    work, take_over, save_reference = _Work.start(suite, options), options.take_over, options.save_reference
-    work.suite = with_mcp_tools(work.suite)
-    histories = work.take_over(Path(take_over)) if take_over is not None else {}
-    work.choose()
-    require_runnable(work.suite)
-    if save_reference is not None:
+    work, histories = prepare_simulations(suite, options)
+    if (save_reference := options.save_reference) is not None:
         refuse_to_overwrite(work.inputs, [Path(save_reference)])
         refuse_existing(Path(save_reference), options.force)
-        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, work.suite, Path(save_reference)))
+        work.after_runs = lambda runs: work.notes.append(_save_passed(runs, work, Path(save_reference)))
     return (yield from work.run(repeats_of(work.suite, histories), repr(histories), msg("Simulating")))
 
 
@@ -153,6 +165,8 @@ class _Work:
     after_runs: Callable[[Sequence[Run]], None] = lambda runs: None
     #: False when the dialogs exist already, so that no agent is reached.
     plays: bool = True
+    #: By the budget.
+    stopped_short: bool = False
 
     @classmethod
     def start(cls, suite: AnySuite, options: _RunOptions) -> "_Work":
@@ -181,18 +195,34 @@ class _Work:
         self.configuration["take_over"] = str(report)
         return {simulation.name: history for simulation, history in found}
 
+    @property
+    def _cast_suite(self) -> Suite:
+        return self.suite if self.plays else self.suite.model_copy(update={"agent": None})
+
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        return Forecaster(self._cast_suite, load_prompts(self.suite.prompts))
+
+    def needs(self, jobs: Sequence[Job], *, at_most: bool = False) -> Iterator[Need]:
+        for job in jobs:
+            yield from replace(self._forecaster, at_most=at_most).needs(job)
+
     def run(self, jobs: list[Job], source: str, label: str) -> Staged[Finished]:
         options, folder = self.options, Path(self.options.out) if self.options.out else None
         baseline = None if options.baseline is None else read_results(Path(options.baseline))
         prices = read_prices(options.prices)
+        budget = Budget.chosen(options, prices, self.needs(jobs, at_most=True))
         outputs = [folder / name for name in (*FILES, LOG_FILE)] if folder else []
         refuse_to_overwrite(self.inputs, outputs)
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
         with journal_in(folder, identity, options.resume) as journal:
             if options.resume and journal and not journal.earlier:
                 self.notes.append(msg("There was no interrupted run to resume, so everything was run."))
-            batch = Batch(jobs, options.concurrency, options.stop_early, journal)
+            batch = Batch(jobs, options.concurrency, options.stop_early, journal, budget=budget)
+            if budget:
+                batch.forecast = lambda job: budget.worth(self.needs([job]))
             yield Requests(len(jobs), label, partial(self._play, batch, outputs))
+            self.stopped_short = bool(budget and budget.ran_out)
             groups = [(each, batch.runs.get(each.name, [])) for each in self.suite.simulations]
             warnings = self._warnings(groups)
             runs = [run for _, own in groups for run in sorted(own, key=lambda run: run.result["repeat"])]
@@ -205,9 +235,14 @@ class _Work:
             ]
             results = build_results(simulations, self.configuration, self.notes, baseline, self.suite.rules)
             add_spending(results, prices, options, baseline)
+            if budget:
+                decided = any(run.result["outcome"] != "error" for run in runs)
+                budget.add_to(results, resumable=bool(folder) and decided)
+                if budget.ran_out and results["status"] == "passed":
+                    results["status"] = "incomplete"
             if folder and journal:
                 write_reports(results, dialogs, folder)
-                if not batch.out_of_budget and not results["overall"]["error"]:
+                if not self.stopped_short and not results["overall"]["error"]:
                     journal.finish()
         return results, dialogs
 
@@ -223,9 +258,7 @@ class _Work:
         return found
 
     async def _play(self, batch: Batch, outputs: Sequence[Path], advance: Advance) -> None:
-        options, batch.on_run = self.options, advance
-        budget = TokenBudget(options.token_budget) if options.token_budget else None
-        suite = self.suite if self.plays else self.suite.model_copy(update={"agent": None})
+        options, suite, budget, batch.on_run = self.options, self._cast_suite, batch.budget, advance
         casting = assemble(suite, options, seed=options.seed, budget=budget, function=agent_function(options))
         async with casting as cast:
             # The last run's reports would pass for this one's if it ended early.
@@ -234,19 +267,17 @@ class _Work:
             await batch.run(cast)
         self.configuration |= cast.describe() | {"votes": suite.votes, "concurrency": options.concurrency}
         self.notes += cast.dropped_parameters()
-        if batch.out_of_budget:
-            self.notes.append(
-                msg("The budget of {budget:,} tokens ran out. --resume runs the rest.", options.token_budget)
-            )
 
 
-def _save_passed(runs: Sequence[Run], suite: Suite, path: Path) -> str:
+def _save_passed(runs: Sequence[Run], work: _Work, path: Path) -> str:
+    if work.stopped_short:  # and a file would stand in the way of --resume
+        return msg("Not every run was played, so {path} was not written.", path)
     passed = [run.dialog for run in runs if run.result["outcome"] == "passed"]
     if not passed:
         return msg("No run passed, so {path} was not written.", path)
     saved = {dialog.metadata["simulation"] for dialog in passed}
     failed = any(run.result["outcome"] == "error" for run in runs)
-    if path.exists() and (failed or any(each.name not in saved for each in suite.simulations)):
+    if path.exists() and (failed or any(each.name not in saved for each in work.suite.simulations)):
         return msg("A run ended in an error or a simulation never passed, so {path} is left as it was.", path)
     lasting = ("simulation", "tags")
     write_dialogs(

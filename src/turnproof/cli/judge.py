@@ -5,12 +5,34 @@ import typer
 
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.cli.simulate import show_and_exit
-from turnproof.options.common import Baseline, Limits, Log, Money, Output, Publishing, Resuming, Rules
-from turnproof.options.simulations import Arbiter, Prompts, Scope
+from turnproof.options.common import (
+    Baseline,
+    Limits,
+    Log,
+    Money,
+    Output,
+    Publishing,
+    Resuming,
+    Rules,
+    Selection,
+    Spending,
+)
+from turnproof.options.simulations import Arbiter, Prompts
 
 
 @takes(
-    Arbiter, Scope, Rules, Baseline, Limits, Log, Output, Publishing, Resuming, prompts=Prompts, prices=Money
+    Arbiter,
+    Selection,
+    Rules,
+    Baseline,
+    Spending,
+    Limits,
+    Log,
+    Output,
+    Publishing,
+    Resuming,
+    prompts=Prompts,
+    prices=Money,
 )
 def command(
     suite: SuiteFile,

@@ -109,4 +109,5 @@ class Command(TyperCommand):
             ctx.resilient_parsing = ctx.ignore_unknown_options = True
             flags, *_ = self.make_parser(ctx).parse_args(list(args))
             default = next(option.default for option in self.params if option.name == "out")
-            withdraw_verdict(Path(flags.get("out") or str(default)))
+            if not flags.get("dry_run"):
+                withdraw_verdict(Path(flags.get("out") or str(default)))

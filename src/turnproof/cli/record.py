@@ -4,11 +4,11 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.cli.sample import show_samples
+from turnproof.cli.sample import show_notes, show_samples
 from turnproof.errors import TurnproofError
 from turnproof.messages import say
 from turnproof.messages.terms import turns_counted
-from turnproof.options.common import Agent, Limits, Log, Overwriting, Resuming
+from turnproof.options.common import Agent, Limits, Log, Money, Overwriting, Resuming, Spending
 from turnproof.options.replay import Asking, Gate, Sampling
 
 
@@ -16,11 +16,13 @@ from turnproof.options.replay import Asking, Gate, Sampling
     Agent,
     Asking,
     Sampling,
+    Spending,
     Limits,
     Log,
     Overwriting,
     Resuming,
     without=("history", "run_handlers"),
+    prices=Money,
     tool_effect=Gate,
 )
 def command(
@@ -48,6 +50,7 @@ def command(
         say("Note: {turns} ended at a tool call. --agent SUITE can mock tools.", turns_counted(open_calls))
     if silent := sum(turn.reply[-1].role == "tool" for _, turn in turns):
         say("Note: in {turns} the agent said nothing after its tool's result.", turns_counted(silent))
+    show_notes(sampled)
     if failed:
         dialog, turn = failed[0]
         raise TurnproofError(

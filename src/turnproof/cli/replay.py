@@ -9,6 +9,7 @@ from turnproof.options.common import (
     Agent,
     Baseline,
     Candidates,
+    DryRun,
     Limits,
     Log,
     Money,
@@ -17,6 +18,7 @@ from turnproof.options.common import (
     Resuming,
     Rules,
     Selection,
+    Spending,
 )
 from turnproof.options.replay import Asking, Gate, Judge
 
@@ -31,6 +33,8 @@ from turnproof.options.replay import Asking, Gate, Judge
     Baseline,
     Money,
     Candidates,
+    Spending,
+    DryRun,
     Limits,
     Log,
     Output,
@@ -40,12 +44,18 @@ from turnproof.options.replay import Asking, Gate, Judge
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
     out: Path,
+    dry_run: bool,
     **flags: Any,
 ) -> None:
     from turnproof.api.runs import replay_log
     from turnproof.replay.results import exit_code
-    from turnproof.report.terminal import progress, show_replay
+    from turnproof.report.terminal import progress, show_estimate, show_replay
 
+    if dry_run:
+        from turnproof.api.estimates import estimate_replay
+
+        show_estimate(estimate_replay(gt, **flags))
+        return
     if candidates := flags.pop("candidate"):
         from turnproof.api.candidates import replay_candidates
 

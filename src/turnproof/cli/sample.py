@@ -7,26 +7,51 @@ from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
 from turnproof.messages import msg, say, tr
 from turnproof.messages.terms import turns_counted
-from turnproof.options.common import Agent, Limits, Log, Resuming
+from turnproof.options.common import Agent, DryRun, Limits, Log, Money, Resuming, Spending
 from turnproof.options.replay import Asking, Gate, Sampling
 
 if TYPE_CHECKING:
     from turnproof.replay.sampling import Sampled
 
 
-@takes(Agent, Asking, Sampling, Limits, Log, Resuming, varies=Gate, tool_effect=Gate)
+@takes(
+    Agent,
+    Asking,
+    Sampling,
+    Spending,
+    DryRun,
+    Limits,
+    Log,
+    Resuming,
+    prices=Money,
+    varies=Gate,
+    tool_effect=Gate,
+)
 def command(
-    gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")], **flags: Any
+    gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")],
+    dry_run: bool,
+    **flags: Any,
 ) -> None:
     from turnproof.api.sampling import sample
-    from turnproof.report.terminal import progress
+    from turnproof.report.terminal import progress, show_estimate
 
+    if dry_run:
+        from turnproof.api.estimates import estimate_samples
+
+        show_estimate(estimate_samples(gt, **flags))
+        return
     sampled = sample(gt, progress=progress, **flags)
+    show_notes(sampled)
     show_samples(sampled, msg("the same command"))
     if sampled.added:
         say("Whatever they say now passes as normal, so they must come from the version that wrote {gt}.", gt)
     elif not sampled.unusable:
         say("Nothing to ask: the turns of {gt} have all the answers that they need.", gt)
+
+
+def show_notes(sampled: "Sampled") -> None:
+    for note in sampled.notes:
+        say("Note: {note}", note)
 
 
 def show_samples(sampled: "Sampled", retry: str) -> None:

@@ -9,6 +9,7 @@ from turnproof.options.common import (
     Agent,
     Baseline,
     Candidates,
+    DryRun,
     Limits,
     Money,
     Output,
@@ -16,8 +17,10 @@ from turnproof.options.common import (
     Publishing,
     Resuming,
     Rules,
+    Selection,
+    Spending,
 )
-from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Scope, Simulator
+from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Simulator
 
 if TYPE_CHECKING:
     from turnproof.simulate.results import Results
@@ -28,23 +31,30 @@ if TYPE_CHECKING:
     Simulator,
     Arbiter,
     Prompts,
-    Scope,
+    Selection,
     Repeats,
     References,
     Rules,
     Baseline,
     Money,
     Candidates,
+    Spending,
+    DryRun,
     Limits,
     Output,
     Publishing,
     Overwriting,
     Resuming,
 )
-def command(suite: SuiteFile, out: Path, **flags: Any) -> None:
+def command(suite: SuiteFile, out: Path, dry_run: bool, **flags: Any) -> None:
     from turnproof.api.simulations import simulate_suite
-    from turnproof.report.terminal import progress
+    from turnproof.report.terminal import progress, show_estimate
 
+    if dry_run:
+        from turnproof.api.estimates import estimate_simulations
+
+        show_estimate(estimate_simulations(suite, **flags))
+        return
     if candidates := flags.pop("candidate"):
         from turnproof.api.candidates import simulate_candidates
 

@@ -50,6 +50,16 @@ class Rise(TypedDict):
     clear: bool
 
 
+class Cap(TypedDict):
+    """The outcome of --token-budget or --budget. A resumed run counts only its own requests."""
+
+    limit: float
+    spent: float
+    #: None for tokens.
+    currency: str | None
+    ran_out: bool
+
+
 class Limit(TypedDict):
     """The outcome of --max-cost-rise or --max-latency-rise."""
 

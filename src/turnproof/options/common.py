@@ -54,6 +54,15 @@ class Candidates(Group):
     candidate: Texts = option((), "An agent to compare with the others.", "NAME:OPTION=VALUE,…")
 
 
+class Spending(Group):
+    token_budget: int | None = option(None, "Start only what this many tokens can finish.", "TOKENS", ge=1)
+    budget: float | None = option(None, "The same in money, in the prices' currency.", "AMOUNT", gt=0)
+
+
+class DryRun(Group):
+    dry_run: bool = option(False, "Only estimate the whole run's requests, tokens and cost.")
+
+
 class Rules(Group):
     rules: File = option(None, "A suite whose rules every answer must keep; its arbiter comes too.", "SUITE")
 

@@ -1,7 +1,6 @@
 """The options of `simulate`, `judge` and `draft`."""
 
 from turnproof.options import File, Group, option
-from turnproof.options.common import Selection
 
 
 class Simulator(Group):
@@ -20,10 +19,6 @@ class Arbiter(Group):
 class Prompts(Group):
     system_prompt: File = option(None, "In place of the suite's instructions.", "FILE|none")
     prompts: File = option(None, "A folder with your own simulator.txt, arbiter.txt or draft.txt.", "DIR")
-
-
-class Scope(Selection):
-    token_budget: int | None = option(None, "Send no more requests once this many are spent.", "TOKENS", ge=1)
 
 
 class Repeats(Group):

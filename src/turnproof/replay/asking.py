@@ -13,6 +13,11 @@ from turnproof.replay.player import Player, Replies
 OnReply = Callable[[Dialog, Turn, Reply], None]
 
 
+def dialogs_of_answers(journal: Journal) -> list[str]:
+    """The dialog's id for each answer of an earlier run."""
+    return [key.split(":", 2)[2] for key in journal.earlier if key[0].isdigit()]
+
+
 async def ask_all(
     player: Player,
     wanted: Iterable[tuple[Dialog, Sequence[Turn]]],

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict  # pydantic reads no other before Python
 
 from turnproof.checks.results import RuleRate, RuleVerdict
 from turnproof.dialog import Effect
-from turnproof.money.results import Limit, Rise, Spent
+from turnproof.money.results import Cap, Limit, Rise, Spent
 
 FORMAT = 2
 
@@ -212,6 +212,7 @@ class Report(TypedDict):
     #: Of `cost` and `latency`, against the baseline.
     rises: NotRequired[dict[str, Rise]]
     limits: NotRequired[list[Limit]]
+    budget: NotRequired[Cap]
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]
     dialogs: list[DialogResult]

@@ -38,6 +38,8 @@ class Sampled:
     unusable: Counter[Key] = field(default_factory=Counter)
     #: Turns with a sample that stops at a call for which the reference has no result.
     stopped: set[Key] = field(default_factory=set)
+    #: On the budget, if there was one.
+    notes: list[str] = field(default_factory=list)
 
 
 def answers_missing(turn: Turn, wanted: int, playback: Playback, added: Sequence[Sample] = ()) -> int:
@@ -66,14 +68,14 @@ def most_requests(dialogs: Sequence[Dialog], wanted: int, playback: Playback) ->
 
 
 async def ask_for_samples(
+    sampled: Sampled,
     dialogs: Sequence[Dialog],
     player: Player,
     wanted: int,
     journal: Journal | None = None,
     on_step: Callable[[], object] | None = None,
-) -> Sampled:
+) -> None:
     """Ask until each turn has `wanted` answers. `on_step` is called `most_requests` times in all."""
-    sampled = Sampled()
 
     def missing(dialog: Dialog, turn: Turn) -> int:
         key = dialog.id, turn.number
@@ -93,7 +95,6 @@ async def ask_for_samples(
     while asking := [(d, left) for d, turns in asking if (left := [t for t in turns if missing(d, t)])]:
         attempt += 1
         await ask_all(player, asking, {}, on_reply, journal, attempt)
-    return sampled
 
 
 def _keep(sampled: Sampled, key: Key, turn: Turn, reply: Reply) -> None:

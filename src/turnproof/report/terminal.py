@@ -22,6 +22,7 @@ from turnproof.report.text import one_line
 
 if TYPE_CHECKING:
     from turnproof.candidates.results import Comparison
+    from turnproof.money.forecast import Estimate
     from turnproof.simulate.results import Results
 
 #: In a CI log, seconds between lines of progress.
@@ -101,6 +102,13 @@ def show_simulations(results: "Results", out: Path) -> None:
     lines += ["", *_table_lines(simulations.tag_table(results)), *_table_lines(spending_table(results))]
     lines += [*_rule_lines(results.get("rules", ())), f"{headline} {one_line(results['summary'], 600)}"]
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
+
+
+def show_estimate(estimate: "Estimate") -> None:
+    from turnproof.report.estimate import estimate_text
+
+    table, sentences = estimate_text(estimate)
+    show([*_table_lines(table), *sentences])
 
 
 def show_candidates(comparison: "Comparison", out: Path) -> None:

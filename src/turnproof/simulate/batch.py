@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
@@ -12,6 +13,7 @@ from turnproof.dialog import Dialog, Message
 from turnproof.journal import Journal
 from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.messages.stored import codes_in, with_codes
+from turnproof.money.budget import Budget
 from turnproof.simulate.cast import Cast
 from turnproof.simulate.run import Run, judge_dialog, run_repeat
 from turnproof.simulate.summary import is_settled
@@ -22,13 +24,16 @@ class Job(NamedTuple):
     simulation: Simulation
     repeat: int
     play: Callable[[Cast], Awaitable[Run]]
+    #: The conversation that it takes over, or judges.
+    said: Sequence[Message]
 
 
 def repeats_of(suite: Suite, histories: Mapping[str, Sequence[Message]]) -> list[Job]:
     """First repeats come first, so that a run that stops early has seen every simulation."""
     jobs = [
-        Job(each, repeat, partial(run_repeat, suite, each, repeat, history=histories.get(each.name, ())))
+        Job(each, repeat, partial(run_repeat, suite, each, repeat, history=history), history)
         for each in suite.simulations
+        for history in [histories.get(each.name, ())]
         for repeat in range(1, each.repeats + 1)
     ]
     return sorted(jobs, key=lambda job: job.repeat)
@@ -36,7 +41,7 @@ def repeats_of(suite: Suite, histories: Mapping[str, Sequence[Message]]) -> list
 
 def hearings_of(suite: Suite, dialogs: Mapping[str, Sequence[Dialog]]) -> list[Job]:
     return [
-        Job(each, repeat, partial(judge_dialog, suite, each, dialog, repeat=repeat))
+        Job(each, repeat, partial(judge_dialog, suite, each, dialog, repeat=repeat), dialog.messages)
         for each in suite.simulations
         for repeat, dialog in enumerate(dialogs.get(each.name, ()), start=1)
     ]
@@ -50,28 +55,36 @@ class Batch:
     stop_early: bool = False
     journal: Journal | None = None
     on_run: Callable[[], object] | None = None
+    budget: Budget | None = None
+    #: What a job is likely to take of the budget.
+    forecast: Callable[[Job], float] = lambda job: 0
     #: By simulation, in the order in which they ended.
     runs: dict[str, list[Run]] = field(default_factory=dict)
-    out_of_budget: bool = False
     _progress: asyncio.Condition = field(default_factory=asyncio.Condition)
 
     async def run(self, cast: Cast) -> None:
         pending = [job for job in self.jobs if not self._restore(job)]
-        # A last, half-empty wave would take as long as a full one, so its jobs are spread over the
+        budget = self.budget
+        for wave in budget.waves(pending, self._still_to_pay, _kind) if budget else [pending]:
+            await self._play(wave, cast)
+
+    def _still_to_pay(self, job: Job) -> float:
+        return 0 if self.stop_early and self._is_settled(job) else self.forecast(job)
+
+    async def _play(self, pending: Sequence[Job], cast: Cast) -> None:
+        # A last, half-empty round would take as long as a full one, so its jobs are spread over the
         # others. The cast's slots keep the requests in flight within the limit.
-        waves = max(1, len(pending) // self.concurrency)
+        rounds = max(1, len(pending) // self.concurrency)
         queue = iter(pending)
-        await together(*(self._work(queue, cast) for _ in range(ceil(len(pending) / waves))))
+        await together(*(self._work(queue, cast) for _ in range(ceil(len(pending) / rounds))))
 
     async def _work(self, queue: Iterable[Job], cast: Cast) -> None:
         for job in queue:
             if self.stop_early and await self._is_needless(job):
                 self._advance()
-            elif cast.budget and await cast.budget.exhausted():
-                self.out_of_budget = True
             else:
-                run = await job.play(cast)
-                self.out_of_budget |= run.result["ending"] == "budget"
+                with self._measuring(job):
+                    run = await job.play(cast)
                 # A run that ended in an error is left for --resume to try again.
                 if self.journal and run.result["outcome"] != "error":
                     self.journal.add(
@@ -81,18 +94,23 @@ class Batch:
             async with self._progress:
                 self._progress.notify_all()
 
+    def _measuring(self, job: Job) -> AbstractContextManager[None]:
+        return self.budget.measuring(self.forecast(job), _kind(job)) if self.budget else nullcontext()
+
+    def _is_settled(self, job: Job) -> bool:
+        runs = self.runs.get(job.simulation.name, ())
+        return is_settled(job.simulation, (run.result["outcome"] for run in runs))
+
     async def _is_needless(self, job: Job) -> bool:
         """Repeats that all start at once cannot stop early, so they start in doubling steps."""
         runs = self.runs.setdefault(job.simulation.name, [])
-
-        def settled() -> bool:
-            return is_settled(job.simulation, (run.result["outcome"] for run in runs))
-
+        # The earlier repeats may be among those that the budget left out.
+        gaps = bool(self.budget and self.budget.ran_out)
         async with self._progress:
             await self._progress.wait_for(
-                lambda: job.repeat <= 2 * len(runs) + 1 or self.out_of_budget or settled()
+                lambda: job.repeat <= 2 * len(runs) + 1 or gaps or self._is_settled(job)
             )
-        return settled()
+        return self._is_settled(job)
 
     def _restore(self, job: Job) -> bool:
         if not self.journal or _key(job) not in self.journal.earlier:
@@ -108,6 +126,10 @@ class Batch:
     def _advance(self) -> None:
         if self.on_run:
             self.on_run()
+
+
+def _kind(job: Job) -> str:
+    return job.simulation.name
 
 
 def _key(job: Job) -> str:

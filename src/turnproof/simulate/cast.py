@@ -15,6 +15,7 @@ from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
+from turnproof.money.budget import REFUSED
 from turnproof.money.results import Tokens
 from turnproof.money.spending import as_tokens, as_usage, described
 from turnproof.simulate.prompting import Prompts, load_prompts
@@ -22,26 +23,12 @@ from turnproof.simulate.results import ModelRole, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
 
-_CHARACTERS_PER_TOKEN = 3
 _LIMITS = Limits()
 
 
-class Budget(Protocol):
-    async def charge(self, tokens: int) -> None: ...
-
-    async def exhausted(self) -> bool: ...
-
-
-@dataclass(slots=True)
-class TokenBudget:
-    limit: int
-    spent: int = 0
-
-    async def charge(self, tokens: int) -> None:
-        self.spent += tokens
-
-    async def exhausted(self) -> bool:
-        return self.spent >= self.limit
+class Payer(Protocol):
+    async def send(self, client: Client, request: Request) -> Reply:
+        """The client's reply, or REFUSED."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +41,7 @@ class Cast:
     seed: int | None = None
     #: Where handlers find their keys.
     environ: Mapping[str, str] = field(default_factory=dict)
-    budget: Budget | None = None
+    budget: Payer | None = None
     #: Limits the requests in flight over all roles together.
     slots: asyncio.Semaphore | None = None
 
@@ -105,11 +92,9 @@ class Metered:
     async def reply(self, request: Request) -> Reply:
         budget = self.cast.budget
         async with self.cast.slots or nullcontext():
-            if budget and await budget.exhausted():
-                raise Interrupted("budget")
-            reply = await self.speaker.reply(request)
-            if budget:
-                await budget.charge(_cost(request, reply))
+            reply = await (budget.send(self.speaker, request) if budget else self.speaker.reply(request))
+        if reply is REFUSED:
+            raise Interrupted("budget")
         add_tokens(self.tokens, self.role, reply.usage)
         return reply
 
@@ -119,13 +104,6 @@ def add_tokens(tokens: dict[str, Tokens], role: str, usage: Usage) -> None:
     tokens[str.__str__(role)] = as_tokens(as_usage(tokens.get(role)) + usage)
 
 
-def _cost(request: Request, reply: Reply) -> int:
-    """A server that reports no usage must not make the budget endless."""
-    if reply.usage or reply.error:
-        return reply.usage.total
-    return sum(len(m.content) for m in (*request.messages, *reply.messages)) // _CHARACTERS_PER_TOKEN
-
-
 @asynccontextmanager
 async def assemble(
     suite: Suite,
@@ -133,7 +111,7 @@ async def assemble(
     *,
     environ: Mapping[str, str] = os.environ,
     seed: int | None = None,
-    budget: Budget | None = None,
+    budget: Payer | None = None,
     function: Callable[..., Any] | None = None,
 ) -> AsyncIterator[Cast]:
     """Connect the roles that the suite's simulations need, so that an unused model needs no key."""

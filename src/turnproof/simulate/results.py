@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, RuleVerdict
 from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
-from turnproof.money.results import Limit, Rise, Spent, Tokens
+from turnproof.money.results import Cap, Limit, Rise, Spent, Tokens
 from turnproof.replay.results import TagResult
 
 FORMAT = 1
@@ -151,6 +151,7 @@ class Results(TypedDict):
     #: Of `cost` and `latency`, against the baseline.
     rises: NotRequired[dict[str, Rise]]
     limits: NotRequired[list[Limit]]
+    budget: NotRequired[Cap]
     agreement: NotRequired[Agreement]
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]

@@ -19,7 +19,7 @@ const ENDINGS = {
   recorded: () => t("A recorded dialog"),
   user_broke: () => t("The simulated client broke"),
   error: () => t("A call failed"),
-  budget: () => t("The token budget ran out"),
+  budget: () => t("The budget ran out"),
 };
 
 function criterion(good, title, reason) {

@@ -185,5 +185,5 @@ export const RUSSIAN = {
   "A recorded dialog": "Записанный диалог",
   "The simulated client broke": "Симулятор клиента сбился",
   "A call failed": "Запрос не удался",
-  "The token budget ran out": "Закончился бюджет токенов",
+  "The budget ran out": "Закончился бюджет",
 };

@@ -8,8 +8,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from turnproof.agents import Client, Reply, Request
 from turnproof.dialog import Dialog
 from turnproof.logs import dialog_to_json
+from turnproof.money.budget import REFUSED, billed
 from turnproof.server.jobs.failures import Superseded, explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.site import Setup, Site, load_setup, require_models
@@ -40,11 +42,12 @@ class _Attempt:
         self.budget = setup.settings.token_budget
         return setup
 
-    async def charge(self, tokens: int) -> None:
-        self.unrecorded_tokens += tokens
-
-    async def exhausted(self) -> bool:
-        return self.budget is not None and await asyncio.to_thread(self._run_tokens) >= self.budget
+    async def send(self, client: Client, request: Request) -> Reply:
+        if self.budget is not None and await asyncio.to_thread(self._run_tokens) >= self.budget:
+            return REFUSED
+        reply = await client.reply(request)
+        self.unrecorded_tokens += 0 if reply.error else billed(request, reply).total
+        return reply
 
     async def on_messages(self, dialog: Dialog) -> None:
         await asyncio.to_thread(self._save_progress, dialog)

@@ -17,7 +17,7 @@ from turnproof.suite import Simulation, Suite
 UNFINISHED = {
     "user_broke": msg("The simulated user broke"),
     "error": msg("A call failed"),
-    "budget": msg("The token budget ran out"),
+    "budget": msg("The budget ran out"),
 }
 _STOPS = {
     **dict.fromkeys(("length", "max_tokens"), msg("An answer was cut off at the token limit")),
