@@ -52,6 +52,12 @@ def test_a_few_milliseconds_are_no_rise_however_steady():
     assert "may be noise" in found.notes[0]
 
 
+def test_one_stall_does_not_make_a_few_milliseconds_a_rise():
+    now = steady(latency=9)
+    now.each["d", 0] = Measured(Usage(), 300)
+    assert against_baseline(steady(latency=1), now, Prices(), Money(max_latency_rise=5)).status == "passed"
+
+
 def test_a_cold_cache_is_a_note_and_no_failure():
     warm, cold = steady(Usage(5000, 10, cached_tokens=4800)), steady(Usage(5000, 10))
     found = against_baseline(warm, cold, Prices(), Money(max_cost_rise=5))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Any, Literal, NamedTuple
 
 from turnproof.agents.protocol import Usage
@@ -69,7 +69,7 @@ def latency_rise(before: Measures, now: Measures, limit: float | None = None) ->
         return None
     first, second = (round(median(side), 1) for side in zip(*pairs, strict=True))
     rise = _rise("latency", first, second, typical_ratio(pairs), _least("latency", limit))
-    rise["clear"] &= abs(sum(b - a for a, b in pairs)) >= _LEAST_MS * len(pairs)
+    rise["clear"] &= geometric_mean(a for a, _ in pairs) * abs(rise["percent"]) / 100 >= _LEAST_MS
     return rise
 
 

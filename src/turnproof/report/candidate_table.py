@@ -1,7 +1,7 @@
 """The one table of candidates, which the terminal, summary.md and the page all draw."""
 
 from collections.abc import Callable
-from typing import Literal, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from turnproof.candidates.comparison import points_text, rate_title, rise_text
 from turnproof.candidates.results import Candidate, Comparison, Rate
@@ -12,13 +12,14 @@ from turnproof.report.markdown import Table
 from turnproof.report.text import one_line
 
 _NOTHING = "–"
+_TONES = {"passed": "good", "failed": "bad", "incomplete": "warn"}
 
 
 class Cell(TypedDict):
     text: str
     #: The difference from the first candidate, if it is more than noise.
     mark: NotRequired[str]
-    tone: NotRequired[Literal["good", "bad"]]
+    tone: NotRequired[str]
 
 
 def rows(comparison: Comparison) -> list[list[Cell]]:
@@ -34,7 +35,7 @@ def rows(comparison: Comparison) -> list[list[Cell]]:
         return row(rate_title(rate), lambda each: _rate_cell(each, rate))
 
     whole, *parts = {(r["kind"], r["name"]): r for each in candidates for r in each["rates"]}.values()
-    table = [row(msg("Status"), lambda each: term(each["status"])), rate_row(whole)]
+    table = [row(msg("Status"), _status), rate_row(whole)]
     if any(each["untested"] for each in candidates):
         table.append(row(msg("With no verdict"), lambda each: msg("{count:,}", each["untested"])))
     if comparison["kind"] == "replay":
@@ -62,6 +63,10 @@ def candidates_table(comparison: Comparison) -> Table:
         for row in rows(comparison)
     ]
     return Table(tr("Candidates"), ["", *(each["name"] for each in comparison["candidates"])], lines)
+
+
+def _status(candidate: Candidate) -> Cell:
+    return Cell(text=term(candidate["status"]), tone=_TONES[candidate["status"]])
 
 
 def _rate_cell(candidate: Candidate, like: Rate) -> Cell | str:

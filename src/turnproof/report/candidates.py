@@ -20,7 +20,7 @@ from turnproof.simulate.results import Results
 
 FILES = ("candidates.json", "report.html", "junit.xml", "summary.md")
 HEADLINE = msg("Candidates compared")
-_CHANGES_SHOWN = 3
+_CHANGES_SHOWN = 5
 #: A dialog's turn or a simulation's repeat, with what each candidate made of it: None if it has none.
 SideBySide = tuple[str, int, list[Any]]
 
@@ -42,7 +42,7 @@ def write_reports(comparison: Comparison, side_by_side: Sequence[SideBySide], ou
 
 
 def sections(comparison: Comparison) -> list[Section]:
-    """Each candidate's own conclusion, and its widest changes."""
+    """Each candidate's own conclusion, and its first changes."""
     found = []
     for each in comparison["candidates"]:
         changes = [

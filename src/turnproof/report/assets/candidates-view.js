@@ -24,18 +24,21 @@ import { card, chips, conclusion, emptyState, finder, fold, notice, paged, searc
 const FAULTS = new Set(["degraded", "flaky", "error", "failed", "undecided", "void"]);
 
 /** @param {Cell} cell */
-const figureCell = ({ text, mark, tone }) => [text, mark && [" ", h("span.badge", { class: tone }, mark)]];
+function figureCell({ text, mark, tone }) {
+  if (tone && !mark) return h("span.badge", { class: tone }, text);
+  return h("span.figure", text, mark && [" ", h("span.badge", { class: tone }, mark)]);
+}
 
 /** @param {Candidate} candidate */
 function candidateCard({ name, status, summary, changes }) {
-  const widest = changes
+  const first = changes
     .slice(0, 5)
-    .map(({ text, turns }) => h("li", h("b", t("{n} turn|{n} turns", { n: turns })), h("span", text)));
+    .map(({ text, turns }) => h("li", h("b", t("{n} turn|{n} turns", { n: turns })), " ", h("span", text)));
   return h(
     "section.card",
     h(".row", h("h2", name), badge(status)),
     h("p", summary),
-    widest.length > 0 && h("ul.reasons.bad", widest),
+    first.length > 0 && h("ul.reasons.bad", first),
     h("a", { href: `${encodeURIComponent(name)}/report.html` }, t("Its full report")),
   );
 }
@@ -104,6 +107,8 @@ function answersBrowser({ kind, candidates, dialogs }) {
   const ranked = dialogs.toSorted((a, b) => Number(divides(b)) - Number(divides(a)) || faultsIn(b) - faultsIn(a));
   const filter = { only: "", query: "" };
   const list = h("div");
+  /** @type {(row: Row, index: number) => Element} */
+  const draw = (row, index) => rowOfAnswers(row, candidates, index < 3);
 
   /** @param {Partial<typeof filter>} change */
   function show(change) {
@@ -112,8 +117,6 @@ function answersBrowser({ kind, candidates, dialogs }) {
     const shown = ranked.filter(
       (row) => (!only || divides(row)) && (!query || [row[0], ...row[2].flatMap(textsOf)].some(found)),
     );
-    /** @type {(row: Row, index: number) => Element} */
-    const draw = (row, index) => rowOfAnswers(row, candidates, index < 3);
     fill(list, shown.length > 0 ? paged(shown, draw) : emptyState("search", t("Nothing matches these filters"), null));
   }
 
@@ -153,7 +156,7 @@ export function candidatesView(comparison) {
       comparison.differences.map((sentence) => h("p", sentence)),
       table(
         ["", ...candidates.map((each) => each.name)],
-        rows.map((row) => row.map(figureCell)),
+        rows.map(([title, ...cells]) => [title.text, ...cells.map(figureCell)]),
       ),
     ),
     plotCard(candidates, comparison.currency, rows[1][0].text),
