@@ -14,14 +14,13 @@ from turnproof.logs import dialog_to_json, read_log
 CHATS = 2_000
 
 
-def unseen_sets():
-    """The sets kept back while the rules were written, each with the share that should be replaced."""
-    yield "own chats", list(own_chats("unseen")), None
+def measured_sets():
+    """Each with the share that should be replaced. No rule may be corrected on `unseen`: write a new set."""
+    yield "unseen chats", list(own_chats("unseen")), 0.95
     if not SHARED.is_dir():
         print(f"{SHARED} is absent, so only the project's own chats are measured.")
         return
-    chats = read(SHARED / "personal/chats.jsonl")
-    yield "shared chats", [row for number, row in enumerate(chats) if number % 4 > 1 and number > 2], 0.95
+    yield "shared chats, used in development", read(SHARED / "personal/chats.jsonl"), 0.95
     runs = read(SHARED / "dialogs/tau_airline.jsonl")
     yield "tau-bench", [tau_labelled(row) for row in runs if int(row["dialog_id"].split("-")[1]) % 2], 0.99
 
@@ -47,7 +46,7 @@ def shares(rows, output):
 
 
 def measure(bench):
-    for name, rows, wanted in unseen_sets():
+    for name, rows, wanted in measured_sets():
         log = write(bench.folder / "log.jsonl", rows)
         mine, theirs = bench.folder / "ours.jsonl", bench.folder / "theirs.jsonl"
         jobs = {"ours": partial(ours, log, mine)}
@@ -56,11 +55,14 @@ def measure(bench):
             jobs["Presidio"] = partial(peers.timed, command, bench.folder)
         timings = side_by_side(jobs, bench.runs)
         beside = [f"Presidio: {text}" for _, text in shares(rows, theirs)] if peers else ["", ""]
-        targets = (wanted, wanted and 0.95)
         for job, (share, text), peer, least in zip(
-            ("Personal data replaced", "Look-alikes kept"), shares(rows, mine), beside, targets, strict=True
+            ("Personal data replaced", "Look-alikes kept"),
+            shares(rows, mine),
+            beside,
+            (wanted, 0.95),
+            strict=True,
         ):
-            yield Row(f"{job}, {name}", text, peer, "", *((f"{least:.0%}", share >= least) if least else ()))
+            yield Row(f"{job}, {name}", text, peer, "", f"{least:.0%}", share >= least)
         if peers:
             yield faster(f"Redact {name}", timings["ours"], "Presidio", timings["Presidio"], times=2)
     yield growth(bench)

@@ -113,7 +113,7 @@ _ADDRESS_WORD = _pattern(rf"{TYPE.pattern}|{_RU_PART}|дом|apartment|apt|suite
 _ONLY_STREETS = word_set("street st road rd avenue ave boulevard blvd lane ln ct crescent terrace")
 _OTHER_SENSES = _pattern(r"\b(?:лини|площад|проезд|квартал|тупик|пр\b|ш\b)")
 _NEVER_IN_STREET = FUNCTION_WORDS - {"s", "the"} | word_set(
-    "minute minutes min hour day night km gb tb inch star each one pm"
+    "minute minutes min hour day night km gb tb inch star each one pm hard flash wheel test"
 )
 _PARTS = re.compile(r"(?P<house>\d+)|(?P<street>[^\W\d_]{3,})")
 _NOT_STREET = frozenset({"north", "south", "east", "west", "лет", "летия", "имени", "des", "del"})

@@ -7,6 +7,8 @@ from turnproof.logs.curation.personal.found import Context
 # A report may quote an address up to where it cuts the text.
 _EMAIL = re.compile(r"(?<![\w.+%-])(\w)[\w.+%'-]{0,64}@(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}|[\w.-]*(?=…))")
 _LONG_NUMBER = re.compile(r"\d(?:\W{0,3}\d){6}")
+# What a cut has left of a number has no shape to be known by.
+_CUT_NUMBER = re.compile(r"\d(?:[ ().-]{0,2}\d){6,18}(?=[ ().-]{0,2}…)|(?<=…)\d(?:[ ().-]{0,2}\d){6,18}")
 
 
 class Masks:
@@ -18,6 +20,8 @@ class Masks:
     def masked(self, text: str) -> str:
         if "@" in text:
             text = _EMAIL.sub(lambda m: f"{m[1]}•••@•••{self._mark(m[1].lower(), m[0].lower())}", text)
+        if "…" in text:
+            text = _CUT_NUMBER.sub(lambda m: re.sub(r"\d", "•", m[0]), text)
         return self._numbers(text) if _LONG_NUMBER.search(text) else text
 
     def _numbers(self, text: str) -> str:

@@ -18,6 +18,8 @@ from turnproof.text.words import FUNCTION_WORDS, is_cyrillic, word_set
 WORD = re.compile(r"(?<![^\W\d_])(?<!\w')(?:[OoDd]'(?=\w{3}))?[^\W\d_]++(?!'t\b)")
 _SENTENCE_START = re.compile(r"(?:^|[!?\n]|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)\.)[\s*\"«(-]*$", re.IGNORECASE)
 PARTICLES = word_set("de del della di da dos du van von der den la le al el bin ibn bint оглы кызы угли ибн")
+# The article has no capital inside a sentence.
+_MIDDLE_A = re.compile(r"(?<=\w )A [A-Z]")
 # As in "didnt" and "thats".
 _CLIPPED = re.compile("(?:nt|ve|ll|re|s)$")
 #: Chat spellings and calendar words, which dictionaries leave out or list as names.
@@ -71,7 +73,8 @@ def adjoin(text: str, left: Token, right: Token) -> bool:
 def may_be_name(text: str, word: Token) -> bool:
     entry = word.entry
     if len(word.key) == 1:
-        return text[word.end : word.end + 1] == "." or (word.titled and word.key not in "iaявскуоиа")
+        is_word = word.key in "iaявскуоиа" and not _MIDDLE_A.match(text, word.start)
+        return text[word.end : word.end + 1] == "." or (word.titled and not is_word)
     if word.is_grammar:
         inside = word.key in ("an", "do", "he", "so", "ли", "ни") and not starts_sentence(text, word)
         return word.text.istitle() and (inside or word.key in ("will", "may"))

@@ -129,7 +129,8 @@ def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token
     text, run, previous, following = candidate
 
     def fits(word: Token) -> bool:
-        return word.text.istitle() and len(word.key) > 2 and not word.is_grammar
+        in_capitals = word.text.isupper() and run[0].text.isupper() and not text.isupper()
+        return (word.text.istitle() or in_capitals) and len(word.key) > 2 and not word.is_grammar
 
     def is_typed_surname(word: Token) -> bool:
         """«Лапин», «щеглов» and «соболь», from someone who uses no capitals."""

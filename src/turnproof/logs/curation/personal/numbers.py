@@ -119,7 +119,9 @@ def _told(text: str, start: int, end: int, label: Kind | None, context: Context,
     if before(text, start, 2).endswith(("+", "+(")):
         written = f"+{written}"
     size = len(digits_of(written))
-    if is_toll_free(written) and not written.isdecimal():
+    if is_toll_free(written) and not (
+        written.isdecimal() or label == "document" or _PASSPORT.fullmatch(written)
+    ):
         return Found("thing", start, end)
     if written[0] == "+" and looks_like_phone(written):
         return Found("phone", start, end)
