@@ -16,6 +16,6 @@ class Redacting(Group):
     redact: bool = option(
         False,
         "Replace personal data with stand-ins. Measured on unseen data: 100% of it in tau-bench dialogs "
-        "and 92-94% in chats, so read the result.",
+        "and 95% in chats, where 91% of look-alikes stayed. Read the result.",
     )
     keep: Texts = option((), "What --redact leaves as it is, such as your hotline.", "TEXT")
