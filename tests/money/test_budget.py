@@ -120,6 +120,23 @@ def test_a_replay_stops_between_dialogs_and_resumes_with_a_new_budget(server):
     assert not Path("out/.journal.sqlite").exists()
 
 
+def test_a_budget_too_small_for_one_request_sends_none(server):
+    report = replay_log("gt.jsonl", server.url, token_budget=3, out="out")
+    assert (report["conclusion"], server.count, report["notes"][-1][:20]) == (
+        "incomplete",
+        0,
+        "Give a larger budget",
+    )
+
+
+@pytest.mark.parametrize("options", [{"keeps_history": True}, {"history": "live"}])
+def test_dialogs_that_are_one_conversation_are_asked_once(server, options):
+    report = replay_log("gt.jsonl", server.url, token_budget=8000, out="out", **options)
+    assert verdicts(report) == [{"identical"}] * 8 + [{"error"}] * 12
+    report = replay_log("gt.jsonl", server.url, token_budget=20_000, out="out", resume=True, **options)
+    assert (report["conclusion"], server.count) == ("unchanged", 60)
+
+
 def test_a_bad_release_is_confirmed_within_the_budget_and_shares_count_every_turn(server):
     server.handler.handler = lambda body: "Answer 77 is what you get instead"
     report = replay_log("gt.jsonl", server.url, token_budget=8000)

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnproof.agents import Client
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
-from turnproof.api.needs import log_needs, replay_needs
 from turnproof.api.options import Options, keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.rules import RunRules
@@ -27,14 +26,12 @@ from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
-from turnproof.money.budget import Budget
 from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.money.spending import Meter
 from turnproof.options.common import Publishing, Resuming, Selection, Spending
 from turnproof.replay.asking import dialogs_of_answers
 from turnproof.replay.baseline import usable_baseline
-from turnproof.replay.budgeted import RationedMeter, Rationing
 from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
@@ -47,6 +44,9 @@ from turnproof.replay.summary import build_report, dialog_result
 from turnproof.replay.toolbox import tool_notes
 from turnproof.replay.verdicts import Assessor, compared_turns
 from turnproof.report.replay import FILES, write_reports
+
+if TYPE_CHECKING:
+    from turnproof.money.budget import Budget
 
 ANSWERS_FILE = "test_dialogs.jsonl"
 #: How to reach the agent and the judge.
@@ -120,8 +120,12 @@ def replay_log(gt: Dialogs, options: ReplayOptions) -> Report:
 
 def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
     target, run = prepare_replay(gt, options)
-    reference = run.reference
-    budget = Budget.chosen(options, run.prices, log_needs(target, reference.dialogs, at_most=True))
+    reference, budget = run.reference, None
+    if options.token_budget or options.budget:
+        from turnproof.api.needs import log_needs
+        from turnproof.money.budget import Budget
+
+        budget = Budget.chosen(options, run.prices, log_needs(target, reference.dialogs, at_most=True))
     names = (*FILES, ANSWERS_FILE, LOG_FILE)
     folder = _folder(options, names, reference)
     identity = [reference.digest(), *target.identity(), *options.only, *options.tag] if folder else []
@@ -138,7 +142,7 @@ def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
         outcome, used = yield Requests(run.turns, msg("Replaying"), send)
         report = run.report(outcome.results, used | release_of(options), outcome.meter)
         if budget:
-            budget.add_to(report, resumable=bool(folder))
+            budget.add_to(report, resumable=bool(folder and (kept or budget.spent)))
             if budget.ran_out and report["conclusion"] != "regression":
                 report["conclusion"] = "incomplete"
         if folder and journal:
@@ -164,12 +168,17 @@ async def replay_with(
     on_start: Callable[[], None] | None = None,
     on_turn: Advance = None,
     clients: Clients | None = None,
-    budget: Budget | None = None,
+    budget: "Budget | None" = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
     to_agent, to_judge = clients or (target.connect(), connect_judge(target.options))
-    rationing = Rationing(budget, journal, partial(replay_needs, target)) if budget and journal else None
-    meter = RationedMeter(rationing) if rationing else Meter()
+    rationing, meter = None, Meter()
+    if budget and journal:
+        from turnproof.api.needs import replay_needs
+        from turnproof.replay.budgeted import RationedMeter, Rationing
+
+        rationing = Rationing(budget, journal, partial(replay_needs, target))
+        meter = RationedMeter(rationing)
     playback, gate = target.playback, target.options
 
     async with to_agent as client, to_judge as judge, target.rules.connect(meter) as book:
