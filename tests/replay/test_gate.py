@@ -83,7 +83,12 @@ def test_a_flaky_turn_does_not_fail_a_dialog_by_its_mean(replay):
 
 
 @pytest.mark.parametrize(
-    ("marks", "verdict"), [({"also": ["Бесплатно.", BAD]}, "identical"), ({"varies": [r"\d+"]}, "same")]
+    ("marks", "verdict"),
+    [
+        ({"also": ["Бесплатно.", BAD]}, "identical"),
+        ({"varies": [r"\d+ руб"]}, "same"),
+        ({"varies": [r"\d+"]}, "degraded"),
+    ],
 )
 def test_the_reference_can_accept_more_than_one_answer(replay, marks, verdict):
     lines = rows()

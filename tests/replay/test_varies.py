@@ -71,8 +71,14 @@ def test_a_pattern_for_a_value_frees_it_and_the_report_says_so(compare, pattern,
         (send(order=17, amount=40), send(order=18, amount=4000), 1),
     ],
 )
-def test_digits_given_for_the_whole_run_free_no_amount(compare, old, new, code):
+def test_digits_alone_free_no_amount(compare, old, new, code):
     assert exit_code(compare(old, new, r"\d+")) == code
+    assert exit_code(compare([*old[:-1], old[-1] | {"varies": [r"\d+"]}], new)) == code
+
+
+@pytest.mark.parametrize("pattern", [r"(?<=\$)\d+", r"\$\d+"])
+def test_a_pattern_that_names_the_currency_frees_the_amount(compare, pattern):
+    assert exit_code(compare(said("It costs $40.", varies=[pattern]), said("It costs $4000."))) == 0
 
 
 @pytest.mark.parametrize("blank", [None, "", " ", [], {}])

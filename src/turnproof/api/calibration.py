@@ -8,7 +8,6 @@ from statistics import fmean
 
 from turnproof.api.labels import read_labels
 from turnproof.compare.scoring import score_pairs
-from turnproof.compare.varies import Everywhere
 from turnproof.errors import InputError
 from turnproof.replay.calibrate import Example, Proposal, propose
 from turnproof.replay.settings import Gate
@@ -37,7 +36,7 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
             sum(labels),
             _FEWEST_OF_A_LABEL,
         )
-    pairs = [replace(each.pair, varies=tuple(map(Everywhere, gate.varies))) for each in labelled]
+    pairs = [replace(each.pair, varies=tuple(gate.varies)) for each in labelled]
     needs_risks = gate.name == "meaning" and any(each.risk is None for each in labelled)
     scores = score_pairs(pairs, gate.embedding_model, needs_risks, gate.cache)
     if error := next(filter(None, (score.error for score in scores)), None):

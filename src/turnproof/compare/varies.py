@@ -21,16 +21,6 @@ _ORDINARY = (
 _MOST = 0.7
 
 
-class Everywhere(str):
-    """An entry given for a whole run. Meant for ids, it frees no amount whose currency it leaves out."""
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Everywhere) and super().__eq__(other)
-
-    def __hash__(self) -> int:
-        return ~super().__hash__()
-
-
 @lru_cache(maxsize=1024)
 def check_pattern(pattern: str) -> None:
     if fault := patterns.fault_of(pattern):
@@ -55,7 +45,7 @@ def freed_share(pattern: str, texts: Sequence[str]) -> float:
 def _spans(pattern: str, text: str) -> list[Span]:
     if _NAME.fullmatch(pattern):  # a plain name is a key; as a pattern it would match inside words
         return []
-    return [(start, end) for start, end in patterns.find_all(str(pattern), text) if start < end]
+    return [(start, end) for start, end in patterns.find_all(pattern, text) if start < end]
 
 
 @cache
@@ -74,9 +64,13 @@ def _amounts(text: str) -> frozenset[int]:
     )
 
 
-def _is_bare_amount(text: str, span: Span, key: str) -> bool:
-    return bool(re.fullmatch(r"[\d\s.,+-]+", text[span[0] : span[1]])) and (
-        bool(_AMOUNT_KEY.search(key.lower())) or not _amounts(text).isdisjoint(range(*span))
+def _is_unmeant_amount(pattern: str, text: str, span: Span, key: str) -> bool:
+    """A pattern that takes these digits anywhere is meant for ids. One for an amount names its currency."""
+    digits = text[span[0] : span[1]]
+    return bool(
+        re.fullmatch(r"[\d\s.,+-]+", digits)
+        and (_AMOUNT_KEY.search(key.lower()) or not _amounts(text).isdisjoint(range(*span)))
+        and (_spans(pattern, digits) or _spans(pattern, f" {digits} "))
     )
 
 
@@ -86,9 +80,9 @@ def matches(text: str, varies: Sequence[str], key: str = "") -> list[tuple[Span,
     for pattern in varies:
         check_pattern(pattern)
         found += (
-            (span, str(pattern))
+            (span, pattern)
             for span in _spans(pattern, text)
-            if not (isinstance(pattern, Everywhere) and _is_bare_amount(text, span, key))
+            if not _is_unmeant_amount(pattern, text, span, key)
         )
     kept: list[tuple[Span, str]] = []
     for span, pattern in sorted(found, key=lambda item: (item[0][0], -item[0][1])):

@@ -7,7 +7,7 @@ from typing import Any
 
 from turnproof.compare import values
 from turnproof.compare.structured import parse_structure
-from turnproof.compare.varies import Everywhere, freed_share, matches
+from turnproof.compare.varies import freed_share, matches
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
@@ -30,12 +30,12 @@ def freed_in(
 ) -> list[Freed]:
     """For each entry, the first of its values that differs."""
     found = []
-    for entry in {str(entry): entry for entry in varies}.values():
+    for entry in dict.fromkeys(varies):
         old, new = _covered(entry, [expected], recorded), _covered(entry, [actual], reply)
         if set(old) != set(new):  # otherwise they have at most changed places
             old, new = _without(old, set(new)), _without(new, set(old))
         pairs = zip(old, new, strict=False)
-        found += [Freed(entry=str(entry), expected=a, actual=b) for a, b in pairs if a != b][:1]
+        found += [Freed(entry=entry, expected=a, actual=b) for a, b in pairs if a != b][:1]
     return found
 
 
@@ -49,7 +49,7 @@ def check_varies(dialogs: Sequence[Dialog], gate: Gate) -> None:
     prose = [text for text in answers if len(text.split()) >= _PROSE_WORDS and _as_json(text) is None]
     for entry in gate.varies:
         try:
-            share = freed_share(Everywhere(entry), prose)
+            share = freed_share(entry, prose)
         except PatternError as error:
             raise InputError(str(error)) from None
         if share >= _NEARLY_ALL:
@@ -81,7 +81,7 @@ def _idle(turns: Sequence[Turn], gate: Gate) -> list[str]:
     used: dict[str, bool] = {}
     for turn in turns:
         for entry in varies_in(turn, gate):
-            used[str(entry)] = used.get(str(entry)) or bool(_covered(entry, accepted_texts(turn), turn.reply))
+            used[entry] = used.get(entry) or bool(_covered(entry, accepted_texts(turn), turn.reply))
     return [entry for entry, is_used in used.items() if not is_used]
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 from turnproof.compare.effects import declared_effect, effect_by_name
-from turnproof.compare.varies import Everywhere
 from turnproof.dialog import Dialog, Effect, Message, Tool, ToolCall, Turn
 from turnproof.messages import joined, msg
 from turnproof.replay.player import tools_defined
@@ -17,7 +16,7 @@ UNAVAILABLE = '{"error": "This result is unavailable. Do not repeat the call; go
 
 
 def varies_in(turn: Turn, gate: Gate) -> tuple[str, ...]:
-    return (*map(Everywhere, gate.varies), *(pattern for message in turn.reply for pattern in message.varies))
+    return (*gate.varies, *(pattern for message in turn.reply for pattern in message.varies))
 
 
 def calls_in(messages: Sequence[Message]) -> list[ToolCall]:
