@@ -23,6 +23,8 @@ from turnproof.wire.messages import message_to_json, read_message
 from turnproof.wire.tools import read_tools, tool_to_json
 from turnproof.wire.values import Json, Malformed, as_id, as_object, shown, unquoted
 
+EACH_LINE = msg("each line")
+
 
 @dataclass(slots=True)
 class Draft:
@@ -39,7 +41,7 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
     drafts: dict[str, Draft] = {}
     runs: list[Run] = []
     for value in records:
-        record = as_object(value, msg("each line"))
+        record = as_object(value, EACH_LINE)
         dialog_id = as_id(record.get("dialog_id"))
         draft = drafts.get(dialog_id)
         is_whole = "messages" in record and "role" not in record

@@ -1,10 +1,11 @@
 """A table's rows as dialogs: a message a row, a question and its answer a row, or a call to a model a row."""
 
+import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from turnproof.dialog import Dialog
@@ -27,6 +28,7 @@ _ANSWER_FIELDS = ("also", "samples", "varies", "scored", "error", "is_error", "t
 _TIMES = ("timestamp", "date", "time")
 #: For a channel or a status that every row repeats.
 _held_once = lru_cache(maxsize=1000)(str)
+_ROWS_IN_A_PACK = 200
 _SUBSTANCE = ("tool_calls", "function_call", "error")
 
 
@@ -47,11 +49,11 @@ def read_table(source: Source, grid: Grid | None = None, usual: str = "") -> Ite
         and grid.first_cells
     ):
         grid = _with_header_as_row(grid, found)
-    source.stretch = 0, 20
-    with source.counting_apart():
-        surveyed = survey(_records(grid, found, source), source)
-    source.stretch = 20, 100
-    records = tidied(_records(grid, found, source), surveyed, found, source)
+    source.stretch = 0, 40
+    packs: deque[bytes] = deque()
+    surveyed = survey(_packing(_records(grid, found, source), packs), source)
+    source.stretch = 40, 100
+    records = tidied(_unpacked(packs, source), surveyed, found, source)
     messages = _with_times(records, Clock(surveyed.days), source)
     if "question" not in found:
         return read_lines(_messages(messages, source), source)
@@ -62,6 +64,20 @@ def read_table(source: Source, grid: Grid | None = None, usual: str = "") -> Ite
             msg("No column names the dialog, so each row is one (see --columns dialog_id=COLUMN).")
         )
     return read_lines(_pairs(messages, "dialog_id" in found, source), source)
+
+
+def _packing(records: Iterator[Row], packs: deque[bytes]) -> Iterator[Row]:
+    """Packed, records take little more memory than their file, and far less time than reading it again."""
+    while pack := list(islice(records, _ROWS_IN_A_PACK)):
+        yield from pack
+        packs.append(pickle.dumps(pack))
+
+
+def _unpacked(packs: deque[bytes], source: Source) -> Iterator[Row]:
+    count = len(packs)
+    while packs:
+        yield from pickle.loads(packs.popleft())
+        source.reached(count - len(packs), count)
 
 
 def _with_header_as_row(grid: Grid, found: Mapping[str, str]) -> Grid:

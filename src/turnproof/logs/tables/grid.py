@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from turnproof.decoding import read_bytes
 from turnproof.limits import MAX_MESSAGE_CHARACTERS
+from turnproof.logs.formats.native import EACH_LINE
 from turnproof.logs.joined import REPEATED_HEADERS
 from turnproof.logs.source import Source
 from turnproof.logs.tables.headers import KNOWN_HEADERS, given_columns, header_name
@@ -131,7 +132,7 @@ def _sheet_lines(source: Source, expected: Collection[str]) -> Callable[[], Iter
 def _json_grid(source: Source) -> Grid:
     def rows() -> Iterator[Row]:
         for value in source.records():
-            yield source.line or 1, as_object(value, msg("each line"))
+            yield source.line or 1, as_object(value, EACH_LINE)
 
     return grid_of(rows, source)
 
