@@ -23,6 +23,10 @@ from turnproof.suite import overridden
         "http://rasa:5005/webhooks/rest/webhook",
         "https://ngw.devices.sberbank.ru:9443/api/v2/oauth",
         "http://tools/cancel_order",
+        "https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1/chat/completions",
+        "https://dashscope.aliyuncs.com/compatible-mode/v1",
+        "dify:http://shop-agent2.staging.svc.cluster.local/v1/chat-messages",
+        "http://192.168.100.200:8000/v1",
         "http://shop/заказы/{{ conversation_id }}?q={{ message }}&lang=ru",
     ],
 )
@@ -44,6 +48,12 @@ def test_an_ordinary_address_is_shown_whole(url):
         ("http://host/qzkxvbwn/v1", "http://host/***/v1"),
         ("http://host/my-secret-path/v1", "http://host/***/v1"),
         ("http://host/webhook/open-sesame", "http://host/webhook/***"),
+        ("http://host/swordfish/v1", "http://host/***/v1"),
+        ("http://host/api/correct-horse-battery/chat", "http://host/api/***/chat"),
+        ("http://host/сезамоткройся", "http://host/***"),
+        ("https://eo1x9k2m4p7q.m.hooks.example/v1", "https://***.m.hooks.example/v1"),
+        ("https://quiet-river-apple-moon.tunnel.example:8443", "https://***.tunnel.example:8443"),
+        ("a2a:https://api.QzKxVbWnRt.example.com", "a2a:https://api.***.example.com"),
         ("http://host/chat;jsessionid=abc", "http://host/***"),
     ],
 )

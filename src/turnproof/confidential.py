@@ -36,9 +36,21 @@ _HARMLESS_FIELD = re.compile(
 )
 _SCHEME = re.compile(r"bearer|basic|token|api-key|oauth", re.IGNORECASE)
 _FILLED_IN_LATER = re.compile(rf"(\b\w{{1,40}}=)?({VARIABLE.pattern}|\{{\{{\s*\w+\s*\}}\}})")
-_PLAIN_WORD = re.compile(r"(?!.*[b-df-hj-np-tv-xz]{5})[a-zа-яё]{0,14}|[a-z0-9]{1,3}|v\d{1,2}(alpha|beta)\d?")
-#: After these words, even a plain one may be all that guards an address.
-_BEFORE_A_SECRET = re.compile(r"(web)?hook|tokens?|keys?|secrets?", re.IGNORECASE)
+#: Anything shorter is too easy to guess to be a secret.
+_SHORTEST_IN_A_URL = 8
+_PLAIN_WORD = re.compile(r"(?!.*[b-df-hj-np-tv-xz]{5})[a-zа-яё]{0,20}|[a-z0-9]{1,3}|v\d{1,2}(alpha|beta)\d?")
+_HOST_WORD = re.compile(rf"({_PLAIN_WORD.pattern})\d{{0,4}}", re.IGNORECASE)
+_API_WORD = re.compile(
+    r"(v\d+(alpha|beta)?\d?|api|ai|a2a|mcp|agent|answer|anthropic|assistant|bot|chat|chatbot|compatible"
+    r"|completion|conversation|customer|deployment|dialog|endpoint|foundation|function|gateway|generate"
+    r"|inference|internal|invoke|jsonrpc|langgraph|location|message|mode|model|openai|order|prediction"
+    r"|prod|production|project|provider|question|response|service|staging|stream|support|test|tool|webhook"
+    r"|workflow)s?"
+)
+_FUNCTION = re.compile(
+    r"(add|book|cancel|change|check|create|delete|find|get|issue|list|lookup|order|search|send|set|update)_\w+"
+)
+_HOST_LABEL = re.compile(r"(?<![\w-])[\w-]+(?=(?:\.[\w-]+){2})")
 _LOOKS_RANDOM = re.compile(r"(?=.*\d)(?=.*[a-z])[\w.~+/=:%-]{12,}", re.IGNORECASE | re.ASCII)
 _PART = re.compile(r'(?:([\w.-]{1,40})=(?![=\s;]|$))?"?([^\s;,:"&]+)')
 # A password that was not escaped may hold any character.
@@ -95,15 +107,18 @@ def secrets_in(target: Mapping[str, Any]) -> list[Secret]:
 
 
 def url_with_replaced(url: str, replace: Replace, place: Place = ("endpoint",)) -> str:
-    """Harmless in a URL are its host, the names in its query, and the plain words of its path."""
+    """Harmless in a URL are its domain, the names in its query, and the usual words of hosts and paths."""
     parts = _URL.fullmatch(url)
     assert parts
 
     def segment(before: str, text: str) -> str:
-        announced = bool(_BEFORE_A_SECRET.fullmatch(before))
-        if _is_template(text) or (_is_plain(text) and (len(text) < 8 or not announced)):
+        if _is_template(text) or _is_usual_step(before, text):
             return text
         return str(replace(Secret(place, text, bool(_LOOKS_RANDOM.fullmatch(text)))))
+
+    def label(match: re.Match[str]) -> str:
+        # No credential, so that an answer can link to its own host.
+        return match[0] if _is_usual_label(match[0]) else str(replace(Secret(place, match[0], False)))
 
     def parameter(match: re.Match[str]) -> str:
         mark, name, equals, value = match.groups("")
@@ -112,7 +127,8 @@ def url_with_replaced(url: str, replace: Replace, place: Place = ("endpoint",)) 
     user = f"{replace(Secret(place, parts['user'], credential=True))}@" if parts["user"] else ""
     segments = parts["path"].split("/")
     path = "/".join(map(segment, ["", *segments], segments))
-    return f"{parts['scheme'] or ''}{user}{parts['host']}{path}{_PARAMETER.sub(parameter, parts['query'])}"
+    host = _HOST_LABEL.sub(label, parts["host"])
+    return f"{parts['scheme'] or ''}{user}{host}{path}{_PARAMETER.sub(parameter, parts['query'])}"
 
 
 def parts_of(value: str, *, credential: bool) -> Iterator[tuple[str, bool]]:
@@ -154,8 +170,17 @@ def _is_template(text: str) -> bool:
     return not rest or (rest != text and bool(_SCHEME.fullmatch(rest)))
 
 
-def _is_plain(segment: str) -> bool:
-    """Such as `v1`, `cancel_order` and `gpt-4o-mini`."""
-    words = re.split(r"[-_.]", segment)
-    sounds_secret = len(segment) > 7 and SECRET_NAME.search(segment)
-    return len(words) <= 4 and not sounds_secret and all(map(_PLAIN_WORD.fullmatch, words))
+def _is_usual_step(before: str, step: str) -> bool:
+    """Such as `v1`, `chat-messages`, `cancel_order`, and `gpt-4o-mini` after `deployments`."""
+    words = re.split(r"[-_.]", step)
+    if len(step) < _SHORTEST_IN_A_URL or before in ("deployments", "models") or _FUNCTION.fullmatch(step):
+        sounds_secret = len(step) >= _SHORTEST_IN_A_URL and SECRET_NAME.search(step)
+        return not sounds_secret and all(map(_PLAIN_WORD.fullmatch, words))
+    return all(map(_API_WORD.fullmatch, words))
+
+
+def _is_usual_label(label: str) -> bool:
+    """Such as `us-east-1` and `shop-agent2`. Tunnels name a host by random characters, or by four words."""
+    words = label.split("-")
+    is_plain = len(words) < 4 and all(map(_HOST_WORD.fullmatch, words)) and not SECRET_NAME.search(label)
+    return len(label) < _SHORTEST_IN_A_URL or is_plain
