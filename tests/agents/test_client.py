@@ -212,8 +212,10 @@ async def test_many_turns_that_always_stall_are_no_outage(monkeypatch):
 @pytest.mark.parametrize("stream", [False, True])
 async def test_under_random_faults_every_turn_has_its_own_answer_or_an_error(stream, monkeypatch):
     monkeypatch.setattr(http_body, "MAX_BODY", 2**19)
-    with LLMServer(faulty(echo, rate=0.2)) as server:
-        async with client_for(server.url, stream=stream, concurrency=32, timeout=1.5, retries=1) as client:
+    # A stall needs a short timeout, which sound requests miss on a busy machine. It has tests of its own.
+    faults = [fault for fault in Fault if fault is not Fault.STALL]
+    with LLMServer(faulty(echo, rate=0.2, faults=faults)) as server:
+        async with client_for(server.url, stream=stream, concurrency=32, timeout=120, retries=1) as client:
             replies = await asyncio.gather(*(client.reply(question(f"№{n}")) for n in range(300)))
     answered = {n: reply.text for n, reply in enumerate(replies) if not reply.error}
     assert answered == {n: f"You said: №{n}" for n in answered}

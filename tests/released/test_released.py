@@ -11,7 +11,7 @@ import pytest
 
 from tests.released import agent
 from tests.released.write import ANSWERED, INTERRUPTED, KEY, QUESTIONS, answer_at
-from tests.support.app import running_server
+from tests.support.app import eventually, running_server
 from tests.support.llm_server import LLMServer
 from tests.support.postgres import running_postgres
 from turnproof import load_dialogs
@@ -107,6 +107,9 @@ def check_server(folder, *arguments):
             for listed in answers["agents"]["items"]:
                 # On PostgreSQL, 0.1.0 gave these in whatever order the query's plan had.
                 listed["simulations"].sort(key=lambda simulation: simulation["name"])
+            # A worker counts while it reports, which a busy machine may delay.
+            settings = eventually(lambda: (found := app.get("settings"))["workers"] and found)
+            assert_holds(settings, answers.pop("settings"), "settings")
             for path, answer in answers.items():
                 assert_holds(answer_at(app, path), answer, path)
             chat = app.call("POST", "agents/keyed/chat", {"message": "Привет"})
