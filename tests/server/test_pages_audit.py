@@ -106,6 +106,21 @@ def test_upload_replay_and_accept_from_the_keyboard(visit, one_app, llm, name):
     ]
 
 
+def test_an_answer_is_accepted_where_the_reference_has_none(visit, one_app, llm, name):
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
+    failed = exchange("Где заказ?", "")
+    failed["messages"][1]["error"] = "HTTP 503"
+    imported = one_app.call("POST", "dialogs/import", params={"reference": name}, content=json.dumps(failed))
+    again = {"agent": name, "reference": imported["reference"]}
+    replay = one_app.replayed(one_app.call("POST", "replays", again)["id"])
+    page = visit("replays", str(replay["id"]))
+    expect(page.get_by_role("button", name="Replace the reference")).to_be_visible()
+    expect(page.get_by_role("button", name="Accept as also right")).to_have_count(0)
+    page.get_by_role("button", name="Replace the reference").click()
+    expect(page.get_by_text("Accepted")).to_be_visible()
+    assert one_app.replayed(one_app.call("POST", "replays", again)["id"])["conclusion"] == "unchanged"
+
+
 def test_the_replay_form_offers_the_declared_options(visit, one_app, llm, name):
     llm.handler = lambda body: "Your ticket is T-2."
     one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})

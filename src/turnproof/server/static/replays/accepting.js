@@ -25,7 +25,7 @@ export function acceptance(replay) {
     const otherCalls = reasons.some(({ kind }) => kind.startsWith("tool_"));
     return fill(
       element,
-      !otherCalls && choice(t("Accept as also right"), "A", false),
+      !otherCalls && !no_reference && choice(t("Accept as also right"), "A", false),
       choice(t("Replace the reference"), "R", true),
       verdict === "flaky" &&
         h("small.muted", t("This answer was a slip: asked again, the agent mostly answered well.")),
