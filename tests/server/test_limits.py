@@ -1,5 +1,6 @@
 """No job or suite takes the server down. Each server here runs under a cap on memory and processor time."""
 
+import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,7 @@ from tests.suite.test_sizes import OVERSIZED, aliases
 from tests.support.app import eventually, exchange, running_server, scripted_suite
 from tests.support.limits import bound_by_permissions, capped
 from turnproof.server.store.database import Database, embedded_url
+from turnproof.server.store.tables import VersionRow
 
 UNRULY = "python:tests.server.unruly"
 ALLOWED = [word for name in ("freeze", "crash", "block") for word in ("--allow-python", f"{UNRULY}:{name}")]
@@ -126,3 +128,41 @@ def test_with_postgres_and_a_secret_in_the_environment_no_folder_is_needed(tmp_p
     with capped_server(tmp_path, "--database", postgres.new_database(), env=env) as app:
         app.call("PUT", "agents/shop", scripted_suite("demo:v1", says="e", api_key="key"))
         assert (app.settled("shop")["status"], app.data.exists()) == ("passed", False)
+
+
+@pytest.mark.parametrize(
+    ("agent", "says", "cause"),
+    [
+        ({"instructions": "{{a}}" * 5000, "arguments": {"a": "x" * 900_000}}, "e", "instructions pass"),
+        ({}, "e|a{200000}", "repeats"),
+    ],
+    ids=["prompt", "pattern"],
+)
+def test_a_suite_stored_before_its_limit_opens_and_is_not_run(tmp_path, agent, says, cause):
+    with capped_server(tmp_path) as app:
+        saved = app.call("PUT", "agents/shop", sound := scripted_suite("demo:v1", says="e"))["suite"]
+        app.settled("shop")
+        saved["agent"] |= agent
+        saved["simulations"][0]["checks"] = [{"says": says}]
+        store = Database(embedded_url(app.data))
+        with store.write() as session:
+            session.execute(sa.update(VersionRow).values(suite=saved))
+        store.engine.dispose()
+
+        assert app.get("agents/shop")["suite"] == saved
+        assert says in app.api.get("/api/agents/shop/export").text
+        review = {"simulation": {"name": "new", "goal": "Ask"}}
+        for path, body in (
+            ("chat", {"message": "Hi"}),
+            ("goal-review", review),
+            ("versions/1/restore", None),
+        ):
+            refusal = app.api.post(f"/api/agents/shop/{path}", json=body)
+            assert (refusal.status_code, cause in refusal.text) == (422, True), path
+        app.call("POST", "agents/shop/run")
+        assert cause in json.dumps(app.settled("shop")["simulations"])
+
+        app.call("PUT", "agents/shop", sound)
+        assert app.settled("shop")["status"] == "passed"
+        assert app.get("agents/shop/versions/2")["version"] == 2
+        assert "Traceback" not in app.log

@@ -132,7 +132,7 @@ def concealed_source(text: str, given: Json, concealed: Json) -> str | None:
                 keys.add(str(secret.value))
     with suppress(InputError):
         text = keys.scrub_unrelated(Source(text, "").replaced(changes))
-        if suite_to_json(parse_suite(text)) == concealed:
+        if suite_to_json(parse_suite(text, stored=True)) == concealed:
             return text
     return None
 

@@ -45,10 +45,11 @@ class Setup:
         return f"{self.settings!r} {self.keys!r}"
 
 
-def load_setup(session: Session, version: VersionRow) -> Setup:
+def load_setup(session: Session, version: VersionRow, *, to_show: bool = False) -> Setup:
+    """Refuses a suite that an earlier release stored past today's limits, unless it is only to be shown."""
     row = session.get_one(AgentRow, version.agent_id)
     settings, shared_keys = stored_settings.load(session)
-    own = suite_from_json(version.suite)
+    own = suite_from_json(version.suite, stored=to_show)
     assert own.agent
     borrowed = {role: getattr(settings, role) for role in ("simulator", "arbiter") if not getattr(own, role)}
     suite = own.model_copy(update=borrowed)

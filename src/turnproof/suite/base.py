@@ -11,6 +11,9 @@ from turnproof.messages import msg
 #: Keys and list positions from the top of a suite down to one value.
 Place = tuple[str | int, ...]
 
+#: The context of a validation that applies no limit on size.
+STORED = "stored"
+
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Text = Annotated[str, StringConstraints(pattern=r"\S")]
 #: A form sends a field that was left blank as empty text.

@@ -4,11 +4,11 @@ import re
 from functools import cache
 from typing import Any, ClassVar, Self
 
-from pydantic import Field, TypeAdapter, field_validator, model_validator
+from pydantic import Field, TypeAdapter, ValidationInfo, field_validator, model_validator
 
 from turnproof.messages import msg
 from turnproof.patterns import fault_of
-from turnproof.suite.base import MistakeAt, Name, Part, Text
+from turnproof.suite.base import STORED, MistakeAt, Name, Part, Text
 from turnproof.wire.chat import json_text
 
 _OF_AN_ANSWER = ("not_called", "says", "never_says")
@@ -59,11 +59,13 @@ class Check(Part):
 
     @field_validator("says", "never_says", mode="before")
     @classmethod
-    def _wording(cls, wording: Any) -> Any:
+    def _wording(cls, wording: Any, info: ValidationInfo) -> Any:
         """The form is chosen here, since a union would report a mistake once for each of its members."""
         if isinstance(wording, dict | PlainText):
             return PlainText.model_validate(wording)
-        return None if wording is None else _pattern(_text().validate_python(wording))
+        if wording is None or info.context == STORED:
+            return wording
+        return _pattern(_text().validate_python(wording))
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:

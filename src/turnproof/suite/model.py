@@ -2,13 +2,14 @@
 
 from typing import Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from turnproof.connection import Connection
 from turnproof.dialog import Dialog
 from turnproof.messages import msg
 from turnproof.suite.agent import AgentDefinition, Mock
 from turnproof.suite.base import (
+    STORED,
     MistakeAt,
     Name,
     OptionalText,
@@ -113,10 +114,10 @@ class Suite(Part):
         return any(rule.rubric for rule in self.rules) or any(each.needs_arbiter for each in self.simulations)
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _consistent(self, info: ValidationInfo) -> Self:
         refuse_repeated_names("simulations", (simulation.name for simulation in self.simulations))
         refuse_repeated_names("rules", (rule.title for rule in self.rules))
-        if self.agent:
+        if self.agent and info.context != STORED:
             _check_prompts(self.agent, self.simulations)
         # With an MCP server, the suite is read again once its tools are known.
         if self.agent and not self.agent.mcp_servers:

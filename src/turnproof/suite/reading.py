@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError, fault_text
 from turnproof.messages import joined, msg
-from turnproof.suite.base import MistakeAt, Place, spelled, suggestion
+from turnproof.suite.base import STORED, MistakeAt, Place, spelled, suggestion
 from turnproof.suite.model import Suite
 from turnproof.suite.source import MAX_DEPTH, Source, plain_key
 
@@ -67,23 +67,26 @@ def read_suite(path: Path, read_log: ReadLog) -> Suite:
     return suite
 
 
-def parse_suite(text: str, name: str = "suite") -> Suite:
+def parse_suite(text: str, name: str = "suite", *, stored: bool = False) -> Suite:
     """Read YAML or JSON text, without touching the file system."""
     source = Source(text, name)
-    return _validate(source.data(), source)
+    return _validate(source.data(), source, stored=stored)
 
 
-def suite_from_json(data: Any) -> Suite:
-    return _validate(data)
+def suite_from_json(data: Any, *, stored: bool = False) -> Suite:
+    """A `stored` one may pass limits that an earlier release lacked. It can be shown, but must not be run."""
+    return _validate(data, stored=stored)
 
 
-def _validate(data: Any, source: Source | None = None, read_log: ReadLog | None = None) -> Suite:
+def _validate(
+    data: Any, source: Source | None = None, read_log: ReadLog | None = None, *, stored: bool = False
+) -> Suite:
     if data is None and source:
         raise InputError("{name} is empty.", source.name)
     data = _copy(data)
     while True:
         try:
-            return Suite.model_validate(data)
+            return Suite.model_validate(data, context=STORED if stored else None)
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         # Only the schema knows that `name: 2024` means text, so such values are mended once it objects.

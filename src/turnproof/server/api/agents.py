@@ -159,7 +159,7 @@ def export_agent(
     """A suite file, without keys. A version that was imported comes back as its file, comments included."""
     with site.database.read() as session:
         row = agents.version(session, agents.get(session, name), version)
-        text = row.source or dump_suite(suite_from_json(row.suite))
+        text = row.source or dump_suite(suite_from_json(row.suite, stored=True))
     return download(text, f"{name}.suite.yaml", "application/yaml")
 
 
@@ -193,7 +193,7 @@ def _stop(change: Change, agent: str, choice: Choice | None) -> tuple[VersionRow
     """Cancel the chosen simulations of the newest version, and give both."""
     agents.reserve(change.session, agent)
     version = agents.version(change.session, agents.get(change.session, agent))
-    known = {simulation.name: simulation for simulation in suite_from_json(version.suite).simulations}
+    known = {each.name: each for each in suite_from_json(version.suite, stored=True).simulations}
     names = list(known) if not choice or choice.simulations is None else choice.simulations
     for index, name in enumerate(names):
         if name not in known:

@@ -126,7 +126,7 @@ def adopt_simulation(
     with site.database.read() as session:
         version = agents.version(session, agents.get(session, target.agent))
         existing = version.suite.get("simulations", [])
-    simulation = suite_to_json(_from_dialog(site, id, suite_from_json(version.suite).agent))
+    simulation = suite_to_json(_from_dialog(site, id, suite_from_json(version.suite, stored=True).agent))
     taken, stem = {each["name"] for each in existing}, simulation["name"][: limits.NAME_LENGTH - 10]
     name = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken)
     suite = suite_from_json({**version.suite, "simulations": [*existing, {**simulation, "name": name}]})

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
+from turnproof.patterns import PatternError
 from turnproof.server import limits
 from turnproof.server.api.common import Shape
 from turnproof.server.concealing import missing_secrets
@@ -119,7 +120,7 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
         agent = agents.get(session, name)
         version = agents.version(session, agent, number)
         tallies = repeats.tallies(session, [version.id])[version.id]
-        setup = load_setup(session, version)
+        setup = load_setup(session, version, to_show=True)
         return Agent(
             **standing(tallies),
             name=agent.name,
@@ -142,6 +143,6 @@ def _warnings(site: Site, setup: Setup) -> list[Problem]:
         require_models(setup.suite, setup.suite.simulations)
         if setup.suite.simulations:
             require_runnable(setup.suite)
-    except InputError as error:
+    except (InputError, PatternError) as error:
         warnings.append(Problem(path=[], message=str(error)))
     return warnings

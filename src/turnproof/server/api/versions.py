@@ -117,7 +117,7 @@ def _history(session: Session, agent: AgentRow, first: int, last: int) -> list[V
 
 
 def _texts(suite: Json) -> tuple[str, str]:
-    rest = suite_from_json({**suite, "agent": {**suite["agent"], "instructions": ""}})
+    rest = suite_from_json({**suite, "agent": {**suite["agent"], "instructions": ""}}, stored=True)
     return suite["agent"].get("instructions", ""), dump_suite(rest)
 
 
