@@ -108,6 +108,44 @@ async def test_a_service_that_marks_its_end_is_held_to_that(end):
     assert "stream ended" in half
 
 
+def in_words(text, *closing):
+    return events(*({"d": f"{word} "} for word in text.split(" ")), *closing)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_whole"),
+    [
+        ("It arrives on", False),
+        ("Your parcel has left. It should arri", False),
+        ("Заказ приедет в", False),
+        ("Да, можно. Возврат занимает три рабочих", False),
+        ("If you like,", False),
+        ('{"status": "pack', False),
+        ("It arrives on Friday.", True),
+        ("Thank you", True),
+        ("We found it. Your order is 4471", True),
+        ("Here they are.\n- red shoes\n- blue hat", True),
+        ("Choose plan A", True),
+        ("Спасибо за обращение", True),
+    ],
+)
+async def test_a_stream_with_no_end_mark_must_not_stop_in_a_sentence(text, is_whole):
+    reply = await reply_to(in_words(text), answer="d")
+    assert reply.text.strip() == text if is_whole else "seems to stop halfway" in reply.error
+    assert (await reply_to(in_words(text), answer="d", may_end="@")).text.strip() == text
+    assert (await reply_to(in_words(text, {"over": 1}), answer="d")).text.strip() == text
+
+
+@pytest.mark.parametrize(("first", "last"), [([{"over": 1}], "seems to stop halfway"), ([], "Yes.")])
+async def test_a_service_that_always_closes_its_streams_in_its_own_way_is_held_to_that(first, last):
+    streams = in_words("Yes.", *first), *[in_words("Yes.", {"over": 1})] * 3, in_words("Yes.")
+    with LLMServer(in_order(*streams)) as server:
+        async with client_for(server.url, protocol="http", options=BODY | {"answer": "d"}) as client:
+            *earlier, final = await converse(client, "abcde")
+    assert [text.strip() for text in earlier] == ["Yes."] * 4
+    assert last in final
+
+
 def dify(event, **fields):
     return {"event": event, **fields}
 

@@ -23,7 +23,8 @@ from turnproof.agents.http_body import (
 )
 from turnproof.agents.http_errors import failure_in_body
 from turnproof.agents.protocol import Cause, Failure, Reply, Usage
-from turnproof.dialog import Message
+from turnproof.agents.unmarked import UnmarkedEnds
+from turnproof.dialog import Message, final_text
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.wire.chat import json_text
@@ -60,6 +61,7 @@ class AnswerPaths:
         self._paths = {name: Expression(name, options[name]) for name in OPTIONS[1:] if options.get(name)}
         #: With no option for it, an end is expected from the first stream that marks one.
         self._marks_its_end = bool(self._paths.keys() & {"done", "may_end"})
+        self._unmarked = UnmarkedEnds()
         if not self._marks_its_end:
             self._paths["may_end"] = Expression("may_end", _USUAL_END)
 
@@ -72,6 +74,8 @@ class AnswerPaths:
         if data is None or frames.looks_framed(data, response.content_type):
             bodies = await self._read_stream(read_events(response) if data is None else events_in(data))
             messages = self._join(bodies, echoed)
+            if bodies and not self._marks_its_end and not ending_of(bodies[-1]):
+                self._unmarked.check(final_text(messages), is_closed=not self._has_text(bodies[-1]))
         else:
             bodies = [self._whole_body(data, response)]
             messages = self._read_whole(bodies[0], echoed)
@@ -111,7 +115,7 @@ class AnswerPaths:
             self._raise_if_error(body)
             is_done = bool(self._search("done", body))
             is_mark = is_done or bool(self._search("may_end", body))
-            is_complete = is_mark or (is_complete and not any(_found(p, body) for p in self._answers))
+            is_complete = is_mark or (is_complete and not self._has_text(body))
             if frame.text.strip() == "[DONE]":
                 read[-1], is_mark = replace(frame, value={}), True
                 break
@@ -121,6 +125,9 @@ class AnswerPaths:
             raise cut_short()
         self._marks_its_end |= is_complete
         return frames.bodies(read, last_is_mark=is_mark)
+
+    def _has_text(self, body: Json) -> bool:
+        return bool(any(_found(path, body) for path in self._answers) or self._search("replace", body))
 
     def _join(self, bodies: list[Json], echoed: int) -> tuple[Message, ...]:
         replies = []
