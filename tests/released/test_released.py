@@ -91,6 +91,13 @@ def test_old_reports_serve_as_baselines(kept, turnproof):
     assert turnproof("simulate", "starter/suite.yaml", *sound, "--baseline", "simulate")[0] == 0
 
 
+def test_a_limit_is_checked_only_against_what_an_old_report_measured(kept, turnproof):
+    limited = "--agent-endpoint", "demo:v1", "--max-latency-rise", 100_000, "--baseline"
+    assert turnproof("replay", "--gt", "starter/gt_dialogs.jsonl", *limited, "replay")[0] == 0
+    code, printed = turnproof("simulate", "starter/suite.yaml", *limited, "simulate")
+    assert (code, "Latency cannot be compared" in printed) == (3, True)
+
+
 @pytest.mark.parametrize("arguments", INTERRUPTED.values(), ids=INTERRUPTED)
 def test_an_interrupted_run_asks_only_for_the_rest(kept, turnproof, arguments):
     agent.asked.clear()

@@ -187,9 +187,13 @@ def test_the_arbiter_judges_with_its_stored_key(one_app, name, llm):
     app.call("PUT", "settings", {"arbiter": {"endpoint": llm.url, "model": "wise", "api_key": "sk-wise"}})
     assert "only with" in refused(app, name, reference, judge=True, gate="similarity")
     # A finding is uncertain near the threshold, and any risk is near one of these.
+    spenders = set()
     for threshold in (0.25, 0.75):
         replay = app.replayed(start(app, name, reference, judge=True, meaning_threshold=threshold))
-    assert app.get(f"replays/{replay['id']}/report")["configuration"]["judge_model"] == "wise"
+        report = app.get(f"replays/{replay['id']}/report")
+        spenders |= {(spent["role"], spent["model"]) for spent in report["spending"]}
+    assert report["configuration"]["judge_model"] == "wise"
+    assert spenders - {("confirming", None)} == {("agent", None), ("judge", "wise")}
     asked = {(seen.body.get("model"), seen.headers.get("Authorization")) for seen in llm.seen}
     assert {key for model, key in asked if model == "wise"} == {"Bearer sk-wise"}
     assert [key for model, key in asked if model != "wise"] == [None]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import add, attrgetter
 from typing import Any
 
 
@@ -18,7 +19,7 @@ class Usage:
     @classmethod
     def counted(cls, counts: Mapping[str, Any]) -> "Usage":
         """From what `counts` gave. Other keys, and values that are no counts, are passed over."""
-        return cls(*(_count(counts.get(name)) for name in _KINDS))
+        return cls(*[_count(counts[name]) if name in counts else 0 for name in _KINDS])
 
     def counts(self) -> dict[str, int]:
         """As a log and a report's turn hold them."""
@@ -34,10 +35,13 @@ class Usage:
         return self.total > 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(getattr(self, name) + getattr(other, name) for name in _KINDS)) if self else other
+        if not self:
+            return other
+        return Usage(*map(add, _values(self), _values(other)))
 
 
 _KINDS = tuple(Usage.__dataclass_fields__)
+_values = attrgetter(*_KINDS)
 #: More than any request takes, and few enough that a run's sum fits in JSON's integers.
 _MOST = 10**12
 
@@ -45,19 +49,22 @@ _MOST = 10**12
 def _count(value: object) -> int:
     if isinstance(value, str) and value.isdecimal():
         value = float(value)
-    return int(value) if isinstance(value, int | float) and 0 < value < _MOST else 0
+    return int(value) if isinstance(value, (int, float)) and 0 < value < _MOST else 0
 
 
 def usage_of(usage: object) -> Usage:
     """From the `usage` of a chat completion, a response or Anthropic's message, or LangChain's metadata."""
-    if not isinstance(usage, Mapping):
+    if not isinstance(usage, dict):
         return Usage()
     # Details go by their own names, whichever object holds them.
-    flat = {name: n for part in usage.values() if isinstance(part, Mapping) for name, n in part.items()}
+    flat = {name: n for part in usage.values() if isinstance(part, dict) for name, n in part.items()}
     flat.update(usage)
 
     def first(*names: str) -> int:
-        return next((count for name in names if name in flat and (count := _count(flat[name]))), 0)
+        for name in names:
+            if flat.get(name):
+                return _count(flat[name])
+        return 0
 
     read, written = first("prompt_tokens", "input_tokens"), first("completion_tokens", "output_tokens")
     # Gemini and xAI count reasoning in the total, but not in the output.

@@ -108,7 +108,7 @@ class Comparison:
         report["notes"] += self.notes
         report |= {name: value for name in ("rises", "limits") if (value := getattr(self, name))}
 
-    def _hold(self, name: str, rise: Rise | None, limit: float | None, currency: str, unknown: str) -> None:
+    def hold(self, name: str, rise: Rise | None, limit: float | None, currency: str, unknown: str) -> None:
         """`unknown` says why a limit cannot be checked, if it cannot."""
         text = _sentence(rise, currency) if rise else ""
         status: Status = "passed"
@@ -130,7 +130,7 @@ def against_baseline(before: Measures, now: Measures, prices: Prices, limits: Mo
     found = Comparison()
     # What a vendor's cache holds depends on what ran minutes earlier, so it is left out of the gate.
     cost = cost_rise(before.without_cache(), now.without_cache(), prices, limits.max_cost_rise)
-    found._hold("cost", cost, limits.max_cost_rise, prices.currency, _unknown_cost(cost, before, now))
+    found.hold("cost", cost, limits.max_cost_rise, prices.currency, _unknown_cost(cost, before, now))
     if cost and not is_up(cost) and (billed := cost_rise(before, now, prices)) and is_up(billed):
         found.notes.append(
             _sentence(billed, prices.currency)
@@ -140,7 +140,7 @@ def against_baseline(before: Measures, now: Measures, prices: Prices, limits: Mo
     unknown = (
         "" if latency else msg("Latency cannot be compared: both runs must have timed the same answers.")
     )
-    found._hold("latency", latency, limits.max_latency_rise, prices.currency, unknown)
+    found.hold("latency", latency, limits.max_latency_rise, prices.currency, unknown)
     if is_up(latency) and before.agent.get("concurrency") != now.agent.get("concurrency"):
         found.notes.append(
             msg("The baseline sent another number of requests at once, which changes latency.")
