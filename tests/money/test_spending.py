@@ -56,6 +56,7 @@ def test_a_costlier_model_is_in_the_headline_and_fails_only_a_limit(turnproof, c
     code, printed = turnproof(*against, "--model", "large", "--max-cost-rise", 50, "--lang", "ru")
     assert code == 1
     assert "Стоимость: рост на 900%" in printed
+    assert "токены из кэша учтены по полной цене" in printed
     assert 'failures="1"' in Path("out/junit.xml").read_text()
 
 

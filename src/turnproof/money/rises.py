@@ -104,7 +104,8 @@ class Comparison:
 
     def add_to(self, report: Any) -> None:
         """`report` is of either kind. Its conclusion is the caller's to change."""
-        report["summary"] = joined(" ", [*self.sentences, report["summary"]])
+        if self.sentences:
+            report["summary"] = joined(" ", [*self.sentences, msg("Quality: {summary}", report["summary"])])
         report["notes"] += self.notes
         report |= {name: value for name in ("rises", "limits") if (value := getattr(self, name))}
 
@@ -131,7 +132,10 @@ def against_baseline(before: Measures, now: Measures, prices: Prices, limits: Mo
     # What a vendor's cache holds depends on what ran minutes earlier, so it is left out of the gate.
     cost = cost_rise(before.without_cache(), now.without_cache(), prices, limits.max_cost_rise)
     found.hold("cost", cost, limits.max_cost_rise, prices.currency, _unknown_cost(cost, before, now))
-    if cost and not is_up(cost) and (billed := cost_rise(before, now, prices)) and is_up(billed):
+    billed = cost_rise(before, now, prices)
+    if is_up(cost) and billed != cost:
+        found.notes.append(msg("In the rise of cost, cached tokens count at the full price."))
+    elif billed and is_up(billed) and not is_up(cost):
         found.notes.append(
             _sentence(billed, prices.currency)
             + msg(" The cause is fewer cached tokens: a cold cache, or a prompt that no longer starts alike.")
