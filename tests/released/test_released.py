@@ -119,6 +119,10 @@ def check_server(folder, *arguments):
             assert_holds(settings, answers.pop("settings"), "settings")
             for path, answer in answers.items():
                 assert_holds(answer_at(app, path), answer, path)
+            releases = app.get("agents/demo-shop/history")["items"]
+            statuses = [[run["status"] for run in release["runs"]] for release in releases]
+            assert statuses == [["failed", "regression"], ["passed"], ["failed"], ["passed", "unchanged"]]
+            assert app.call("POST", "agents/demo-shop/history", {"report": app.get("replays/1/report")})["id"]
             chat = app.call("POST", "agents/keyed/chat", {"message": "Привет"})
             assert chat["messages"][-1]["content"] == "You said: Привет"
             assert app.get("dialogs", q="you said привет")["total"] == 1

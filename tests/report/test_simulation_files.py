@@ -1,4 +1,5 @@
 import json
+import re
 from xml.etree import ElementTree
 
 from tests.support.reports import HOSTILE, mixed_results, simulated, simulation_results
@@ -6,6 +7,7 @@ from turnproof.logs import read_dialogs
 from turnproof.messages.stored import codes_in
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.report.terminal import show_simulations
+from turnproof.simulate.summary import build_results
 
 
 def problems(out):
@@ -32,6 +34,21 @@ def test_falling_behind_the_baseline_is_a_failure(tmp_path):
     results["simulations"][0]["baseline"] = {"change": "regressed", "passed": 9, "runs": 9, "p_value": 0.01}
     write_reports(results, dialogs, tmp_path)
     assert problems(tmp_path)["status"] == ["failure"]
+
+
+def test_the_summary_tells_new_failures_from_known_ones_and_names_the_fixed(tmp_path):
+    def results(**outcomes):
+        return simulation_results({name: [simulated(name, outcome)] for name, outcome in outcomes.items()})
+
+    before, _ = results(broke="passed", known="failed", mended="failed", unsure="failed")
+    now, dialogs = results(broke="failed", known="failed", mended="passed", unsure="error", added="failed")
+    write_reports(build_results(now["simulations"], {"baseline": "main"}, baseline=before), dialogs, tmp_path)
+    comment = (tmp_path / "summary.md").read_text("utf-8").partition("\n---\n")[0]
+    assert re.findall(r"^(?:### .+|- \w+)", comment, re.MULTILINE) == [
+        *("### Newly broken", "- broke", "- added"),
+        *("### Fixed since the baseline", "- mended"),
+        *("### Already broken in the baseline", "- known"),
+    ]
 
 
 def test_the_terminal_says_why_a_simulation_failed(tmp_path, capsys):

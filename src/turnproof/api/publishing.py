@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shlex
 import subprocess
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -23,6 +24,7 @@ from turnproof.errors import InputError, ServiceError, TurnproofError
 from turnproof.logs import read_dialogs
 from turnproof.messages import msg
 from turnproof.options.common import Limits, Publishing
+from turnproof.report.json_file import encode
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -53,8 +55,11 @@ def publishing(run: F) -> F:
             try:
                 report["notes"].append(msg("Published: {url}", publish_run(file, options.publish)))
             except TurnproofError as error:
-                advice = msg("To send it later: turnproof publish {path} {url}", file, options.publish)
-                report["notes"] += [str(error), advice]
+                words = map(shlex.quote, (str(file), options.publish))
+                report["notes"] += [
+                    str(error),
+                    msg("To send it later: turnproof publish {path} {url}", *words),
+                ]
         return report
 
     return cast(F, run_and_publish)
@@ -62,7 +67,7 @@ def publishing(run: F) -> F:
 
 def release_of(options: Publishing) -> dict[str, str]:
     """For a report's configuration, so that it can be published later and from anywhere."""
-    return {name: value for name, value in (("label", options.label), ("commit", options.commit)) if value}
+    return {name: text for name in ("label", "commit") if (text := (getattr(options, name) or "").strip())}
 
 
 def publish_run(path: str | Path, url: str, *, label: str | None = None, commit: str | None = None) -> str:
@@ -106,7 +111,7 @@ def _as_sent(path: Path) -> dict[str, Any]:
     from turnproof.report.simulations import shown_chat
 
     log = path.with_name("dialogs.jsonl")
-    dialogs = read_dialogs(log, format="native") if log.stat().st_size else []
+    dialogs = read_dialogs(log, format="native") if log.exists() and log.stat().st_size else []
     return {"report": report, "dialogs": list(map(shown_chat, dialogs))}
 
 
@@ -121,7 +126,7 @@ async def _post(address: str, body: dict[str, Any]) -> int:
                 Connection(endpoint=address), Context(address, Limits(), secrets, resources)
             )
             transport.use_bearer(secrets.require(TOKEN_VARIABLE))
-            async with transport.send(transport.url, body) as response:
+            async with transport.send(transport.url, orjson.Fragment(encode(body))) as response:
                 return int((await read_json(response))["id"])
     except (Failure, InputError, TimeoutError) as error:
         cause = str(error) or msg("no response")

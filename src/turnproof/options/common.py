@@ -8,6 +8,7 @@ from turnproof.messages import Language
 from turnproof.options import File, Group, Texts, option
 
 _ENDPOINT = {"help": "An http(s) URL, python:module:callable, demo:v1 or demo:v2.", "metavar": "URL"}
+_SHORT_LINE: dict[str, Any] = {"max_length": 200, "pattern": r"^[^\x00-\x1f]*$"}
 
 
 class Agent(Group):
@@ -84,8 +85,8 @@ class Publishing(Group):
     publish: str | None = option(
         None, "Send the run to an agent's page on a server. The token is in TURNPROOF_TOKEN.", "URL"
     )
-    label: str | None = option(None, "The release's name in the history, such as v1.8.", max_length=200)
-    commit: str | None = option(None, "The release's commit; git's HEAD by default.", "SHA", max_length=200)
+    label: str | None = option(None, "The release's name in the history, such as v1.8.", **_SHORT_LINE)
+    commit: str | None = option(None, "The release's commit; git's HEAD by default.", "SHA", **_SHORT_LINE)
 
 
 class Overwriting(Group):

@@ -9,7 +9,18 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from turnproof.report.page import ASSETS
-from turnproof.server.api import access, agents, authoring, chat, dialogs, errors, replays, settings, versions
+from turnproof.server.api import (
+    access,
+    agents,
+    authoring,
+    chat,
+    dialogs,
+    errors,
+    history,
+    replays,
+    settings,
+    versions,
+)
 from turnproof.server.api.common import caller
 from turnproof.server.api.guard import Guard
 from turnproof.server.jobs.leases import Leases
@@ -37,7 +48,7 @@ def create_app(site: Site, hosts: Collection[str]) -> FastAPI:
     # The guard checks the token; HTTPBearer only documents it.
     signed_in = [Depends(HTTPBearer(auto_error=False)), Depends(caller)]
     app.include_router(access.open_router, prefix="/api")
-    for section in (agents, versions, authoring, chat, dialogs, replays, settings, access):
+    for section in (agents, versions, history, authoring, chat, dialogs, replays, settings, access):
         app.include_router(section.router, prefix="/api", dependencies=signed_in)
     app.mount("/static/report", StaticFiles(directory=ASSETS))
     app.mount("/static", StaticFiles(directory=_PAGES))

@@ -63,8 +63,7 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
         if agent:
             stop_runs(change, agents.version(session, agent))
         else:
-            agent = AgentRow(name=name, version=0, keys={}, secrets={})
-            session.add(agent)
+            agent = agents.create(session, name)
         concealer, given = Concealer(site.vault, dict(agent.secrets)), suite_to_json(suite)
         concealed = concealer.concealed(given)
         suite, agent.secrets = suite_from_json(concealed), concealer.sealed

@@ -7,18 +7,27 @@ from turnproof.money.prices import Prices
 from turnproof.money.rises import Measured, Measures, against_baseline
 from turnproof.money.spending import Meter, agent_cost, as_usage
 from turnproof.options.common import Money
-from turnproof.simulate.results import Results
+from turnproof.simulate.results import Results, RunResult
+
+#: The fields of a run that the next two functions read.
+MEASURED = ("tokens", "latencies_ms", "outcome", "discarded")
+
+
+def measured(run: RunResult) -> Measured:
+    times = run.get("latencies_ms")
+    return Measured(as_usage(run["tokens"].get("agent")), fmean(times) if times else None)
+
+
+def is_comparable(run: RunResult) -> bool:
+    """A whole conversation. One that was started over holds the tokens of its discarded attempts too."""
+    return run["outcome"] not in ("error", "void") and not run["discarded"]
 
 
 def simulation_measures(results: Results) -> Measures:
-    """Whole conversations. One that was started over holds the tokens of its discarded attempts too."""
     each = {
-        (simulation["name"], run["repeat"]): Measured(
-            as_usage(run["tokens"].get("agent")), fmean(times) if (times := run.get("latencies_ms")) else None
-        )
+        (simulation["name"], run["repeat"]): measured(run)
         for simulation in results["simulations"]
-        for run in simulation["runs"]
-        if run["outcome"] not in ("error", "void") and not run["discarded"]
+        for run in filter(is_comparable, simulation["runs"])
     }
     configuration = results["configuration"]
     return Measures(configuration.get("agent", {}) | {"concurrency": configuration.get("concurrency")}, each)

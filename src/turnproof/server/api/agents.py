@@ -138,7 +138,7 @@ def save_agent(
 
 @router.delete("/{name}", status_code=204)
 def delete_agent(name: AgentName, site: TheSite) -> None:
-    """Delete the agent with its versions, keys and replays. Its dialogs stay in Audit."""
+    """Delete the agent with its versions, keys, replays and published runs. Its dialogs stay in Audit."""
     with site.queue.change() as change:
         session = change.session
         agents.reserve(session, name)

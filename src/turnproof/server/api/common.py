@@ -1,5 +1,6 @@
 """Parameters and shapes that several sections share."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Generic, TypeVar, cast
 from urllib.parse import quote
@@ -9,8 +10,9 @@ from fastapi import BackgroundTasks, Depends, Header, Path, Query, Request, Resp
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
 
 from turnproof.connection import Connection
-from turnproof.messages import reader
-from turnproof.messages.stored import all_localized
+from turnproof.messages import reader, reading_in
+from turnproof.messages.stored import all_localized, codes_in
+from turnproof.report.json_file import encode
 from turnproof.server import limits
 from turnproof.server.saving import Precondition
 from turnproof.server.site import Site
@@ -112,6 +114,16 @@ Caller = Annotated[TokenRow, Depends(caller)]
 def download(content: str | bytes, name: str, media_type: str) -> Response:
     disposition = f"attachment; filename*=UTF-8''{quote(name, safe='')}"
     return Response(content, media_type=media_type, headers={"Content-Disposition": disposition})
+
+
+def report_response(report: Mapping[str, Any], for_pages: Mapping[str, Any], *, ran_here: bool) -> Response:
+    """As its file, or for the pages in their language. Advice on a run from elsewhere names flags."""
+    if reader.get().web:
+        with reading_in(reader.get().language, web=ran_here):
+            shown = all_localized({**report, **for_pages})
+    else:
+        shown = {**report, "codes": codes_in(report)}
+    return Response(encode(shown), media_type="application/json")
 
 
 def downloads(media_type: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Checks that every request passes before any route sees it, so that no route can forget one."""
 
 import asyncio
+import re
 from collections.abc import Collection
 from urllib.parse import urlsplit
 
@@ -21,7 +22,7 @@ COOKIE = "turnproof_session"
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SESSION = "/api/session"
-_LOG_UPLOAD = "/api/dialogs/import"
+_UPLOADS = re.compile("/api/dialogs/import|/api/agents/[^/]+/history")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -109,7 +110,9 @@ def _check_site(request: Request) -> None:
 
 async def _read_body(request: Request) -> bytes:
     path = request.scope["path"]
-    limit = limits.UPLOAD_BYTES if path == _LOG_UPLOAD and request.method == "POST" else limits.BODY_BYTES
+    limit = (
+        limits.UPLOAD_BYTES if _UPLOADS.fullmatch(path) and request.method == "POST" else limits.BODY_BYTES
+    )
     too_large = TooLarge("The body is larger than {limit} MB.", limit >> 20)
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large

@@ -11,13 +11,12 @@ from sqlalchemy.orm import Session
 from turnproof.api.runs import check_gate
 from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
 from turnproof.logs.curation.accepting import with_accepted
-from turnproof.messages import msg, reader
-from turnproof.messages.stored import all_localized, codes_in
+from turnproof.messages import msg
 from turnproof.messages.terms import term
+from turnproof.money.results import Rise
 from turnproof.replay.accept import choose_answers
 from turnproof.replay.results import Conclusion, Report
-from turnproof.report.json_file import encode
-from turnproof.report.replay import page_data
+from turnproof.report.kinds import TITLES
 from turnproof.server import limits
 from turnproof.server.api.common import (
     AgentName,
@@ -31,6 +30,7 @@ from turnproof.server.api.common import (
     Window,
     download,
     downloads,
+    report_response,
 )
 from turnproof.server.refusals import Conflict, Invalid
 from turnproof.server.replaying import replay_inputs
@@ -98,6 +98,8 @@ class Replay(Shape):
     conclusion: Conclusion | None = None
     summary: str | None = None
     overall: dict[str, Any] | None = None
+    rises: dict[str, Rise] = Field(default_factory=dict)
+    """Of `cost` and `latency`: against its baseline, or else an earlier version's replay."""
     error: str | None
     accepted: list[TurnId]
 
@@ -214,8 +216,7 @@ def get_report(id: Id, site: TheSite) -> Response:
     with site.database.read() as session:
         _require_done(replay := replays.get(session, id))
         report = cast(Report, replay.report)
-    shown = all_localized(page_data(report)) if reader.get().web else {**report, "codes": codes_in(report)}
-    return Response(encode(shown), media_type="application/json")
+    return report_response(report, {"titles": TITLES}, ran_here=True)
 
 
 @router.post("/replays/{id}/cancel")

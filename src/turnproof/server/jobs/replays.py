@@ -22,6 +22,7 @@ from turnproof.replay.conclusion import is_degraded
 from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Outcome
 from turnproof.replay.settings import Gate
+from turnproof.server.history.figures import rises_of
 from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.replaying import replay_inputs
@@ -191,8 +192,9 @@ def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:
     meter = Meter()
     meter.add_rows(row for part in parts for row in part.get("spent", ()))
     report = cast(Json, run.report(results, {**sent, "reference": name}, meter))
+    rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
-    replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")}
+    replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}
     session.execute(sa.delete(BatchRow).where(of_replay))
 
 

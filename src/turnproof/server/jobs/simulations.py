@@ -21,6 +21,7 @@ from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
 from turnproof.simulate.cast import Cast, require_runnable
 from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
+from turnproof.simulate.spending import MEASURED
 
 
 @dataclass
@@ -67,7 +68,8 @@ class _Attempt:
         with self.site.database.write() as session:
             [dialog_id] = dialogs.add(session, [entry])
             verdict = {"outcome": result["outcome"], "score": result["score"], "reason": result["reason"]}
-            self._update(session, state="done", progress=None, dialog_id=dialog_id, **verdict)
+            spent = {name: value for name, value in result.items() if name in MEASURED}
+            self._update(session, state="done", progress=None, dialog_id=dialog_id, spent=spent, **verdict)
             repeats.count_rules(session, self.repeat, rates_in([result], setup.suite.rules))
             self._record_tokens(session)
 

@@ -7,6 +7,8 @@ import { simulationsPage } from "./agents/simulations.js";
 import { versionsPage } from "./agents/versions.js";
 import { dialogPage } from "./audit/dialog.js";
 import { auditPage } from "./audit/list.js";
+import { agentPage, historyPage } from "./history/overview.js";
+import { publishedPage } from "./history/report.js";
 import { currentAddress } from "./lib/address.js";
 import { api, session } from "./lib/api.js";
 import { button } from "./lib/controls.js";
@@ -25,11 +27,13 @@ const PAGES = {
   "": agentsPage,
   "agents": agentsPage,
   "new-agent": newAgentPage,
-  "agents/*": simulationsPage,
+  "agents/*": agentPage,
   "agents/*/simulations": simulationsPage,
   "agents/*/editor": editorPage,
   "agents/*/versions": versionsPage,
   "agents/*/versions/*": versionsPage,
+  "agents/*/history": historyPage,
+  "agents/*/history/*": publishedPage,
   "agents/*/chat": chatPage,
   "audit": auditPage,
   "audit/*": dialogPage,

@@ -383,4 +383,23 @@ export const APP_RUSSIAN = {
     "Это случайный сбой: на повторные вопросы агент чаще отвечал верно.",
   "The script and the checks below were drafted for the goal as it was. Change them too, or they will test the old goal.":
     "Сценарий и проверки ниже составлены для прежней цели. Измените и их, иначе проверяться будет она.",
+
+  // History
+  "History": "История",
+  "No run has this figure.": "Этого показателя нет ни у одного прогона.",
+  "What the agent spent in the whole run.": "Сколько агент потратил за весь прогон.",
+  "The agent's tokens, where their price is unknown.": "Токены агента там, где их цена неизвестна.",
+  "Turns that were tested and not degraded.": "Ходы, которые проверены и не стали хуже.",
+  "Runs that passed.": "Доля успешных прогонов симуляций.",
+  "Of the agent's answers.": "По ответам агента.",
+  "Release": "Релиз",
+  "Report": "Отчёт",
+  "A change is shown when it is more than noise: against the run's baseline, or else the release before.":
+    "Изменение показано, если оно больше шума: относительно базового прогона, а без него — предыдущего релиза.",
+  "Simulations and replays that run here appear by themselves. To send a run from CI, add:":
+    "Симуляции и прогоны, запущенные здесь, появятся сами. Чтобы отправить прогон из CI, добавьте:",
+  "No runs yet": "Прогонов пока нет",
+  "Delete this run?": "Удалить этот прогон?",
+  "Delete this run": "Удалить этот прогон",
+  "Its report is deleted from the history.": "Его отчёт будет удалён из истории.",
 };

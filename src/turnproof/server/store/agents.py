@@ -21,6 +21,12 @@ def get(session: Session, name: str) -> AgentRow:
     raise NotFound("There is no agent {name!r}.", name)
 
 
+def create(session: Session, name: str) -> AgentRow:
+    """It still needs its first version."""
+    session.add(agent := AgentRow(name=name, version=0, keys={}, secrets={}))
+    return agent
+
+
 def reserve(session: Session, name: str) -> None:
     """Saves, runs and cancels of one agent take turns."""
     lock(session, f"agent {name}")

@@ -11,7 +11,7 @@ from turnproof.options import as_model
 from turnproof.server import limits
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import settings
-from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow
+from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow, VersionRow
 
 #: A save's simulations wait for a place in the queue, so no batch holds one for long.
 _LARGEST_BATCH = 5
@@ -35,6 +35,15 @@ def get(session: Session, id_: int, *, locked: bool = False) -> ReplayRow:
     if replay := session.get(ReplayRow, id_, with_for_update=locked):
         return replay
     raise NotFound("There is no replay {id}.", id_)
+
+
+def earlier_report(session: Session, replay: ReplayRow) -> Json | None:
+    """Of the same reference, against the agent's latest version before this replay's."""
+    version = session.get_one(VersionRow, replay.version_id)
+    earlier = sa.select(ReplayRow.report).join(VersionRow)
+    earlier = earlier.where(ReplayRow.reference_id == replay.reference_id, ReplayRow.state == "done")
+    earlier = earlier.where(VersionRow.agent_id == version.agent_id, VersionRow.number < version.number)
+    return session.scalar(earlier.order_by(VersionRow.number.desc(), ReplayRow.id.desc()).limit(1))
 
 
 def plan(session: Session, replay: ReplayRow) -> list[int]:

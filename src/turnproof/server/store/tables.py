@@ -177,6 +177,8 @@ class RepeatRow(Base):
     dialog_id: Mapped[int | None] = _link_to("dialogs")
     score: Mapped[float | None]
     reason: Mapped[str | None] = mapped_column(MessageText)
+    #: The parts of its result that tell tokens and latency.
+    spent: Mapped[Json | None] = mapped_column(deferred=True)
 
 
 class RuleCountRow(Base):
@@ -284,7 +286,7 @@ class ReplayRow(Base):
     finished: Mapped[int] = mapped_column(default=0)
     tokens: Mapped[int] = mapped_column(BigInteger, default=0)
     error: Mapped[str | None] = mapped_column(MessageText)
-    #: The report's conclusion, summary and overall figures.
+    #: The report's conclusion, summary and overall figures, and the rises that the history shows.
     headline: Mapped[Json | None]
     accepted: Mapped[list[Any]] = mapped_column(default=list)
     created: Mapped[Created]
@@ -302,6 +304,28 @@ class BatchRow(Base):
     #: Ids in `reference_dialogs`.
     dialogs: Mapped[list[Any]]
     result: Mapped[Json | None] = mapped_column(deferred=True)
+
+
+class PublishedRow(Base):
+    """A finished run that was sent from elsewhere."""
+
+    __tablename__ = "published_runs"
+    __table_args__ = (UniqueConstraint("agent_id", "digest"), _FRESH_IDS)
+
+    id: Mapped[Id]
+    agent_id: Mapped[int] = _part_of("agents")
+    #: Digests: of all that was sent, of its label and commit, and of its kind and its reference or suite.
+    digest: Mapped[str]
+    release: Mapped[str]
+    series: Mapped[str]
+    label: Mapped[str | None]
+    commit: Mapped[str | None]
+    author: Mapped[str]
+    #: When it ran, so that one that is sent late takes its own place.
+    created: Mapped[datetime]
+    figures: Mapped[Json]
+    report: Mapped[Json] = mapped_column(deferred=True)
+    dialogs: Mapped[list[Any]] = mapped_column(deferred=True)
 
 
 class SettingsRow(Base):

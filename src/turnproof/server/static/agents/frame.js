@@ -44,7 +44,13 @@ export async function agentFrame(signal, name, tab, onChange) {
     );
     onChange?.(agent);
   });
-  const tabs = { simulations: t("Simulations"), editor: t("Editor"), versions: t("Versions"), chat: t("Chat") };
+  const tabs = {
+    simulations: t("Simulations"),
+    editor: t("Editor"),
+    versions: t("Versions"),
+    history: t("History"),
+    chat: t("Chat"),
+  };
   const links = Object.entries(tabs).map(([key, label]) =>
     h("a", { "href": path`#/agents/${name}/${key}`, "aria-current": key === tab && "page" }, label),
   );

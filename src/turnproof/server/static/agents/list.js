@@ -34,7 +34,7 @@ function agentRow(agent) {
   return [
     h(
       ".grows",
-      h("a.covers.clipped", { href: path`#/agents/${agent.name}/simulations` }, agent.name),
+      h("a.covers.clipped", { href: path`#/agents/${agent.name}` }, agent.name),
       h(
         "small.muted.clipped",
         `${t("Version {version}", { version: String(agent.version) })} · ${moment(agent.updated)}`,

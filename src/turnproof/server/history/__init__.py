@@ -1,0 +1,1 @@
+"""An agent's runs over its releases, whether they ran here or were published from elsewhere."""
