@@ -261,3 +261,11 @@ def test_numbers_that_a_workbook_shows_with_leading_zeros():
     rows = [["chat", "role", "text"], [7, "user", 42], [7, "bot", 42]]
     [dialog] = parse_log(as_xlsx(rows, pad), "t.xlsx").dialogs
     assert (dialog.id, exchanges(dialog)) == ("0007", [("0042", "42")])
+
+
+@pytest.mark.parametrize("total", ["24.0", '"1 024,5"'])
+def test_a_row_of_totals_may_hold_fractions(total):
+    table = f"id,role,text,rating\n1,user,Hi,4.5\n1,assistant,Hello,4.5\nTotal,,,{total}\n"
+    log = parse_log(table.encode(), "chats.csv")
+    assert [message.content for dialog in log.dialogs for message in dialog.messages] == ["Hi", "Hello"]
+    assert "Left out rows of totals: 1" in log.notes

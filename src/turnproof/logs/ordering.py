@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from turnproof.dialog import Message, Tool
@@ -80,8 +81,8 @@ def _by_turn(rows: list[Row], file_is_shuffled: bool) -> list[list[Row]]:
         number = number if turn_id is None else turn_id
         is_stray_prompt = file_is_shuffled and turn_id is None and row.message.role == "system"
         keyed.append((_BEFORE_ALL if is_stray_prompt else number, row))
-    keyed.sort(key=lambda pair: pair[0])
-    return [[row for _, row in turn] for _, turn in groupby(keyed, lambda pair: pair[0])]
+    keyed.sort(key=itemgetter(0))
+    return [[row for _, row in turn] for _, turn in groupby(keyed, itemgetter(0))]
 
 
 def _agent_leads(turns: list[list[Row]], clock: Clock) -> bool:

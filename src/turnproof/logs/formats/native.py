@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from turnproof.dialog import Dialog, Message
+from turnproof.dialog import Dialog, Message, Tool
 from turnproof.files import replacing
 from turnproof.logs.joined import REUSED_IDS, Run, are_joined, starts_again, unique_names
 from turnproof.logs.ordering import Row, in_order, is_newest_first, is_shuffled
@@ -54,7 +55,9 @@ def gather(records: Iterable[Any], source: Source) -> dict[str, Draft]:
         if is_whole:
             draft.whole = read_dialog(record, source)
         else:
-            for row in _add_line(draft, record, source):
+            about = _about(record, source) if "tools" in record or record.get("dialog_metadata") else None
+            for message in read_message(record, source):
+                draft.rows.append(row := Row(message, source.line or 0, bool(record.get("repeated")), about))
                 if not runs or runs[-1][0] != dialog_id or starts_again(runs[-1][1], row):
                     runs.append((dialog_id, []))
                 runs[-1][1].append(row)
@@ -87,16 +90,9 @@ def _take_apart(drafts: dict[str, Draft], runs: list[Run], source: Source) -> No
     source.remarks.append(REUSED_IDS)
 
 
-def _add_line(draft: Draft, record: Json, source: Source) -> list[Row]:
-    about = None
-    if "tools" in record or record.get("dialog_metadata"):
-        metadata = as_object(unquoted(record.get("dialog_metadata") or {}), "dialog_metadata")
-        about = read_tools(record.get("tools"), source), metadata
-    rows = [
-        Row(m, source.line or 0, bool(record.get("repeated")), about) for m in read_message(record, source)
-    ]
-    draft.rows += rows
-    return rows
+def _about(record: Json, source: Source) -> tuple[tuple[Tool, ...], Json]:
+    metadata = as_object(unquoted(record.get("dialog_metadata") or {}), "dialog_metadata")
+    return read_tools(record.get("tools"), source), metadata
 
 
 def _looks_doubled(before: Message, message: Message) -> bool:
@@ -118,7 +114,7 @@ def finish(dialog_id: str, draft: Draft) -> Dialog:
                 line=row.line,
             )
     messages, lines = [row.message for row in draft.rows], [row.line for row in draft.rows]
-    said = [row.about for row in sorted(draft.rows, key=lambda row: row.line) if row.about]
+    said = [row.about for row in sorted(draft.rows, key=attrgetter("line")) if row.about]
     tools = {tool.name: tool for listed, _ in said for tool in listed}
     metadata = {name: value for _, fields in said for name, value in fields.items()}
     return build_dialog(dialog_id, messages, tuple(tools.values()), metadata, lines)

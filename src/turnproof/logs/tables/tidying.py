@@ -17,6 +17,7 @@ from turnproof.wire.roles import Roles, plain
 from turnproof.wire.values import Json, Malformed, as_text, shown
 
 _TOTAL = re.compile(r"\s*(?:итого|всего|(?:grand )?total)\b", re.IGNORECASE)
+_FIGURE = re.compile(r"\d[\d\s.,]*")
 _ROUNDED_NUMBER = re.compile(r"\d[.,]\d+E\+\d\d")
 _AROUND_A_ROLE = re.compile(r"[():\[\]#№\d]")
 _IDENTITY = ("dialog_id", "message_id", "turn_id", "timestamp", "role", "tool_calls", "tool_call_id", *TEXTS)
@@ -39,7 +40,7 @@ def _is_total(row: Json, width: int) -> bool:
     if not _TOTAL.match(label := next(filled, "")) or "?" in label:
         return False
     figures = list(filled)
-    return len(figures) + 1 < width and all(map(str.isdecimal, figures))
+    return len(figures) + 1 < width and all(map(_FIGURE.fullmatch, figures))
 
 
 def _identity(record: Json) -> int:
