@@ -6,6 +6,7 @@ from tests.support import planted
 from tests.support.llm_server import LLMServer, error
 from turnproof.agents.answer_paths import OPTIONS
 from turnproof.agents.secrets import Secrets
+from turnproof.agents.transport import parse_url
 from turnproof.confidential import secrets_in
 from turnproof.connection import Connection, public_url
 from turnproof.suite import overridden
@@ -16,6 +17,7 @@ from turnproof.suite import overridden
     [
         "demo:v1",
         "python:shop.agent:Reply2",
+        "python:acme_shop_support_bot.agents.orders:reply",
         "http://[::1]:8000/v1",
         "anthropic:https://api.anthropic.com/v1/messages",
         "https://generativelanguage.googleapis.com/v1beta/openai/",
@@ -59,6 +61,13 @@ def test_an_ordinary_address_is_shown_whole(url):
 )
 def test_all_else_in_an_address_is_hidden(url, shown):
     assert public_url(url) == shown
+
+
+def test_a_token_in_a_host_is_hidden_in_errors_and_not_in_an_answer_s_link():
+    secrets = Secrets({})
+    host = parse_url("https://Eo1X9k2M4p7q.hooks.example/v1", secrets).host
+    assert secrets.scrub_error(f"the host {host} is not known") == "the host ***.hooks.example is not known"
+    assert secrets.scrub_answer(f"See https://{host}/track") == f"See https://{host}/track"
 
 
 def test_values_are_secret_unless_known_to_be_harmless():

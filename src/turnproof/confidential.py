@@ -127,7 +127,7 @@ def url_with_replaced(url: str, replace: Replace, place: Place = ("endpoint",)) 
     user = f"{replace(Secret(place, parts['user'], credential=True))}@" if parts["user"] else ""
     segments = parts["path"].split("/")
     path = "/".join(map(segment, ["", *segments], segments))
-    host = _HOST_LABEL.sub(label, parts["host"])
+    host = _HOST_LABEL.sub(label, parts["host"]) if parts["scheme"] else parts["host"]
     return f"{parts['scheme'] or ''}{user}{host}{path}{_PARAMETER.sub(parameter, parts['query'])}"
 
 
@@ -181,6 +181,6 @@ def _is_usual_step(before: str, step: str) -> bool:
 
 def _is_usual_label(label: str) -> bool:
     """Such as `us-east-1` and `shop-agent2`. Tunnels name a host by random characters, or by four words."""
-    words = label.split("-")
+    words = re.split(r"[-_]", label)
     is_plain = len(words) < 4 and all(map(_HOST_WORD.fullmatch, words)) and not SECRET_NAME.search(label)
     return len(label) < _SHORTEST_IN_A_URL or is_plain

@@ -44,7 +44,9 @@ def parse_url(address: str, secrets: Secrets) -> URL:
         raise InputError(
             "{address!r} is not a valid http:// or https:// URL.", public_url(address.rpartition("@")[2])
         )
-    secrets.learn({"endpoint": address})
+    # Errors quote a host in lower case.
+    for spelling in {address, str(url)}:
+        secrets.learn({"endpoint": spelling})
     return url
 
 
