@@ -1,14 +1,12 @@
 """Whole runs: a log in, a report out."""
 
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from turnproof.agents import Client
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels
 from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
@@ -49,8 +47,6 @@ if TYPE_CHECKING:
     from turnproof.money.budget import Budget
 
 ANSWERS_FILE = "test_dialogs.jsonl"
-#: How to reach the agent and the judge.
-Clients = tuple[AbstractAsyncContextManager[Client], AbstractAsyncContextManager[Client | None]]
 
 
 class CompareOptions(Options, Selection, Reported, Publishing): ...
@@ -167,11 +163,10 @@ async def replay_with(
     journal: Journal | None = None,
     on_start: Callable[[], None] | None = None,
     on_turn: Advance = None,
-    clients: Clients | None = None,
     budget: "Budget | None" = None,
 ) -> tuple[Outcome, dict[str, Any]]:
     """The outcome, and the agent's configuration as its server accepted it."""
-    to_agent, to_judge = clients or (target.connect(), connect_judge(target.options))
+    to_agent, to_judge = target.connect(), connect_judge(target.options)
     rationing, meter = None, Meter()
     if budget and journal:
         from turnproof.api.needs import replay_needs
@@ -184,22 +179,18 @@ async def replay_with(
     async with to_agent as client, to_judge as judge, target.rules.connect(meter) as book:
 
         async def replay(part: Sequence[Dialog], shows_progress: bool = True) -> Outcome:
-            outcome = await run_replay(
+            return await run_replay(
                 part,
                 budget.around(client) if budget else client,
                 playback,
                 gate,
                 baseline=baseline,
                 judge=judge,
+                book=book,
                 journal=journal,
                 meter=meter,
                 on_turn=on_turn if shows_progress else None,
             )
-            if not book:
-                return outcome
-            played, live = list(outcome.dialogs), client.keeps_history or playback.history == "live"
-            await book.check_dialogs(outcome.results, part, played, gate.concurrency, live=live)
-            return replace(outcome, dialogs=iter(played))
 
         if on_start:
             on_start()

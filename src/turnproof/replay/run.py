@@ -1,9 +1,9 @@
-"""The replay itself. The CLI, pytest, the Python API and the server all call `run_replay`."""
+"""The replay itself. `run_replay` takes its steps in one go, and the server takes them in batches."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
@@ -29,7 +29,25 @@ from turnproof.replay.toolbox import Toolbox
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.replay.widespread import raise_widespread
 
+if TYPE_CHECKING:
+    from turnproof.replay.rules import Rulebook
+
 _Key = tuple[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    """A dialog of the reference. By turn number: the agent's first answers, and their results."""
+
+    dialog: Dialog
+    replies: dict[int, Reply]
+    results: dict[int, TurnResult]
+
+    def turns(self) -> list[tuple[Turn, TurnResult]]:
+        return [(t, self.results[t.number]) for t in self.dialog.turns if t.number in self.results]
+
+    def result(self) -> DialogResult:
+        return dialog_result(self.dialog, [result for _, result in self.turns()])
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +82,98 @@ def _sharing_text(reply: Reply, turn: Turn) -> Reply:
     return replace(reply, messages=(*reply.messages[:-1], replace(reply.messages[-1], content=recorded)))
 
 
+@dataclass(frozen=True, slots=True)
+class Replayer:
+    """The steps of a replay in which dialogs do not depend on each other."""
+
+    client: Client
+    playback: Playback
+    gate: Gate
+    meter: Meter
+    judge: Client | None = None
+    book: "Rulebook | None" = None
+    journal: Journal | None = None
+
+    @property
+    def assessor(self) -> Assessor:
+        return Assessor(self.gate, self.playback, self.judge and self.meter.around("judge", self.judge))
+
+    async def ask_first(
+        self, dialogs: Sequence[Dialog], on_turn: Callable[[], object] | None = None
+    ) -> list[Played]:
+        played = {dialog.id: Played(dialog, {}, {}) for dialog in dialogs}
+        replies = {name: each.replies for name, each in played.items()}
+
+        def on_result(case: Case, result: TurnResult) -> None:
+            played[case.dialog.id].results[case.turn.number] = result
+            if on_turn:
+                on_turn()
+
+        def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+            reply = replies[dialog.id][turn.number] = _sharing_text(reply, turn)
+            scorer.add(Case(dialog, turn, reply))
+
+        scorer = Scorer(self.assessor, on_result)
+        player = replay_player(self.client, self.playback, self.gate)
+        wanted = ((dialog, turns) for dialog in dialogs if (turns := compared_turns(dialog, self.playback)))
+        await scorer.score_during(ask_all(player, wanted, replies, on_reply, self.journal))
+        return list(played.values())
+
+    async def confirm(self, played: Sequence[Played], baseline: Report | None) -> None:
+        """Ask the flagged turns again, and settle their results. The run's doubts must be pooled first."""
+        flagged = {
+            (each.dialog.id, number): result
+            for each in played
+            for number, result in each.results.items()
+            if result["verdict"] == "degraded"
+        }
+        again: dict[_Key, list[TurnResult]] = {key: [] for key in flagged}
+        replies = {each.dialog.id: each.replies for each in played}
+        before = baseline_turns(baseline) if baseline else None
+
+        def in_doubt(dialog: Dialog, turn: Turn) -> bool:
+            key = dialog.id, turn.number
+            if key not in flagged:
+                return False
+            mark_unsteady([flagged[key], *again[key]])
+            sound_before = before is not None and was_sound(before, dialog.id, flagged[key])
+            return wants_another(flagged[key], again[key], self.gate.confirm, sound_before)
+
+        def on_result(case: Case, result: TurnResult) -> None:
+            again[case.dialog.id, case.turn.number].append(result)
+
+        def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+            key = dialog.id, turn.number
+            if sample := as_sample(reply):
+                add_further_answer(flagged[key], sample)
+            if (reply.messages, reply.error) == (replies[dialog.id][turn.number].messages, None):
+                again[key].append(flagged[key].copy())
+            else:
+                scorer.add(Case(dialog, turn, reply))
+
+        count = partial(self.meter.add, "confirming", described(self.client.connection))
+        player = replace(replay_player(self.client, self.playback, self.gate), on_usage=count)
+        asking: list[tuple[Dialog, Sequence[Turn]]] = [(each.dialog, each.dialog.turns) for each in played]
+        attempt = 1
+        while asking := [(d, left) for d, turns in asking if (left := [t for t in turns if in_doubt(d, t)])]:
+            attempt += 1
+            scorer = Scorer(self.assessor, on_result)
+            await scorer.score_during(ask_all(player, asking, replies, on_reply, self.journal, attempt))
+        for key, result in flagged.items():
+            settle(result, again[key], self.gate.confirm, self.gate.meaning_threshold)
+
+    async def finish(self, played: Sequence[Played], concurrency: int) -> Outcome:
+        """Check the rules. They see the further answers too, so this comes after `confirm`."""
+        results = [each.result() for each in played if each.results]
+        dialogs = (answered(each.dialog, each.replies, self.playback) for each in played)
+        if not self.book:
+            return Outcome(results, dialogs, self.meter)
+        reference, new = [each.dialog for each in played], list(dialogs)
+        live = self.client.keeps_history or self.playback.history == "live"
+        await self.book.check_dialogs(results, reference, new, concurrency, live=live)
+        return Outcome(results, iter(new), self.meter)
+
+
 async def run_replay(
     dialogs: Sequence[Dialog],
     client: Client,
@@ -72,72 +182,16 @@ async def run_replay(
     *,
     baseline: Report | None = None,
     judge: Client | None = None,
+    book: "Rulebook | None" = None,
     journal: Journal | None = None,
     meter: Meter | None = None,
     on_turn: Callable[[], object] | None = None,
 ) -> Outcome:
     check_patterns(dialogs, gate)
-    meter = meter or Meter()
-    player = replay_player(client, playback, gate)
-    confirming = replace(player, on_usage=partial(meter.add, "confirming", described(client.connection)))
-    assessor = Assessor(gate, playback, judge and meter.around("judge", judge))
-    wanted = [(dialog, turns) for dialog in dialogs if (turns := compared_turns(dialog, playback))]
-    replies: dict[str, dict[int, Reply]] = defaultdict(dict)
-    results: dict[_Key, TurnResult] = {}
-    # The results of the further answers of each flagged turn.
-    again: dict[_Key, list[TurnResult]] = {}
-
-    def on_result(case: Case, result: TurnResult) -> None:
-        key = case.dialog.id, case.turn.number
-        if key in results:
-            again[key].append(result)
-            return
-        results[key] = result
-        if on_turn:
-            on_turn()
-
-    async def ask_and_score(turns: list[tuple[Dialog, list[Turn]]], attempt: int) -> None:
-        scorer = Scorer(assessor, on_result)
-
-        def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
-            reply = _sharing_text(reply, turn)
-            first = replies[dialog.id].setdefault(turn.number, reply)
-            if attempt > 1 and (sample := as_sample(reply)):
-                add_further_answer(results[dialog.id, turn.number], sample)
-            if attempt > 1 and (reply.messages, reply.error) == (first.messages, None):
-                again[dialog.id, turn.number].append(results[dialog.id, turn.number].copy())
-            else:
-                scorer.add(Case(dialog, turn, reply))
-
-        asker = player if attempt == 1 else confirming
-        await scorer.score_during(ask_all(asker, turns, replies, on_reply, journal, attempt))
-
-    before = baseline_turns(baseline) if baseline else None
-
-    def in_doubt(dialog: Dialog, turn: Turn) -> bool:
-        key = dialog.id, turn.number
-        if key not in again:
-            return False
-        mark_unsteady([results[key], *again[key]])
-        sound_before = before is not None and was_sound(before, dialog.id, results[key])
-        return wants_another(results[key], again[key], gate.confirm, sound_before)
-
-    asking, attempt = wanted, 1
-    await ask_and_score(asking, attempt)
-    raise_widespread(
-        ((d.id, results[d.id, t.number]) for d, turns in wanted for t in turns), gate.meaning_threshold
-    )
-    again |= {key: [] for key, result in results.items() if result["verdict"] == "degraded"}
-    while asking := [(d, left) for d, turns in asking if (left := [t for t in turns if in_doubt(d, t)])]:
-        attempt += 1
-        await ask_and_score(asking, attempt)
-    for key, further in again.items():
-        settle(results[key], further, gate.confirm, gate.meaning_threshold)
-    await mark_noise(
-        [(d, turn, results[d.id, turn.number]) for d, turns in wanted for turn in turns], assessor
-    )
-    return Outcome(
-        [dialog_result(d, [results[d.id, turn.number] for turn in turns]) for d, turns in wanted],
-        (answered(dialog, replies[dialog.id], playback) for dialog in dialogs),
-        meter,
-    )
+    replayer = Replayer(client, playback, gate, meter or Meter(), judge, book, journal)
+    played = await replayer.ask_first(dialogs, on_turn)
+    turns = [(each.dialog, turn, result) for each in played for turn, result in each.turns()]
+    raise_widespread(((dialog.id, result) for dialog, _, result in turns), gate.meaning_threshold)
+    await replayer.confirm(played, baseline)
+    await mark_noise(turns, replayer.assessor)
+    return await replayer.finish(played, client.limits.concurrency)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions
 from sqlalchemy import ColumnElement
@@ -47,6 +47,11 @@ class Change:
         )
         self._start("batch", dict.fromkeys(replays.plan(self.session, replay), limits.CONVERSATIONS + 1))
         return replay
+
+    def continue_replay(self, replay: ReplayRow, batches: list[list[Any]]) -> None:
+        """Ahead of the replays that were started since."""
+        ids = replays.add_batches(self.session, replay, batches)
+        self._start("batch", dict.fromkeys(ids, limits.CONVERSATIONS))
 
     def _start(self, kind: Kind, priorities: Mapping[int, int]) -> None:
         for id_, priority in priorities.items():

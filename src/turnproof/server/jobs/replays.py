@@ -1,4 +1,4 @@
-"""One batch of a replay. Whoever finishes the last batch builds the report."""
+"""One batch of a replay. Whoever finishes the last of a round starts the next, or builds the report."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -13,18 +13,22 @@ from sqlalchemy.orm import Session
 
 from turnproof.agents import Client, Reply, Request
 from turnproof.api.rules import RunRules
-from turnproof.api.runs import Run, replay_with
+from turnproof.api.runs import Run
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
 from turnproof.errors import ServiceError
 from turnproof.money.spending import Meter
+from turnproof.replay.answers import answered
 from turnproof.replay.conclusion import is_degraded
+from turnproof.replay.noise import mark_noise
 from turnproof.replay.results import DialogResult, Report
-from turnproof.replay.run import Outcome
+from turnproof.replay.run import Played, Replayer
 from turnproof.replay.settings import Gate
 from turnproof.server.history.figures import rises_of
+from turnproof.server.jobs import rounds
 from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
+from turnproof.server.jobs.queue import Change
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import dialogs, references, replays
@@ -36,9 +40,12 @@ from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, Re
 class _Batch:
     id: int
     replay: ReplayRow
-    size: int
-    dialogs: list[Dialog]
+    round: rounds.Round
     setup: Setup
+    #: What each round starts from: the reference's dialogs, the held ones, or all results so far.
+    dialogs: list[Dialog]
+    held: list[Played]
+    results: list[DialogResult]
 
 
 class _OneAtATime:
@@ -84,16 +91,18 @@ class BatchPlayer:
 
     async def _replay(self, batch: _Batch) -> None:
         setup, settings = batch.setup, batch.setup.settings
-        if settings.token_budget and batch.replay.tokens >= settings.token_budget:
+        if batch.round == "first" and settings.token_budget and batch.replay.tokens >= settings.token_budget:
             raise ServiceError(
                 "The budget of {budget:,} tokens ran out. It is set in Settings.", settings.token_budget
             )
         async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
-            clients = nullcontext(cast(Client, _OneAtATime(shared.agent))), nullcontext(shared.judge)
-            baseline = _part_of(shared.run.baseline, batch.dialogs)
-            outcome, used = await replay_with(shared.target, batch.dialogs, baseline, clients=clients)
-            used |= {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
-            await asyncio.to_thread(_finish, self._site, batch, shared.run, outcome, used)
+            target, meter, agent = shared.target, Meter(), cast(Client, _OneAtATime(shared.agent))
+            async with target.rules.connect(meter) as book:
+                replayer = Replayer(agent, target.playback, target.options, meter, shared.judge, book)
+                part, new = await _play(batch, replayer, shared.run)
+            own = {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
+            part |= {"configuration": target.configuration(agent) | own, "spent": meter.rows()}
+            await asyncio.to_thread(_finish, self._site, batch, shared.run, part, new)
 
     @asynccontextmanager
     async def _open(self, batch: _Batch) -> AsyncIterator[_Shared]:
@@ -117,58 +126,95 @@ def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
     return replace(target, rules=rules), replace(run, rules=rules)
 
 
-def _part_of(baseline: Report | None, played: list[Dialog]) -> Report | None:
+async def _play(batch: _Batch, replayer: Replayer, run: Run) -> tuple[Json, list[Dialog]]:
+    """What the batch keeps for later rounds and the report, and the dialogs that are new to Audit."""
+    if batch.round == "first":
+        played = [each for each in await replayer.ask_first(batch.dialogs) if each.results]
+        held = {each.dialog.id: rounds.held(each) for each in played if rounds.has_doubts(each)}
+        sound = [each for each in played if each.dialog.id not in held]
+        finished = iter((await replayer.finish(sound, run.options.concurrency)).results)
+        results = [each.result() if each.dialog.id in held else next(finished) for each in played]
+        new = [answered(each.dialog, each.replies, replayer.playback) for each in played]
+        return {"dialogs": results, "held": held}, new
+    if batch.round == "confirm":
+        await replayer.confirm(batch.held, _part_of(run.baseline, batch.held))
+        return {"dialogs": (await replayer.finish(batch.held, run.options.concurrency)).results}, []
+    known = {(each["dialog_id"], turn["turn"]): turn for each in batch.results for turn in each["turns"]}
+    turns = ((d, turn, known.get((d.id, turn.number))) for d in run.reference.dialogs for turn in d.turns)
+    await mark_noise([(d, turn, result) for d, turn, result in turns if result], replayer.assessor)
+    return {"dialogs": batch.results}, []
+
+
+def _part_of(baseline: Report | None, played: list[Played]) -> Report | None:
     """Otherwise each batch would index all of the baseline's turns."""
-    ids = {dialog.id for dialog in played}
+    ids = {each.dialog.id for each in played}
     return baseline and {**baseline, "dialogs": [d for d in baseline["dialogs"] if d["dialog_id"] in ids]}
 
 
 def _load(site: Site, batch_id: int) -> _Batch | None:
     with site.database.read() as session:
-        batch = session.get(BatchRow, batch_id)
-        if not batch or batch.result is not None:
+        row = session.get(BatchRow, batch_id)
+        if not row or row.result is not None:
             return None
-        replay = replays.get(session, batch.replay_id)
-        return _Batch(
-            batch_id,
-            replay,
-            len(batch.dialogs),
-            references.dialogs(session, ReferenceDialogRow.id.in_(batch.dialogs)),
-            load_setup(session, session.get_one(VersionRow, replay.version_id)),
-        )
+        replay = replays.get(session, row.replay_id)
+        setup = load_setup(session, session.get_one(VersionRow, replay.version_id))
+        batch = _Batch(batch_id, replay, rounds.round_of(row.dialogs), setup, [], [], [])
+        if batch.round == "first":
+            return replace(batch, dialogs=references.dialogs(session, ReferenceDialogRow.id.in_(row.dialogs)))
+        if batch.round == "confirm":
+            return replace(batch, held=[rounds.resumed(dialog) for dialog in row.dialogs])
+        return replace(batch, results=rounds.latest_results(replays.parts(session, replay.id)))
 
 
-def _finish(site: Site, batch: _Batch, run: Run, outcome: Outcome, configuration: Json) -> None:
-    results = {result["dialog_id"]: result for result in outcome.results}
+def _finish(site: Site, batch: _Batch, run: Run, part: Json, new: list[Dialog]) -> None:
+    """In one transaction with the next round's start, so that a killed worker loses only its batch."""
+    held = part.get("held", {})
+    settled = {result["dialog_id"]: result for result in part["dialogs"] if result["dialog_id"] not in held}
     entries = [
         dialogs.entry(
             dialog,
             "replay",
             agent=batch.setup.name,
             version=batch.setup.version,
-            verdict=_verdict(results[dialog.id], run.options),
-            result=results[dialog.id],
+            verdict=None if dialog.id in held else _verdict(settled[dialog.id], run.options),
+            result=settled.get(dialog.id),
             replay_id=batch.replay.id,
         )
-        for dialog in outcome.dialogs
-        if dialog.id in results
+        for dialog in new
     ]
-    turns = [turn for result in outcome.results for turn in result["turns"]]
-    with site.database.write() as session:
+    with site.queue.change() as change:
+        session = change.session
         replay = session.get(ReplayRow, batch.replay.id, with_for_update=True)
         row = session.get(BatchRow, batch.id)
         if not replay or not row or row.result is not None:
             return
-        row.result = {
-            "dialogs": outcome.results,
-            "configuration": configuration,
-            "spent": outcome.meter.rows(),
-        }
-        dialogs.add(session, entries)
-        replay.finished += batch.size
-        replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
-        if replay.finished == replay.dialogs:
-            _conclude(session, replay, run)
+        if batch.round == "first":
+            for dialog, id_ in zip(new, dialogs.add(session, entries), strict=True):
+                if dialog.id in held:
+                    held[dialog.id]["in_audit"] = id_
+            turns = [turn for result in part["dialogs"] for turn in result["turns"]]
+            replay.finished += len(row.dialogs)
+            replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
+        elif batch.round == "confirm":
+            for waiting, result in zip(row.dialogs, part["dialogs"], strict=True):
+                dialogs.give_verdict(session, waiting["in_audit"], _verdict(result, run.options), result)
+        row.result = part
+        if not replays.has_batches_left(session, replay):
+            _end_round(change, replay, batch.round, run)
+
+
+def _end_round(change: Change, replay: ReplayRow, ended: rounds.Round, run: Run) -> None:
+    session, batches = change.session, []
+    parts = replays.parts(session, replay.id)
+    if ended == "first":
+        flagged, rest = rounds.pooled(parts, run.options.meaning_threshold)
+        batches = replays.cut(session, flagged) + replays.cut(session, rest, asks_agent=False)
+    elif ended == "confirm" and rounds.is_noisy(parts):
+        batches = [[]]
+    if batches:
+        change.continue_replay(replay, batches)
+    else:
+        _conclude(session, replay, run, parts)
 
 
 def _verdict(result: DialogResult, gate: Gate) -> str:
@@ -180,12 +226,8 @@ def _verdict(result: DialogResult, gate: Gate) -> str:
     )
 
 
-def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:
-    of_replay = BatchRow.replay_id == replay.id
-    parts = cast(
-        list[Json], session.scalars(sa.select(BatchRow.result).where(of_replay).order_by(BatchRow.id)).all()
-    )
-    results = [result for part in parts for result in part["dialogs"]]
+def _conclude(session: Session, replay: ReplayRow, run: Run, parts: list[Json]) -> None:
+    results = rounds.latest_results(parts)
     # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
     sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
     name = references.get(session, replay.reference_id).name
@@ -195,7 +237,7 @@ def _conclude(session: Session, replay: ReplayRow, run: Run) -> None:
     rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}
-    session.execute(sa.delete(BatchRow).where(of_replay))
+    session.execute(sa.delete(BatchRow).where(BatchRow.replay_id == replay.id))
 
 
 def _fail(site: Site, batch_id: int, reason: str) -> None:

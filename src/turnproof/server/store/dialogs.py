@@ -103,6 +103,13 @@ def rewrite(session: Session, id_: int, grown: Entry) -> None:
     search.add(session, {id_: grown.words})
 
 
+def give_verdict(session: Session, id_: int, verdict: str, result: Any) -> None:
+    """For one that was stored without. A person may have reviewed or deleted it since."""
+    if row := session.get(DialogRow, id_, with_for_update=True):
+        row.verdict, row.outcome = verdict, row.outcome if row.reviewed else verdict
+        session.get_one(TranscriptRow, id_).result = result
+
+
 def find(session: Session, id_: int, *, locked: bool = False) -> tuple[DialogRow, TranscriptRow]:
     if row := session.get(DialogRow, id_, with_for_update=locked):
         return row, session.get_one(TranscriptRow, id_)

@@ -1,6 +1,7 @@
 """Replays of a reference against a version, cut into batches that workers play apart."""
 
 from math import ceil
+from typing import Any
 
 import sqlalchemy as sa
 from pydantic import Field
@@ -53,14 +54,35 @@ def plan(session: Session, replay: ReplayRow) -> list[int]:
     replay.dialogs = len(ids)
     session.add(replay)
     session.flush()
-    # The rate limit counts workflows, so under one each dialog is its own.
+    return add_batches(session, replay, cut(session, ids))
+
+
+def cut(session: Session, dialogs: list[Any], *, asks_agent: bool = True) -> list[list[Any]]:
     current, _ = settings.load(session)
-    fair_share = ceil(len(ids) / (_BATCHES_PER_SLOT * current.concurrency))
-    size = 1 if current.rate_limit else min(fair_share, _LARGEST_BATCH)
-    batches = [BatchRow(replay_id=replay.id, dialogs=ids[i : i + size]) for i in range(0, len(ids), size)]
+    size = min(ceil(len(dialogs) / (_BATCHES_PER_SLOT * current.concurrency)) or 1, _LARGEST_BATCH)
+    if not asks_agent:
+        size = _LARGEST_BATCH
+    elif current.rate_limit:
+        size = 1  # the limit counts workflows, so each conversation is its own
+    return [dialogs[start : start + size] for start in range(0, len(dialogs), size)]
+
+
+def add_batches(session: Session, replay: ReplayRow, contents: list[list[Any]]) -> list[int]:
+    batches = [BatchRow(replay_id=replay.id, dialogs=dialogs) for dialogs in contents]
     session.add_all(batches)
     session.flush()
     return [batch.id for batch in batches]
+
+
+def has_batches_left(session: Session, replay: ReplayRow) -> bool:
+    left = sa.exists().where(BatchRow.replay_id == replay.id, BatchRow.result.is_(None))
+    return replay.finished < replay.dialogs or session.scalars(sa.select(left)).one()
+
+
+def parts(session: Session, replay_id: int) -> list[Json]:
+    """The results of its finished batches, in their order."""
+    own = sa.select(BatchRow.result).where(BatchRow.replay_id == replay_id)
+    return [part for part in session.scalars(own.order_by(BatchRow.id)) if part]
 
 
 def stop(session: Session, *conditions: sa.ColumnElement[bool], error: str | None = None) -> list[int]:

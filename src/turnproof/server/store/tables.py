@@ -301,7 +301,7 @@ class BatchRow(Base):
 
     id: Mapped[Id]
     replay_id: Mapped[int] = _part_of("replays", index=True)
-    #: Ids in `reference_dialogs`.
+    #: Ids in `reference_dialogs`, or what a later round takes: see `jobs/rounds.py`.
     dialogs: Mapped[list[Any]]
     result: Mapped[Json | None] = mapped_column(deferred=True)
 
