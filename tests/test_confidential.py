@@ -25,6 +25,7 @@ from turnproof.suite import overridden
         "http://rasa:5005/webhooks/rest/webhook",
         "https://ngw.devices.sberbank.ru:9443/api/v2/oauth",
         "http://tools/cancel_order",
+        "a2a:http://localhost:9999/.well-known/agent-card.json",
         "https://bedrock-runtime.us-east-1.amazonaws.com/openai/v1/chat/completions",
         "https://dashscope.aliyuncs.com/compatible-mode/v1",
         "dify:http://shop-agent2.staging.svc.cluster.local/v1/chat-messages",

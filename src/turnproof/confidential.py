@@ -45,7 +45,7 @@ _API_WORD = re.compile(
     r"|completion|conversation|customer|deployment|dialog|endpoint|foundation|function|gateway|generate"
     r"|inference|internal|invoke|jsonrpc|langgraph|location|message|mode|model|openai|order|prediction"
     r"|prod|production|project|provider|question|response|service|staging|stream|support|test|tool|webhook"
-    r"|workflow)s?"
+    r"|workflow|well|known|card|json|)s?"
 )
 _FUNCTION = re.compile(
     r"(add|book|cancel|change|check|create|delete|find|get|issue|list|lookup|order|search|send|set|update)_\w+"

@@ -117,7 +117,8 @@ def test_judging_needs_no_server(server, tmp_path):
 
 def test_a_server_that_is_down_or_is_none_is_named(server):
     for url in (unused_url(), server.url + "/elsewhere"):
-        with pytest.raises(ToolUnavailable, match=f"The MCP server {url} failed: .") as failure:
+        shown = url.replace("elsewhere", r"\*\*\*")  # an unusual word may be a secret
+        with pytest.raises(ToolUnavailable, match=f"The MCP server {shown} failed: .") as failure:
             simulate_suite(shop(url))
         assert "TaskGroup" not in str(failure.value)
 
