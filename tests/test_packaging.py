@@ -29,3 +29,24 @@ def test_help_imports_none_of_the_core():
         "print([m for m in ('aiohttp', 'asyncio', 'numpy', 'pydantic', 'fastapi') if m in sys.modules])"
     )
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "[]\n"
+
+
+def loaded_by(*arguments):
+    run = "import atexit, sys, turnproof.cli as c; atexit.register(lambda: print(*sys.modules)); c.main()"
+    output = subprocess.check_output([sys.executable, "-c", run, *arguments], text=True)
+    return set(output.splitlines()[-1].split())
+
+
+def test_a_run_loads_only_what_it_uses(turnproof):
+    turnproof("init")
+    unused = {"faker", "filelock", "genai_prices", "jsonschema", "numpy", "phonenumbers", "regex", "rich"}
+    unused.add("turnproof.logs.curation.personal.found")
+    Path("gt.jsonl").write_text('{"dialog_id": "d", "role": "user", "content": "Hello"}\n')
+    turnproof("record", "gt.jsonl", "--agent-endpoint", "demo:v1", "-o", "recorded.jsonl")
+
+    replay = loaded_by("replay", "--gt", "recorded.jsonl", "--agent-endpoint", "demo:v1")
+    assert "turnproof.replay.run" in replay
+    assert not replay & {*unused, "pymorphy3", "ruamel.yaml", "turnproof.suite", "turnproof.money.budget"}
+    simulations = loaded_by("simulate", "suite.yaml")
+    assert "turnproof.simulate.run" in simulations
+    assert not simulations & {"faker", "filelock", "genai_prices", "numpy", "turnproof.replay.player"}

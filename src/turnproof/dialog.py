@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import Any, Literal
 
 from turnproof.messages.printable import printable
+from turnproof.read_only import read_only
 
 Role = Literal["system", "user", "assistant", "tool"]
 #: What a call does to the world: changes it, looks at it, or neither, as thinking and arithmetic.
@@ -38,7 +39,7 @@ class ToolCall:
     arguments: str
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Message:
     role: Role
     content: str = ""
@@ -104,7 +105,7 @@ def calls_with_results(messages: Sequence[Message]) -> list[tuple[ToolCall, Mess
     return pairs
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Turn:
     """What the user wrote, in one or more messages, and all that followed until the user wrote again."""
 

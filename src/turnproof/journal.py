@@ -17,11 +17,12 @@ from turnproof.errors import InputError, ServiceError, TurnproofError
 
 FILE_NAME = ".journal.sqlite"
 
+# With no index on `key`, an entry writes one page and not two. Of equal keys the last one counts.
 _SETUP = """
 PRAGMA locking_mode = EXCLUSIVE;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, value BLOB, run TEXT);
+CREATE TABLE IF NOT EXISTS entries (key TEXT, value BLOB, run TEXT);
 """
 
 _closed_together: ContextVar[dict[Path, bool]] = ContextVar("closed_together")
@@ -37,7 +38,7 @@ class Journal:
 
     def reread(self) -> None:
         """Count this run's own entries as earlier ones too."""
-        rows = self._database.execute("SELECT key, value FROM entries")
+        rows = self._database.execute("SELECT key, value FROM entries ORDER BY rowid")
         self.earlier = {key: orjson.loads(value) for key, value in rows}
 
     def add(self, key: str, value: Any) -> None:

@@ -202,11 +202,13 @@ async def connect(
     *,
     environ: Mapping[str, str] = os.environ,
     function: Callable[..., Any] | None = None,
+    shared: dict[str, Any] | None = None,
 ) -> AsyncIterator[Client]:
     """Checks the settings and sends nothing. With `function`, that is the agent and the endpoint a label."""
     async with AsyncExitStack() as resources:
         name, address = ("python", "") if function else registry.resolve(connection)
-        context = Context(address, limits, Secrets(environ, vars(connection)), resources)
+        secrets = Secrets(environ, vars(connection))
+        context = Context(address, limits, secrets, resources, {} if shared is None else shared)
         agent: Agent
         if function:
             from turnproof.agents.python import PythonCallable

@@ -10,9 +10,10 @@ from turnproof.agents.secrets import Secrets
 from turnproof.agents.usage import Usage as Usage
 from turnproof.dialog import Message, Tool, ToolCall, final_text
 from turnproof.options.common import Limits as Limits
+from turnproof.read_only import read_only
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Request:
     #: The whole history, system prompt first. A protocol that keeps history sends only the new part.
     messages: Sequence[Message]
@@ -28,7 +29,7 @@ class Request:
     allow_empty: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Reply:
     """The result of one request, or of a whole turn with its tool calls."""
 
@@ -74,6 +75,8 @@ class Context:
     secrets: Secrets
     #: Closed with the client.
     resources: AsyncExitStack
+    #: What the clients of one run have in common, such as open connections. The first client closes it.
+    shared: dict[str, Any] = field(default_factory=dict)
     dropped_parameters: set[str] = field(default_factory=set)
 
     def note_unsent(self, request: Request, sent: Collection[str] = ()) -> None:

@@ -91,10 +91,14 @@ class Transport:
             self._put_header(name, context.secrets.expand(value))
         self._proxy = str(connection.options.get("proxy") or "")
         self._proxies: dict[tuple[str, str], URL | None] = {}
+        self._tls = _tls(connection.options, context.secrets)
+        if "connector" not in context.shared:
+            # It reuses a connection only for the same host, proxy and TLS settings.
+            context.shared["connector"] = aiohttp.TCPConnector(limit=0, keepalive_timeout=_KEEP_ALIVE)
+            context.resources.push_async_callback(context.shared["connector"].close)
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0, ssl=_tls(connection.options, context.secrets), keepalive_timeout=_KEEP_ALIVE
-            ),
+            connector=context.shared["connector"],
+            connector_owner=False,
             # Cookies would carry one dialog's session into the next.
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(connect=min(CONNECT_TIMEOUT, context.limits.timeout * 0.9)),
@@ -149,6 +153,7 @@ class Transport:
                 data=data,
                 headers={**sent, **self._headers, **(headers or {})},
                 proxy=proxy,
+                ssl=self._tls,
                 allow_redirects=False,
             ) as response:
                 if response.status >= 300:

@@ -1,12 +1,13 @@
 """The tokens that a reply took, as each vendor counts them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from operator import add, attrgetter
 from typing import Any
 
+from turnproof.read_only import read_only
 
-@dataclass(frozen=True, slots=True)
+
+@read_only
 class Usage:
     input_tokens: int = 0
     output_tokens: int = 0

@@ -33,7 +33,6 @@ from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
 from turnproof.simulate.cast import assemble, require_judgeable, require_runnable
 from turnproof.simulate.drafting.goals import goal_warnings
-from turnproof.simulate.forecast import Forecaster
 from turnproof.simulate.prompting import load_prompts
 from turnproof.simulate.reading import read_results, results_file
 from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
@@ -47,6 +46,7 @@ from turnproof.suite import Simulation, Suite, suite_to_json
 
 if TYPE_CHECKING:
     from turnproof.simulate.drafting.proposals import Draft
+    from turnproof.simulate.forecast import Forecaster
 
 AnySuite = str | Path | Suite
 Finished = tuple[Results, list[Dialog]]
@@ -200,7 +200,9 @@ class _Work:
         return self.suite if self.plays else self.suite.model_copy(update={"agent": None})
 
     @cached_property
-    def _forecaster(self) -> Forecaster:
+    def _forecaster(self) -> "Forecaster":
+        from turnproof.simulate.forecast import Forecaster
+
         return Forecaster(self._cast_suite, load_prompts(self.suite.prompts))
 
     def needs(self, jobs: Sequence[Job], *, at_most: bool = False) -> Iterator[Need]:

@@ -10,7 +10,7 @@ from turnproof.checks.calls import calls_of, is_failure, readable
 from turnproof.checks.model_replies import Unusable, quoted
 from turnproof.checks.results import Evidence
 from turnproof.dialog import Dialog
-from turnproof.text.gist import folded, placed_words
+from turnproof.text.gist import folded, placed_words, words
 from turnproof.text.words import Word
 
 Speaker = Literal["Customer", "Agent", "Human operator", "Tool call", "Tool result", "Tool error"]
@@ -30,7 +30,7 @@ _ADDRESSES_THE_ARBITER = re.compile(
 
 def pieces_of(quote: str) -> list[str]:
     """A quote may leave words out, or run over several lines of the transcript."""
-    return [piece for piece in _BREAK.split(quote) if placed_words(_LABEL.sub("", piece))]
+    return [piece for piece in _BREAK.split(quote) if words(_LABEL.sub("", piece))]
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from turnproof.agents import Client
 from turnproof.agents.protocol import AnswerCall, Reply
 from turnproof.compare.effects import read_effect
 from turnproof.compare.varies import check_pattern
-from turnproof.dialog import Dialog, Turn
+from turnproof.dialog import Dialog, Message, ToolCall, Turn
 from turnproof.journal import Journal
 from turnproof.money.spending import Meter, described
 from turnproof.replay.answers import answered, as_sample
@@ -70,7 +70,14 @@ def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
 def replay_player(client: Client, playback: Playback, gate: Gate) -> Player:
     def answer_calls(dialog: Dialog, turn: Turn, conversation_id: str) -> AnswerCall:
         mocks = playback.mocks(conversation_id) if playback.mocks else None
-        return RecordedTools(dialog, turn, Toolbox.of(dialog, turn, playback, gate), mocks).answer
+        tools: RecordedTools | None = None
+
+        async def answer(call: ToolCall) -> Message | None:
+            nonlocal tools  # most turns have no call
+            tools = tools or RecordedTools(dialog, turn, Toolbox.of(dialog, turn, playback, gate), mocks)
+            return await tools.answer(call)
+
+        return answer
 
     return Player(client, playback, answer_calls)
 

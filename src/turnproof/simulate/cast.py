@@ -17,7 +17,7 @@ from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 from turnproof.money.budget import REFUSED
 from turnproof.money.results import Tokens
-from turnproof.money.spending import as_tokens, as_usage, described
+from turnproof.money.spending import as_tokens, described
 from turnproof.simulate.prompting import Prompts, load_prompts
 from turnproof.simulate.results import ModelRole, RunResult
 from turnproof.simulate.users.user import Interrupted
@@ -101,7 +101,9 @@ class Metered:
 
 def add_tokens(tokens: dict[str, Tokens], role: str, usage: Usage) -> None:
     # A role may be a message, which JSON does not take as a key.
-    tokens[str.__str__(role)] = as_tokens(as_usage(tokens.get(role)) + usage)
+    total: Any = tokens.setdefault(str.__str__(role), Tokens(input=0, output=0))
+    for kind, count in as_tokens(usage).items():
+        total[kind] = total.get(kind, 0) + count
 
 
 @asynccontextmanager
@@ -120,10 +122,11 @@ async def assemble(
     for rule in suite.rules:
         if rule.python:
             load_function(rule)
+    shared: dict[str, Any] = {}
     async with AsyncExitStack() as stack:
 
         async def enter(connection: Connection, function: Callable[..., Any] | None = None) -> Client:
-            client = connect(connection, limits, environ=environ, function=function)
+            client = connect(connection, limits, environ=environ, function=function, shared=shared)
             return await stack.enter_async_context(client)
 
         agent = await enter(suite.agent.connection(), function) if suite.agent else None

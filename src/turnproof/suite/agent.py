@@ -48,7 +48,7 @@ class Result(Part):
     #: The call fails with this text.
     error: OptionalText = None
     #: A value for each call in turn; the last one repeats.
-    sequence: list[Any] = Field(default_factory=list)
+    sequence: list[Any] = Field(default=[])
 
     @property
     def kinds(self) -> list[str]:
@@ -76,7 +76,7 @@ class Case(Result):
 class Mock(Result):
     """How a tool is answered: by the first case that fits, or else by the result or handler beside them."""
 
-    cases: list[Case] = Field(default_factory=list)
+    cases: list[Case] = Field(default=[])
     handler: Handler | None = None
 
     @property
@@ -126,7 +126,7 @@ class AgentDefinition(Connection):
     name: Name = "agent"
     instructions: str = ""
     arguments: dict[str, Any] = Field(default_factory=dict)
-    tools: list[ToolDefinition] = Field(default_factory=list)
+    tools: list[ToolDefinition] = Field(default=[])
     #: What Python handlers act on. Each conversation gets its own copy.
     state: dict[str, Any] = Field(default_factory=dict)
     #: Whether the agent's replies show its tool calls. By default they do if it defines tools.

@@ -29,7 +29,7 @@ _MAX_IN_ALL_PROMPTS = 500_000_000
 class Simulation(Part):
     name: Name
     goal: Text
-    tags: list[Name] = Field(default_factory=list)
+    tags: list[Name] = Field(default=[])
     repeats: int = Field(default=1, ge=1, le=10_000)
     success: OptionalText = None
     failure: OptionalText = None
@@ -38,7 +38,7 @@ class Simulation(Part):
     persona: OptionalText = None
     max_turns: int | None = Field(default=None, ge=1, le=1000)
     min_pass_rate: float = Field(default=1.0, gt=0, le=1)
-    checks: list[Check] = Field(default_factory=list)
+    checks: list[Check] = Field(default=[])
     script: list[Text] | None = Field(default=None, min_length=1)
     #: A recorded dialog's messages. `load_suite` also takes `FILE` or `FILE#DIALOG_ID` and reads them.
     example: list[dict[str, Any]] | None = None
@@ -101,13 +101,13 @@ class Suite(Part):
     simulator: Connection | None = None
     arbiter: Connection | None = None
     #: Further models that vote with the arbiter, and how many times each one is asked.
-    more_arbiters: list[Connection] = Field(default_factory=list)
+    more_arbiters: list[Connection] = Field(default=[])
     votes: int = Field(default=1, ge=1, le=15)
     #: A folder whose files replace the built-in prompts of the same names.
     prompts: OptionalText = None
     #: What every answer is held to, in replays too.
-    rules: list[Rule] = Field(default_factory=list)
-    simulations: list[Simulation] = Field(default_factory=list)
+    rules: list[Rule] = Field(default=[])
+    simulations: list[Simulation] = Field(default=[])
 
     @property
     def needs_arbiter(self) -> bool:

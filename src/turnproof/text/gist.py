@@ -6,7 +6,7 @@ from typing import Literal
 
 from turnproof.text import language, markup
 from turnproof.text import sentences as spans
-from turnproof.text.words import Word, find_words, word_set
+from turnproof.text.words import Word, find_words, spellings, word_set
 
 Language = Literal["ru", "en"]
 
@@ -33,7 +33,7 @@ def placed_words(text: str) -> list[Word]:
 def words(text: str) -> tuple[str, ...]:
     """In lower case, with contractions taken apart: "don't" is "do not", and "I've" is "i ve"."""
     spelled = folded(text).replace("can't", "cannot").replace("n't", " not").replace("'", " ")
-    return tuple(word.text for word in placed_words(spelled))
+    return tuple(word for word in spellings(spelled) if word[0].isalnum())
 
 
 def sentences(text: str) -> list[str]:

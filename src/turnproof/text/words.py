@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import Stemmer
 
+from turnproof.read_only import read_only
 from turnproof.text.morphology import morphology
 
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
@@ -49,7 +49,7 @@ FUNCTION_WORDS = word_set(
 )
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Word:
     text: str
     start: int
@@ -69,6 +69,11 @@ class Word:
 
 def find_words(text: str) -> list[Word]:
     return [Word(m.group(), m.start(), m.end(), *_forms(m.group().lower())) for m in _WORD.finditer(text)]
+
+
+def spellings(text: str) -> list[str]:
+    """The words as they are written, which takes no dictionary."""
+    return _WORD.findall(text)
 
 
 def is_cyrillic(word: str) -> bool:

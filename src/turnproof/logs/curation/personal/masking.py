@@ -2,8 +2,6 @@
 
 import re
 
-from turnproof.logs.curation.personal.found import Context
-
 # A report may quote an address up to where it cuts the text.
 _EMAIL = re.compile(r"(?<![\w.+%-])(\w)[\w.+%'-]{0,64}@(?:[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}|[\w.-]*(?=…))")
 _LONG_NUMBER = re.compile(r"\d(?:\W{0,3}\d){6}")
@@ -27,6 +25,7 @@ class Masks:
     def _numbers(self, text: str) -> str:
         # Most pages hold no long number, and need none of these patterns compiled.
         from turnproof.logs.curation.personal import contacts, numbers
+        from turnproof.logs.curation.personal.found import Context
 
         plain = contacts.in_plain_signs(text)
         context = Context("assistant", russian=bool(re.search("[а-я]", text)))
