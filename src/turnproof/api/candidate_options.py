@@ -6,10 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from turnproof.api.runs import ReplayOptions
-from turnproof.api.simulations import AnySuite, SimulateOptions
+from turnproof.api.simulations import AnySuite
 from turnproof.errors import InputError
 from turnproof.options.common import Agent
+from turnproof.options.replay import ReplayOptions
+from turnproof.options.simulations import SimulateOptions
 
 G = TypeVar("G", bound=ReplayOptions | SimulateOptions)
 #: Each name with its own options, or texts as `--candidate` takes them.

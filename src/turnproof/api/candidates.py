@@ -16,8 +16,8 @@ from turnproof.api.candidate_options import (
 from turnproof.api.folder import LOG_FILE, clear_reports
 from turnproof.api.inputs import Dialogs
 from turnproof.api.options import keywords
-from turnproof.api.runs import ReplayOptions, replaying
-from turnproof.api.simulations import AnySuite, SimulateOptions, simulating
+from turnproof.api.runs import replaying
+from turnproof.api.simulations import AnySuite, simulating
 from turnproof.api.staging import Staged, blaming, perform_together
 from turnproof.candidates.comparison import compare_candidates
 from turnproof.candidates.entrants import from_replay, from_simulations
@@ -26,6 +26,8 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.journal import finishing_together
 from turnproof.money.prices import read_prices
+from turnproof.options.replay import ReplayOptions
+from turnproof.options.simulations import SimulateOptions
 from turnproof.replay.reading import report_file
 from turnproof.report import replay, simulations
 from turnproof.report.candidates import FILES, runs_side_by_side, turns_side_by_side, write_reports

@@ -10,7 +10,7 @@ from turnproof.agents.protocol import Reply
 from turnproof.api.difference import describe_dialog
 from turnproof.api.inputs import AnyDialog, as_dialog, read_input
 from turnproof.api.lookahead import looked_ahead
-from turnproof.api.options import Options, keywords, with_session
+from turnproof.api.options import keywords, with_session
 from turnproof.api.rules import RunRules
 from turnproof.api.runs import replay_with
 from turnproof.api.session import latest_turns
@@ -21,6 +21,7 @@ from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.messages.printable import printable
 from turnproof.money.spending import Meter
+from turnproof.options.replay import Options
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.asking import ask_all
 from turnproof.replay.record import as_script

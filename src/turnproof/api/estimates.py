@@ -6,12 +6,14 @@ from turnproof.api.candidate_options import for_replay, for_simulations, read_ca
 from turnproof.api.inputs import Dialogs
 from turnproof.api.needs import log_needs, sampling_needs
 from turnproof.api.options import keywords
-from turnproof.api.runs import ReplayOptions, prepare_replay
+from turnproof.api.runs import prepare_replay
 from turnproof.api.sampling import SampleOptions, prepare_sampling
-from turnproof.api.simulations import AnySuite, SimulateOptions, prepare_simulations
+from turnproof.api.simulations import AnySuite, prepare_simulations
 from turnproof.money.forecast import Estimate, Need, estimate
 from turnproof.money.prices import read_prices
 from turnproof.options.common import Candidates
+from turnproof.options.replay import ReplayOptions
+from turnproof.options.simulations import SimulateOptions
 from turnproof.simulate.batch import repeats_of
 
 

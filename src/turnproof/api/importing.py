@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from turnproof.api.inputs import Watched, tracked
+from turnproof.api.inputs import tracked
 from turnproof.api.options import keywords
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
@@ -17,7 +17,7 @@ from turnproof.logs.curation.conditions import Condition, matching
 from turnproof.logs.curation.summary import Coverage, called_tools
 from turnproof.logs.reading import with_unique_ids
 from turnproof.messages import edited, msg
-from turnproof.options.common import Log, Overwriting, Wording
+from turnproof.options.common import Log, Overwriting, Watched, Wording
 from turnproof.options.importing import Choosing, Redacting
 
 if TYPE_CHECKING:

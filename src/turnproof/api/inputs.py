@@ -2,8 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,20 +12,12 @@ from turnproof.errors import InputError
 from turnproof.files import file_digest
 from turnproof.logs import dialog_from_messages, dialog_lines, read_log
 from turnproof.messages import msg
-from turnproof.options import Group
-from turnproof.options.common import Log, Output
+from turnproof.options.common import Log, Progress
 
 T = TypeVar("T")
 AnyDialog = Dialog | list[dict[str, Any]]
 #: A log's path, or dialogs that are already in memory.
 Dialogs = str | Path | Sequence[Dialog]
-Advance = Callable[[], object] | None
-#: Takes the number of steps and a label; gives the function to call after each step.
-Progress = Callable[[int, str], AbstractContextManager[Advance]]
-
-
-def no_progress(_total: int, _label: str) -> AbstractContextManager[None]:
-    return nullcontext()
 
 
 def tracked(items: Sequence[T], label: str, progress: Progress) -> Iterator[T]:
@@ -35,13 +26,6 @@ def tracked(items: Sequence[T], label: str, progress: Progress) -> Iterator[T]:
             yield item
             if advance:
                 advance()
-
-
-class Watched(Group):
-    progress: Progress = no_progress
-
-
-class Reported(Watched, Output): ...
 
 
 def as_dialog(dialog: AnyDialog) -> Dialog:

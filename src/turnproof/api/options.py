@@ -7,14 +7,13 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_args, overload
 
-from turnproof.api.inputs import Reported
 from turnproof.api.session import session_options
 from turnproof.errors import TurnproofError
 from turnproof.messages import Language, edited, localized, reader, reading_in
 from turnproof.messages.printable import printable
 from turnproof.options import Group
-from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Rules, Wording
-from turnproof.options.replay import Asking, Gate, Judge
+from turnproof.options.common import Reported
+from turnproof.options.replay import Options
 from turnproof.report.stale import withdraw_verdict
 
 P = ParamSpec("P")
@@ -22,14 +21,6 @@ A = TypeVar("A")
 B = TypeVar("B")
 R = TypeVar("R")
 G = TypeVar("G", bound=Group, covariant=True)
-
-
-class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Money, Wording):
-    """What every function takes that replays or compares."""
-
-    def files(self) -> list[Path]:
-        prompt = None if self.system_prompt in ("recorded", "none") else self.system_prompt
-        return [Path(path) for path in (self.agent, self.rules, prompt, self.baseline, self.prices) if path]
 
 
 class _Decorator(Protocol[P, G]):
@@ -87,7 +78,7 @@ def with_session(given: dict[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in given.items() if value is not None}
     inherited = dict(session_options)
     if others := inherited.keys() - Options.declared().keys():
-        from turnproof.api.simulation_options import SimulationOptions
+        from turnproof.options.simulations import SimulationOptions
 
         # One pytest session may run simulations too. A name that neither kind knows is still refused.
         for name in others & SimulationOptions.declared().keys():

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from turnproof.api.inputs import Progress, tracked
+from turnproof.api.inputs import tracked
 from turnproof.dialog import Dialog
 from turnproof.inference import embedding
 from turnproof.logs.curation import picking, selection
@@ -14,6 +14,7 @@ from turnproof.logs.curation.subjects import Subject
 from turnproof.logs.curation.summary import Coverage
 from turnproof.logs.curation.topics import find_topics, tag
 from turnproof.messages import msg
+from turnproof.options.common import Progress
 
 _BATCH = 200
 # The cache would keep a trace of texts that are about to be redacted.

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from turnproof.agents.protocol import AnswerCall
-from turnproof.api.inputs import Advance, Dialogs, read_input
+from turnproof.api.inputs import Dialogs, read_input
 from turnproof.api.needs import replay_needs
 from turnproof.api.options import keywords
 from turnproof.api.sampling import SampleOptions, agent_budget, take_samples
@@ -21,7 +21,7 @@ from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
 from turnproof.messages.terms import turns_counted
 from turnproof.money.budget import Budget
-from turnproof.options.common import Overwriting
+from turnproof.options.common import Advance, Overwriting
 from turnproof.replay.budgeted import Rationing
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from turnproof.api.options import Options
 from turnproof.dialog import Dialog
 from turnproof.money.spending import Meter
+from turnproof.options.replay import Options
 from turnproof.replay.results import Report
 from turnproof.replay.settings import Playback
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, clear_reports, journal_in, keep_labels
-from turnproof.api.inputs import Advance, Dialogs, Input, Reported, read_input
-from turnproof.api.options import Options, keywords
+from turnproof.api.inputs import Dialogs, Input, read_input
+from turnproof.api.options import keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.rules import RunRules
 from turnproof.api.selecting import selected_part
@@ -27,7 +27,8 @@ from turnproof.messages.terms import term
 from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.money.spending import Meter
-from turnproof.options.common import Publishing, Resuming, Selection, Spending
+from turnproof.options.common import Advance
+from turnproof.options.replay import CompareOptions, Options, ReplayOptions
 from turnproof.replay.asking import dialogs_of_answers
 from turnproof.replay.baseline import usable_baseline
 from turnproof.replay.freed import check_varies, varies_notes
@@ -47,12 +48,6 @@ if TYPE_CHECKING:
     from turnproof.money.budget import Budget
 
 ANSWERS_FILE = "test_dialogs.jsonl"
-
-
-class CompareOptions(Options, Selection, Reported, Publishing): ...
-
-
-class ReplayOptions(CompareOptions, Spending, Resuming): ...
 
 
 C = TypeVar("C", bound=CompareOptions)

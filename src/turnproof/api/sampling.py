@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 
 from turnproof.agents import Usage
-from turnproof.api.inputs import Advance, Input, Progress, Watched, read_input
+from turnproof.api.inputs import Input, read_input
 from turnproof.api.needs import sampling_needs
-from turnproof.api.options import Options, keywords
+from turnproof.api.options import keywords
 from turnproof.api.target import Target, choose_target
 from turnproof.blocking import run_blocking
 from turnproof.dialog import Dialog
@@ -18,8 +18,8 @@ from turnproof.messages import msg
 from turnproof.money.budget import Budget
 from turnproof.money.forecast import Need
 from turnproof.money.prices import read_prices
-from turnproof.options.common import Resuming, Spending
-from turnproof.options.replay import Sampling
+from turnproof.options.common import Advance, Progress, Resuming, Spending, Watched
+from turnproof.options.replay import Options, Sampling
 from turnproof.replay.budgeted import Rationing
 from turnproof.replay.run import check_patterns, replay_player
 from turnproof.replay.sampling import Sampled, ask_for_samples, most_requests, stock_reply

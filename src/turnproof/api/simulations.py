@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, journal_in
-from turnproof.api.inputs import Advance, Dialogs, Reported, read_input
+from turnproof.api.inputs import Dialogs, read_input
 from turnproof.api.options import keywords
 from turnproof.api.publishing import publishing, release_of
 from turnproof.api.selecting import selection_note
-from turnproof.api.simulation_options import SimulationOptions
+from turnproof.api.simulation_options import chosen_of, with_models
 from turnproof.api.staging import Requests, Staged, perform
 from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
@@ -27,8 +27,8 @@ from turnproof.money.budget import Budget
 from turnproof.money.forecast import Need
 from turnproof.money.prices import read_prices
 from turnproof.money.rises import require_baseline
-from turnproof.options.common import Log, Overwriting, Publishing, Resuming
-from turnproof.options.simulations import Drafts, References
+from turnproof.options.common import Advance, Log
+from turnproof.options.simulations import Drafts, JudgeOptions, RunOptions, SimulateOptions, SimulationOptions
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
 from turnproof.simulate.cast import assemble, require_judgeable, require_runnable
@@ -50,15 +50,6 @@ if TYPE_CHECKING:
 
 AnySuite = str | Path | Suite
 Finished = tuple[Results, list[Dialog]]
-
-
-class _RunOptions(SimulationOptions, Resuming, Reported, Publishing): ...
-
-
-class SimulateOptions(_RunOptions, References, Overwriting): ...
-
-
-class JudgeOptions(_RunOptions, Log): ...
 
 
 class DraftOptions(SimulationOptions, Drafts):
@@ -98,7 +89,7 @@ def simulating(suite: AnySuite, options: SimulateOptions) -> Staged[Finished]:
 def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> Results:
     """Judge recorded dialogs, each by the simulation that it names."""
     work = _Work.start(suite, options)
-    require_judgeable(work.suite, options.choose(work.suite.simulations))
+    require_judgeable(work.suite, chosen_of(work.suite.simulations, options))
     log = read_input(dialogs, options)
     groups = by_simulation(work.suite, log.dialogs, log.name)
     work.choose()
@@ -150,7 +141,7 @@ def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
 
 
 def _load(suite: AnySuite, options: SimulationOptions) -> Suite:
-    return options.apply(suite if isinstance(suite, Suite) else load_suite(suite))
+    return with_models(suite if isinstance(suite, Suite) else load_suite(suite), options)
 
 
 @dataclass
@@ -158,7 +149,7 @@ class _Work:
     """What `simulate` and `judge` share, from the options to the reports."""
 
     suite: Suite
-    options: _RunOptions
+    options: RunOptions
     inputs: list[Path]
     configuration: dict[str, Any]
     notes: list[str] = field(default_factory=list)
@@ -169,7 +160,7 @@ class _Work:
     stopped_short: bool = False
 
     @classmethod
-    def start(cls, suite: AnySuite, options: _RunOptions) -> "_Work":
+    def start(cls, suite: AnySuite, options: RunOptions) -> "_Work":
         options, notes = without_unfit_baseline(options, read_results)
         paths = {} if isinstance(suite, Suite) else {"suite": Path(suite)}
         if options.baseline is not None:
@@ -180,7 +171,7 @@ class _Work:
         return cls(_load(suite, options), options, list(paths.values()), configuration, notes)
 
     def choose(self) -> None:
-        chosen = self.options.choose(self.suite.simulations)
+        chosen = chosen_of(self.suite.simulations, self.options)
         self.notes += selection_note(len(chosen), len(self.suite.simulations))
         self.suite = self.suite.model_copy(update={"simulations": chosen})
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from turnproof.agents.interleaving import Interleaving
 from turnproof.api.folder import logging_to
-from turnproof.api.inputs import Advance, Reported
 from turnproof.blocking import run_blocking, together
 from turnproof.errors import TurnproofError
 from turnproof.messages import msg
+from turnproof.options.common import Advance, Reported
 
 R = TypeVar("R")
 

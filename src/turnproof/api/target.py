@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import orjson
 
 from turnproof.agents import Client, connect
-from turnproof.api.options import Options
 from turnproof.api.rules import RunRules
 from turnproof.connection import Connection, public_url
 from turnproof.decoding import read_text
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.options.common import Agent
+from turnproof.options.replay import Options
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 if TYPE_CHECKING:

@@ -3,25 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
+from turnproof.cli.ending import show_and_exit
 from turnproof.cli.options import takes
-from turnproof.options.common import Agent, Baseline, Limits, Log, Money, Output, Publishing, Rules, Selection
-from turnproof.options.replay import Gate, Judge
+from turnproof.options.common import Agent
+from turnproof.options.replay import Asking, CompareOptions
 
 
-@takes(
-    Gate,
-    Judge,
-    Selection,
-    Rules,
-    Baseline,
-    Money,
-    Limits,
-    Log,
-    Output,
-    Publishing,
-    without=("confirm",),
-    tools=Agent,
-)
+@takes(CompareOptions, without=(Agent, Asking, "confirm"), tools=Agent)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],
@@ -30,9 +18,6 @@ def command(
     **flags: Any,
 ) -> None:
     from turnproof.api.runs import compare_logs
-    from turnproof.replay.results import exit_code
-    from turnproof.report.terminal import progress, show_replay
+    from turnproof.report.terminal import progress
 
-    report = compare_logs(gt, test, confirm=confirm, out=out, progress=progress, **flags)
-    show_replay(report, out)
-    raise typer.Exit(exit_code(report))
+    show_and_exit(compare_logs(gt, test, confirm=confirm, out=out, progress=progress, **flags), out)

@@ -3,37 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
+from turnproof.cli.ending import show_and_exit
 from turnproof.cli.options import SuiteFile, takes
-from turnproof.cli.simulate import show_and_exit
-from turnproof.options.common import (
-    Baseline,
-    Limits,
-    Log,
-    Money,
-    Output,
-    Publishing,
-    Resuming,
-    Rules,
-    Selection,
-    Spending,
-)
-from turnproof.options.simulations import Arbiter, Prompts
+from turnproof.options.common import Agent, Money
+from turnproof.options.simulations import JudgeOptions, Repeats, Simulator
 
 
-@takes(
-    Arbiter,
-    Selection,
-    Rules,
-    Baseline,
-    Spending,
-    Limits,
-    Log,
-    Output,
-    Publishing,
-    Resuming,
-    prompts=Prompts,
-    prices=Money,
-)
+@takes(JudgeOptions, without=(Agent, Simulator, Repeats, Money, "system_prompt"), prices=Money)
 def command(
     suite: SuiteFile,
     dialogs: Annotated[Path, typer.Option(metavar="FILE", help="Dialogs that each name their `simulation`.")],

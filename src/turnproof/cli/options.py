@@ -15,23 +15,25 @@ from typer.core import TyperCommand
 
 from turnproof.messages import Reader, reader, tr
 from turnproof.options import Group, Texts
-from turnproof.options.common import Wording
+from turnproof.options.common import Watched, Wording
 
 F = TypeVar("F", bound=Callable[..., None])
 
 SuiteFile = Annotated[Path, typer.Argument(metavar="SUITE", help="A suite file, YAML or JSON.")]
 
 
-def takes(*groups: type[Group], without: tuple[str, ...] = (), **single: type[Group]) -> Callable[[F], F]:
-    """Give a command the flags of whole groups, and `single` ones of others.
+def takes(
+    *groups: type[Group], without: tuple[str | type[Group], ...] = (), **single: type[Group]
+) -> Callable[[F], F]:
+    """Give a command the flags of whole groups and of those that they inherit, and `single` ones of others.
 
     Each arrives in the command's parameter of its name, or else in its `**flags`.
     """
+    declaring: list[Any] = [each for group in groups for each in group.__mro__ if Group in each.__bases__]
+    flagged = [group for group in declaring if group not in (*without, Watched, Wording)]
 
     def decorate(command: F) -> F:
-        chosen = {
-            name: group for group in groups for name in group.declared() if name not in without
-        } | single
+        chosen = {name: g for g in flagged for name in g.declared() if name not in without} | single
         flags = [_flag(group.declared()[name], group.__name__) for name, group in chosen.items()]
         parameters = inspect.signature(command).parameters.values()
         own = [each for each in parameters if each.name not in chosen and each.kind != each.VAR_KEYWORD]

@@ -3,44 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.candidates import show_comparison_and_exit
+from turnproof.cli.ending import show_and_exit
 from turnproof.cli.options import takes
-from turnproof.options.common import (
-    Agent,
-    Baseline,
-    Candidates,
-    DryRun,
-    Limits,
-    Log,
-    Money,
-    Output,
-    Publishing,
-    Resuming,
-    Rules,
-    Selection,
-    Spending,
-)
-from turnproof.options.replay import Asking, Gate, Judge
+from turnproof.options.common import Candidates, DryRun
+from turnproof.options.replay import ReplayOptions
 
 
-@takes(
-    Agent,
-    Asking,
-    Gate,
-    Judge,
-    Selection,
-    Rules,
-    Baseline,
-    Money,
-    Candidates,
-    Spending,
-    DryRun,
-    Limits,
-    Log,
-    Output,
-    Publishing,
-    Resuming,
-)
+@takes(ReplayOptions, Candidates, DryRun)
 def command(
     gt: Annotated[Path, typer.Option(metavar="FILE", help="The reference dialogs.")],
     out: Path,
@@ -48,8 +17,7 @@ def command(
     **flags: Any,
 ) -> None:
     from turnproof.api.runs import replay_log
-    from turnproof.replay.results import exit_code
-    from turnproof.report.terminal import progress, show_estimate, show_replay
+    from turnproof.report.terminal import progress, show_estimate
 
     if dry_run:
         from turnproof.api.estimates import estimate_replay
@@ -59,7 +27,5 @@ def command(
     if candidates := flags.pop("candidate"):
         from turnproof.api.candidates import replay_candidates
 
-        show_comparison_and_exit(replay_candidates(gt, candidates, out=out, progress=progress, **flags), out)
-    report = replay_log(gt, out=out, progress=progress, **flags)
-    show_replay(report, out)
-    raise typer.Exit(exit_code(report))
+        show_and_exit(replay_candidates(gt, candidates, out=out, progress=progress, **flags), out)
+    show_and_exit(replay_log(gt, out=out, progress=progress, **flags), out)

@@ -1,51 +1,13 @@
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import typer
-
-from turnproof.cli.candidates import show_comparison_and_exit
+from turnproof.cli.ending import show_and_exit
 from turnproof.cli.options import SuiteFile, takes
-from turnproof.options.common import (
-    Agent,
-    Baseline,
-    Candidates,
-    DryRun,
-    Limits,
-    Money,
-    Output,
-    Overwriting,
-    Publishing,
-    Resuming,
-    Rules,
-    Selection,
-    Spending,
-)
-from turnproof.options.simulations import Arbiter, Prompts, References, Repeats, Simulator
-
-if TYPE_CHECKING:
-    from turnproof.simulate.results import Results
+from turnproof.options.common import Candidates, DryRun
+from turnproof.options.simulations import SimulateOptions
 
 
-@takes(
-    Agent,
-    Simulator,
-    Arbiter,
-    Prompts,
-    Selection,
-    Repeats,
-    References,
-    Rules,
-    Baseline,
-    Money,
-    Candidates,
-    Spending,
-    DryRun,
-    Limits,
-    Output,
-    Publishing,
-    Overwriting,
-    Resuming,
-)
+@takes(SimulateOptions, Candidates, DryRun)
 def command(suite: SuiteFile, out: Path, dry_run: bool, **flags: Any) -> None:
     from turnproof.api.simulations import simulate_suite
     from turnproof.report.terminal import progress, show_estimate
@@ -58,15 +20,5 @@ def command(suite: SuiteFile, out: Path, dry_run: bool, **flags: Any) -> None:
     if candidates := flags.pop("candidate"):
         from turnproof.api.candidates import simulate_candidates
 
-        show_comparison_and_exit(
-            simulate_candidates(suite, candidates, out=out, progress=progress, **flags), out
-        )
+        show_and_exit(simulate_candidates(suite, candidates, out=out, progress=progress, **flags), out)
     show_and_exit(simulate_suite(suite, out=out, progress=progress, **flags), out)
-
-
-def show_and_exit(results: "Results", out: Path) -> None:
-    from turnproof.report.terminal import show_simulations
-    from turnproof.simulate.results import EXIT_CODES
-
-    show_simulations(results, out)
-    raise typer.Exit(EXIT_CODES[results["status"]])

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from turnproof import compare_logs, replay_log, simulate_suite
+from turnproof import compare_logs, exit_code, replay_log, simulate_suite
 from turnproof.connection import Connection
 from turnproof.demo import demo_dialogs, demo_suite, varying_agent
 from turnproof.dialog import final_text
@@ -13,7 +13,7 @@ from turnproof.replay.results import Report, TurnResult
 from turnproof.report import replay, simulations
 from turnproof.report.terminal import progress
 from turnproof.report.text import one_line
-from turnproof.simulate.results import EXIT_CODES, Results
+from turnproof.simulate.results import Results
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ def simulate_with_model(model: Connection, out: Path) -> Step:
     # A model on the user's own machine often serves one request at a time.
     results = simulate_suite(suite, only=driven, out=out, concurrency=2, progress=progress)
     surprise = None if results["status"] == "passed" else msg("all to pass, which a weak model can prevent")
-    return Step(_outcomes(results), surprise, EXIT_CODES[results["status"]])
+    return Step(_outcomes(results), surprise, exit_code(results))
 
 
 def _replay(endpoint: str, out: Path) -> Report:

@@ -1,11 +1,16 @@
 """The options that replays and simulations share."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import field
 from typing import Any, Literal
 
 from turnproof.messages import Language
 from turnproof.options import File, Group, Texts, option
+
+Advance = Callable[[], object] | None
+#: Takes the number of steps and a label; gives the function to call after each step.
+Progress = Callable[[int, str], AbstractContextManager[Advance]]
 
 _ENDPOINT = {"help": "An http(s) URL, python:module:callable, demo:v1 or demo:v2.", "metavar": "URL"}
 _SHORT_LINE: dict[str, Any] = {"max_length": 200, "pattern": r"^[^\x00-\x1f]*$"}
@@ -79,6 +84,13 @@ class Resuming(Group):
 class Output(Group):
     #: The command line's default is turnproof-report/COMMAND. In Python, without it nothing is written.
     out: File = option(None, "The folder to write to.", "DIR")
+
+
+class Watched(Group):
+    progress: Progress = lambda _total, _label: nullcontext()
+
+
+class Reported(Watched, Output): ...
 
 
 class Publishing(Group):

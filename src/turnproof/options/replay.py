@@ -1,8 +1,23 @@
 """The options of `replay`, `compare`, `record`, `sample` and `calibrate`."""
 
+from pathlib import Path
 from typing import Literal
 
 from turnproof.options import File, Group, Texts, option
+from turnproof.options.common import (
+    Agent,
+    Baseline,
+    Limits,
+    Log,
+    Money,
+    Publishing,
+    Reported,
+    Resuming,
+    Rules,
+    Selection,
+    Spending,
+    Wording,
+)
 
 History = Literal["recorded", "live"]
 
@@ -81,3 +96,17 @@ class Sampling(Group):
     samples: int = option(
         5, "Answers a turn, counting the recorded one. Two equal ones are enough.", "N", ge=1, strict=True
     )
+
+
+class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Money, Wording):
+    """What every function takes that replays or compares."""
+
+    def files(self) -> list[Path]:
+        prompt = None if self.system_prompt in ("recorded", "none") else self.system_prompt
+        return [Path(path) for path in (self.agent, self.rules, prompt, self.baseline, self.prices) if path]
+
+
+class CompareOptions(Options, Selection, Reported, Publishing): ...
+
+
+class ReplayOptions(CompareOptions, Spending, Resuming): ...

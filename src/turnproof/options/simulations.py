@@ -1,6 +1,21 @@
 """The options of `simulate`, `judge` and `draft`."""
 
 from turnproof.options import File, Group, option
+from turnproof.options.common import (
+    Agent,
+    Baseline,
+    Limits,
+    Log,
+    Money,
+    Overwriting,
+    Publishing,
+    Reported,
+    Resuming,
+    Rules,
+    Selection,
+    Spending,
+    Wording,
+)
 
 
 class Simulator(Group):
@@ -34,3 +49,17 @@ class References(Group):
 
 class Drafts(Group):
     count: int | None = option(None, "Propose at most this many.", ge=1)
+
+
+class SimulationOptions(
+    Agent, Simulator, Arbiter, Prompts, Rules, Selection, Repeats, Baseline, Money, Spending, Limits, Wording
+): ...
+
+
+class RunOptions(SimulationOptions, Resuming, Reported, Publishing): ...
+
+
+class SimulateOptions(RunOptions, References, Overwriting): ...
+
+
+class JudgeOptions(RunOptions, Log): ...

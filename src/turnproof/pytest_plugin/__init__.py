@@ -58,7 +58,7 @@ def settings(config: pytest.Config) -> dict[str, Any]:
 def _named(lines: list[str]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for line in lines:
-        from turnproof.api.options import Options
+        from turnproof.options.replay import Options
 
         repeatable = {*Options.repeatable(), *_SELECTORS}
         name, equals, value = line.partition("=")

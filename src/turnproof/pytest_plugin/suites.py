@@ -7,13 +7,13 @@ from typing import Any
 
 import pytest
 
-from turnproof.api.simulation_options import SimulationOptions
 from turnproof.api.simulations import simulate_suite
 from turnproof.checks.results import RuleRate
 from turnproof.errors import TurnproofError
 from turnproof.messages import localized, tr
 from turnproof.messages.printable import printable
 from turnproof.messages.terms import term
+from turnproof.options.simulations import SimulationOptions
 from turnproof.pytest_plugin import settings
 from turnproof.report.rules import unmet_lines
 from turnproof.report.simulations import passes, run_line

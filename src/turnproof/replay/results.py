@@ -225,5 +225,6 @@ def percent(part: int, whole: int) -> float:
 
 
 def exit_code(report: Mapping[str, Any]) -> int:
-    """Of a replay's report, or of a comparison of candidates."""
-    return {"regression": 1, "incomplete": 3}.get(report["conclusion"], 0)
+    """Of a replay's report, of a run of simulations, or of a comparison of candidates."""
+    verdict = report["status" if "simulations" in report else "conclusion"]
+    return {"regression": 1, "failed": 1, "incomplete": 3}.get(verdict, 0)

@@ -5,9 +5,9 @@ from typing import cast
 from sqlalchemy.orm import Session
 
 from turnproof.api.inputs import Input
-from turnproof.api.options import Options
 from turnproof.api.target import Target
 from turnproof.messages import msg
+from turnproof.options.replay import Options
 from turnproof.replay.results import Report
 from turnproof.replay.settings import Playback
 from turnproof.server.refusals import Invalid

@@ -156,6 +156,3 @@ class Results(TypedDict):
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]
     simulations: list[SimulationResult]
-
-
-EXIT_CODES: dict[Status, int] = {"passed": 0, "failed": 1, "incomplete": 3}

@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from pydantic import Field
 from sqlalchemy.orm import Session
 
-from turnproof.api.options import Options
 from turnproof.options import as_model
+from turnproof.options.replay import Options
 from turnproof.server import limits
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import settings
