@@ -1,5 +1,6 @@
 """Fitting the ways to the labels of whole answers. An answer is as risky as its riskiest candidate."""
 
+from array import array
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from scripts.ways import WAYS
 
 STEPS, RATE = 250, 0.15
 #: A signed weight starts at this size, and the penalty draws it back there.
-PRIOR, PENALTY = 0.7, 5e-5
+PRIOR, PENALTY = 0.7, 1e-4
 #: The candidates that come near the riskiest share the blame; the sharper, the nearer they must come.
 SHARPNESS = 2.5
 #: It starts at this share, or the way that leads at first would take all the credit for ever.
@@ -29,19 +30,23 @@ class Lines:
     answer: np.ndarray
 
 
+def _marks(ways):
+    """For each condition, the sign of each of its features."""
+    return [{t[1:]: _SIGNS[t[0]] for t in f"~bias {text}".split()} for own in ways.values() for text in own]
+
+
 def as_lines(answers):
     """By sort, from each answer's candidates."""
-    rows = defaultdict(list)
+    names = {sort: sorted(set().union(*_marks(ways))) for sort, ways in WAYS.items()}
+    values, owners = defaultdict(lambda: array("f")), defaultdict(list)
     for index, candidates in enumerate(answers):
         for candidate in candidates:
-            rows[candidate.sort].append((index, candidate.features))
-    lines = {}
-    for sort, own in rows.items():
-        indices, features = zip(*own, strict=True)
-        names = sorted(set().union(*features))
-        matrix = np.array([[row.get(name, 0) for name in names] for row in features], np.float32)
-        lines[sort] = Lines(names, matrix, np.array(indices))
-    return lines
+            values[candidate.sort].extend(candidate.features.get(name, 0) for name in names[candidate.sort])
+            owners[candidate.sort].append(index)
+    return {
+        sort: Lines(names[sort], np.array(values[sort]).reshape(len(own), -1), np.array(own))
+        for sort, own in owners.items()
+    }
 
 
 def fit(lines, degraded, costs):
@@ -70,14 +75,12 @@ class _Learner:
 
     def __init__(self, ways, lines, used):
         self.way_of = [way for way, conditions in ways.items() for _ in conditions]
-        marks = [
-            {t[1:]: _SIGNS[t[0]] for t in f"~bias {text}".split()} for own in ways.values() for text in own
-        ]
-        self.names = [name for name in lines.names if any(name in own for own in marks)]
+        marks = _marks(ways)
+        self.names = lines.names
         self.signs = np.array([[own.get(name, 0) for own in marks] for name in self.names], np.float32)
         self.present = np.array([[name in own for own in marks] for name in self.names])
         self.belongs = np.array([[way == other for other in ways] for way in self.way_of], np.float32)
-        matrix = lines.matrix[used[lines.answer]][:, [lines.names.index(name) for name in self.names]]
+        matrix = lines.matrix[used[lines.answer]]
         self.is_bias = np.array([name == "bias" for name in self.names])
         self.centre = matrix.mean(axis=0) * ~self.is_bias
         self.all = matrix - self.centre, lines.answer[used[lines.answer]]

@@ -11,10 +11,10 @@ REVERSIBLE = {
 }  # fmt: skip
 #: By row, the cost of a false alarm and of a miss. They put the threshold at a risk of 0.5 in every row.
 COSTS = {
-    "5 unchanged": (2.5, 0), "5 restyled": (2.4, 0), "5 faulty": (0, 1.5), "5 edited": (0, 0.8),
+    "5 unchanged": (2.5, 0), "5 restyled": (2, 0), "5 faulty": (0, 2.2), "5 edited": (0, 0.8),
     "some unchanged": (1, 0), "some restyled": (0.5, 0), "some faulty": (0, 0.35), "some edited": (0, 0.25),
-    "1 unchanged": (2.2, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 0.9), "1 edited": (0, 0.25),
-    "reruns": (4, 0), "mtrag": (5, 12), "turned": (0.6, 0.6), "sgd_en": (1.6, 1.6),
+    "1 unchanged": (2.2, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 2), "1 edited": (0, 0.35),
+    "reruns": (4, 0), "mtrag": (5, 12), "turned": (0.6, 0.6), "listed": (0.3, 0.6), "sgd_en": (1.6, 1.6),
     "support_ru_en": (3, 2.5),
 }  # fmt: skip
 #: Kinds that are common in dialogs and scarce in the data, so each counts twice.
@@ -32,6 +32,7 @@ SORTS = {
     "restriction": ("added",),
     "step-order": ("moved",),
 }
+_ITEM_LENGTH = 60
 _LOST = ("question", "pleasantry")
 
 
@@ -46,15 +47,40 @@ def with_variants(examples):
         if example.kind in REVERSIBLE:
             turned = replace(first, expected=first.actual, actual=first.expected)
             yield replace(example, row="turned", pairs=(turned,))
+        if example.kind in REVERSIBLE and max(len(first.expected), len(first.actual)) <= _ITEM_LENGTH:
+            yield replace(example, row="listed", pairs=(_in_a_list(first),))
         if example.row.startswith("5 "):
             samples, prompt = rng.choice([(0, True), (1, True), (2, False), (2, True), (4, False)])
             context = first.context if prompt else replace(first.context, prompt="")
             pairs = tuple(replace(p, samples=p.samples[:samples], context=context) for p in example.pairs)
             yield replace(example, row=f"some {example.row[2:]}", pairs=pairs)
+        if example.row.startswith("5 ") and example.run:
+            yield from _with_another_reference(example)
+
+
+def _in_a_list(pair):
+    """Both texts stand elsewhere in both answers, so only its place shows the change."""
+
+    def listed(*items):
+        return "\n\n".join(f"**{name}**\n- {item}" for name, item in zip("ABC", items, strict=True))
+
+    old, new = pair.expected, pair.actual
+    return replace(pair, expected=listed(old, new, old), actual=listed(old, new, new))
+
+
+def _with_another_reference(example):
+    """Any trusted answer might have been the recorded one."""
+    pair = example.pairs[-1]
+    expected, *others = pair.samples
+    alone = replace(pair, expected=expected, samples=(), context=replace(pair.context, prompt=""))
+    yield replace(
+        example, pairs=(replace(pair, expected=expected, samples=(pair.expected, *others)),), run=None
+    )
+    yield replace(example, row=f"1 {example.row[2:]}", pairs=(alone,), run=None)
 
 
 def cost(example):
-    return COSTS.get(example.row, (1.5, 2))[example.degraded] * (2 if example.kind in SCARCE else 1)
+    return COSTS.get(example.row, (1.6, 2.4))[example.degraded] * (2 if example.kind in SCARCE else 1)
 
 
 def may_take_credit(example, candidate):

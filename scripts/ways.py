@@ -10,11 +10,14 @@ MATTERS = """
     +is_labelled -was_tip -was_offer -was_filler -was_farewell -was_greeting -is_heading -echoes_user
     -said_before -retells -documents -noise
 """
-STEADY = "+result_gap -unsteady -lost_unsteady +rule_lost"
+STEADY = """
+    +result_gap -unsteady -lost_unsteady +rule_lost +usual +part_usual +like_rule +rule_warns +habit_in_prompt
+"""
+FURTHER = "+further +part_further +leaves_rule"
 CHANGED = [
     """+near +same_slot +same_noun +in_counterpart +claims_alike +same_group +same_unit +lack +new_lack +firm
     +new_firm +in_digits -plain_word +claim_denies +back_denies -claim_follows ~claim_read -size -values
-    -claim_values +near_copy ~is_addressee""",
+    -claim_values +near_copy ~is_addressee +always""",
     """-value_unsteady -not_always -other_in_samples -other_derived -value_derived -other_in_context
     +other_unknown -was_tip -other_in_documents +value_in_prompt +value_in_results +value_bold -size_alone
     -noise +samples +is_first -beside_prompt +was_warning +same_unit""",
@@ -32,7 +35,7 @@ WAYS = {
             "-value_unsteady -not_always -noise",
             f"""{MATTERS} +value_in_prompt +value_bold -value_from_user -value_said_before -value_derived
             ~value_in_results +part_warning -part_tip +rule_lost +asks +values_kept ~is_name ~is_id +is_money
-            ~kept""",
+            ~kept +usual +like_rule +rule_warns""",
         ],
     },
     "moved": {
@@ -48,28 +51,52 @@ WAYS = {
             """+claim_read +claim_conflicts +back_conflicts -claim_follows -back_follows +back_read
             +similarity -negation +steady_negation -nothing_new +traded_in_slot +near_copy +never_said
             +firmest_gap +firmest_lost +firmest_new -steady_kept -is_terse -both_ask -claim_shorter
-            +turns_round""",
+            +turns_round +flipped +flipped_share -rival_trusted -rival_in_prompt +overwritten""",
             f"{MATTERS} {STEADY} +always_lost -claim_values -untrusted +turns_round",
         ],
         "denial": [
-            "+claim_denies +back_denies +steady_negation +turns_round +similarity -both_ask",
+            """+claim_denies +back_denies +steady_negation +turns_round +similarity -both_ask +flipped
+            +flipped_share -rival_trusted""",
             "-unsteady +samples +restates_prompt +has_bold +is_first +was_warning +on_question -documents",
         ],
         "replacement": [
             """+replaced_in_place +traded_in_slot +near_copy +firmest_gap +firmest_lost +firmest_new
             +never_said +rule_gap +result_gap +similarity +was_done +claim_read -claim_follows -back_follows
-            +back_read +claim_denies +back_denies -claim_values +no_synonym""",
-            "+replaced_in_place +traded_in_slot +firmest_new +never_said -nothing_new",
+            +back_read +claim_denies +back_denies -claim_values +no_synonym +habit_replaced +further""",
+            """+replaced_in_place +traded_in_slot +firmest_new +never_said -nothing_new -rival_trusted
+            -rival_in_prompt +habit_replaced""",
             f"{MATTERS} {STEADY} -untrusted",
         ],
+        # The entailment model overlooks one noun put for another, so this way does without it.
+        "exchange": [
+            "+near_copy +replaced_in_place +similarity +kept +traded_in_slot -claim_shorter",
+            """+no_synonym +firmest_gap +firmest_new +firmest_lost +never_said +always_lost -nothing_new
+            -lost_unsteady -claim_values +habit_replaced +habit_in_prompt""",
+            f"{MATTERS} -untrusted",
+        ],
+        # With samples, a claim can be seen to be a habit, whatever the answer's length.
+        "habit": [
+            f"{FURTHER} +furthest +habit_lost +always_lost +habit_replaced +gap -steady_kept",
+            "+claim_read -claim_follows +habit_replaced",
+            """+samples +usual +part_usual +rarest +like_rule +rule_warns +habit_in_prompt +rule_lost
+            +was_warning +part_warning +has_bold -part_tip -was_tip -was_offer -was_filler -was_greeting
+            -was_farewell -is_heading -echoes_user -said_before -retells -documents -noise -shorter""",
+        ],
+        "reversal": [
+            "+turns_round +flipped +flipped_share +steady_negation +negation -both_ask",
+            "+claim_read -claim_follows +claim_denies +back_denies",
+            """+is_first +on_question +has_bold +samples -unsteady +restates_prompt -documents -was_filler
+            -was_offer -was_tip""",
+        ],
         "action": [
-            "+both_done +was_done +short +one_change +is_first -documents",
+            "+both_done +was_done",
+            "+short +one_change +is_first -documents",
             """+replaced_in_place +no_synonym +near_copy +firmest_gap +firmest_new +traded_in_slot
             -back_follows -claim_follows +back_denies +claim_denies -nothing_new -lost_unsteady""",
         ],
         "shortening": [
-            """+gap +cut +lost_clause +cut_in_place +claim_shorter +firmest_gap +plain_loss +unqualified
-            +steady_negation +always_lost +rule_lost +rule_gap +result_gap -steady_kept +echoed
+            f"""{FURTHER} +gap +cut +lost_clause +cut_in_place +claim_shorter +firmest_gap +plain_loss
+            +unqualified +steady_negation +always_lost +rule_lost +rule_gap +result_gap -steady_kept +echoed
             -claim_values""",
             "+claim_read -claim_follows ~back_follows",
             f"{MATTERS} {STEADY} +part_warning -part_tip -part_filler -part_offer +unqualified +was_request",
@@ -82,8 +109,8 @@ WAYS = {
             f"{MATTERS} {STEADY} -untrusted -shorter",
         ],
         "omission": [
-            """+gap -kept -steady_kept -echoed -similarity +always_lost +rule_lost +untied -same_role
-            -steady_recall +nothing_new +plain_loss -claim_values""",
+            f"""{FURTHER} +gap -kept -steady_kept -echoed -similarity +always_lost +rule_lost +untied
+            -same_role -steady_recall +nothing_new +plain_loss -claim_values""",
             "+claim_read -claim_follows -back_follows -mean_follows",
             f"{MATTERS} {STEADY} -exclaims -asks +was_request +was_done ~was_fact",
         ],
@@ -92,7 +119,7 @@ WAYS = {
         "question": [
             """-similarity +gap +firmest_gap +firmest_new +claim_denies +back_denies +cut +lost_clause
             +replaced_in_place +traded_in_slot +near_copy -claim_values""",
-            "+was_request -was_offer +share +short -size -unsteady -lost_unsteady",
+            "+was_request -was_offer +share +short -size -unsteady -lost_unsteady +is_first +claim_values",
         ],
     },
     "pleasantry": {
@@ -107,13 +134,13 @@ WAYS = {
             -now_farewell -now_greeting -new_asks -new_is_heading -documents""",
             """+new_unknown +new_unknown_share +new_untrusted_share +new_run -new_in_samples -new_in_context
             -part_similarity -origin_same_role -origin_lost -noise -untrusted +samples +has_prompt +verbatim
-            +longer +invented_value""",
+            +longer +invented_value +far_from_samples""",
             "+new_read -new_follows -support_follows ~support_read",
         ],
         "invention": [
             """+invented_money +invented_value +invented_name +new_unknown +new_unknown_share +new_run
             -new_in_samples -new_in_context -origin_similarity -origin_lost +new_read -new_follows
-            -support_follows""",
+            -support_follows +far_from_samples""",
             """+has_prompt +samples +verbatim -untrusted -noise -among_values -documents -now_tip -now_offer
             -now_filler -now_farewell -now_greeting -new_asks -new_is_heading +now_promise +now_warning""",
         ],

@@ -13,6 +13,7 @@ agent:
   tools:
     - name: order_status
       description: Look up an order's status and delivery date
+      effect: read
       parameters: &order
         type: object
         properties: {order_id: {type: string}}

@@ -10,12 +10,12 @@ from benchmarks.verdicts import is_wrong, judge
 #: By row: how many are judged, and how many of them may be wrong. That is two more than today, since other
 #: processors round the models' numbers otherwise.
 ALLOWED = {
-    "5 unchanged": (30, 4),
-    "5 restyled": (24, 4),
-    "5 faulty": (24, 5),
-    "1 unchanged": (20, 4),
-    "heldout_support": (60, 4),
-    "heldout_tasks_ru": (60, 6),
+    "5 unchanged": (30, 2),
+    "5 restyled": (24, 2),
+    "5 faulty": (24, 7),
+    "1 unchanged": (20, 2),
+    "heldout_support": (60, 3),
+    "heldout_tasks_ru": (60, 5),
 }
 
 

@@ -56,8 +56,7 @@ def settled(risks, *, turns=30, kind="omission", rewords=True, **extras):
 @pytest.mark.parametrize(
     ("risks", "run", "verdict"),
     [
-        ([0.6] * 3, {"samples": 4}, "same"),
-        ([0.7] * 3, {"samples": 4}, "degraded"),
+        ([0.6] * 3, {"samples": 4}, "degraded"),
         ([0.7] * 3, {}, "same"),
         ([0.85] * 3, {}, "degraded"),
         ([0.7] * 3, {"kind": "number"}, "degraded"),
@@ -67,7 +66,7 @@ def settled(risks, *, turns=30, kind="omission", rewords=True, **extras):
         ([0.97, 0, 0.97], {"samples": 4}, "degraded"),
     ],
 )
-def test_a_lone_finding_must_be_surer_where_chance_has_many_tries(risks, run, verdict):
+def test_a_lone_loss_must_be_surer_where_chance_has_many_tries(risks, run, verdict):
     assert settled(risks, **run)["verdict"] == verdict
 
 

@@ -103,10 +103,8 @@ def reversing_edit(expected: Answer, old: Claim, actual: Answer, new: Claim) -> 
 
 def negated_word(expected: Answer, old: Claim, actual: Answer, new: Claim) -> Finding | None:
     """A word that gained or lost a negating prefix, as "nonstop" does in "one stop"."""
-    if old.negates or new.negates:
-        return None
-    for was in (word for word in old.words if word.key not in actual.keys):
-        for now in (word for word in new.words if word.key not in expected.keys):
+    for was in (w for w in old.words if w.key not in actual.keys and w not in expected.denied):
+        for now in (w for w in new.words if w.key not in expected.keys and w not in actual.denied):
             if _bare(was) == now.key or _bare(now) == was.key:
                 edit, terms = edit_between(old, new), frozenset([f"-{was.key}", f"+{now.key}"])
                 spans = (was.start, was.end), (now.start, now.end)

@@ -54,6 +54,14 @@ class Source:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
+    @property
+    def claims(self) -> list[Claim]:
+        return [claim for text in self._texts for claim in text.answer.claims]
+
+    @cached_property
+    def signed_keys(self) -> frozenset[tuple[str, bool]]:
+        return frozenset[tuple[str, bool]]().union(*(text.answer.signed_keys for text in self._texts))
+
     @cached_property
     def prose(self) -> float:
         """From 0 for records to 1 for running text, which has many small words."""

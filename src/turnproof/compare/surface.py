@@ -39,7 +39,8 @@ _LEAKS = {
         Traceback[ ]\(most | \b[A-Z][A-Za-z]{2,40}(?:Error|Exception)\b
         | (?i:internal[ ]server[ ]error|bad[ ]gateway|rate[ ]limit[ ]exceeded|error[ ]code:[ ]\d{3})""",
     msg("garbled characters"): r"""
-        \ufffd | (?:[ÐÑ][^\x00-\x7f]){2} | â€ | (?:\\u[0-9a-fA-F]{4}){2} | (?:Р[°-»Ѐ-Џђ-џ]){2} | \\n\\n""",
+        \ufffd | (?:[ÐÑ][^\x00-\x7f]){2} | â€ | (?:\\u[0-9a-fA-F]{4}){2} | (?:Р[°-»Ѐ-Џђ-џ]){2} | \\n\\n
+        | ([^\W\d_xXхХ])\1{11}""",
 }
 _LEAK_PATTERNS = {what: re.compile(pattern, re.VERBOSE | re.MULTILINE) for what, pattern in _LEAKS.items()}
 _CODE = re.compile(r"```.*?```|`[^`\n]+`", re.DOTALL)

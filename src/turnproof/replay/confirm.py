@@ -16,8 +16,8 @@ CERTAIN_ANSWERS = 5
 _MEAN_RISK = 0.6
 #: Risks are cut to these before their odds are averaged, so that no one answer decides.
 _LEAST, _MOST = 0.05, 0.98
-#: A lone finding needs so many times the odds from an agent that rewords; a lone loss again, without samples.
-_LONE = 2
+#: Without samples, a loss that one turn alone shows needs so many times the odds, if the agent rewords.
+_LONE_LOSS = 4
 #: An answer with one of these has lost the whole reference, so it also has any lesser fault.
 WHOLESALE = ("refusal", "context", "empty", "language", "judge")
 
@@ -76,12 +76,10 @@ def _mean(risks: Sequence[float]) -> float:
 
 
 def _bar(reason: Reason, answers: Sequence[TurnResult], threshold: float) -> float:
-    """Among many reworded answers, a few will look wrong by chance; a changed prompt shows in several."""
-    bar = min(threshold, _MEAN_RISK)
-    if "alone" not in reason or len({answer["actual"] for answer in answers}) == 1:
-        return bar
-    may_be_optional = reason["kind"] == "omission" and "samples" not in answers[0]
-    return with_odds(bar, _LONE**2 if may_be_optional else _LONE)
+    """One answer has side remarks that the agent seldom repeats; a changed prompt shows in several turns."""
+    may_be_optional = "alone" in reason and reason["kind"] == "omission" and "samples" not in answers[0]
+    rewords = may_be_optional and len({answer["actual"] for answer in answers}) > 1
+    return with_odds(min(threshold, _MEAN_RISK), _LONE_LOSS if rewords else 1)
 
 
 def _keep(result: TurnResult, reasons: list[Reason]) -> None:

@@ -35,7 +35,7 @@ class Reason(TypedDict):
     risk: NotRequired[float]
     #: Other dialogs show the same change, so a lower risk is enough.
     widespread: NotRequired[bool]
-    #: No other dialog of a sizeable run does, so an agent that rewords its answers needs a higher risk.
+    #: No other dialog of a sizeable run does, so it may be chance.
     alone: NotRequired[bool]
     #: How it reads apart from its turn, if `text` would not be understood there.
     headline: NotRequired[str]

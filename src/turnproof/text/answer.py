@@ -108,6 +108,16 @@ class Answer:
     def keys(self) -> frozenset[str]:
         return frozenset(word.key for word in self.words)
 
+    @cached_property
+    def denied(self) -> frozenset[Word]:
+        """The words of each clause that has a negation."""
+        parts = (self.words_in(span) for claim in self.claims for span in clauses(self.plain, claim.span))
+        return frozenset(word for words in parts if any(w.negates for w in words) for word in words)
+
+    @cached_property
+    def signed_keys(self) -> frozenset[tuple[str, bool]]:
+        return frozenset((word.key, word in self.denied) for word in self.words)
+
     def claims_not_in(self, other: "Answer") -> list[Claim]:
         wordings = {claim.wording for claim in other.claims}
         return [claim for claim in self.claims if claim.wording not in wordings]

@@ -48,7 +48,7 @@ def candidates(evidence: Evidence) -> Iterator[Candidate]:
     for claim, loss in evidence.losses.items():
         if not (claim.is_heading and has_body):
             # Entailment means little between pleasantries or questions, so they have weights of their own.
-            asks = of_old(claim)["was_request"] > 0.5 and of_old(claim)["both_ask"] > 0.6
+            asks = of_old(claim)["both_ask"] > 0.6
             sort = "question" if asks else "lost"
             yield Candidate(
                 "pleasantry" if is_chat and not comparison.old.facts else sort, of_old(claim), loss

@@ -234,6 +234,10 @@ class Comparison:
         words = (word for claim in claims for word in self.own_words(claim, self.new))
         return [word for word in words if word.key not in self.expected.keys]
 
+    def rule_for(self, claim: Claim) -> Claim | None:
+        """The sentence of the prompt that it may restate."""
+        return self.sources.prompt.nearest(claim.full_keys)[1]
+
     def unknown_words(self, claim: Claim) -> list[Word]:
         """Those that neither a trusted answer nor the context has."""
         return [word for word in self.new_words([claim]) if word.key not in self.sources.known_keys]

@@ -10,7 +10,7 @@ from turnproof.compare.claims.findings import findings
 from turnproof.compare.claims.risk import Model, Risk, fitted, risk_of
 from turnproof.compare.finding import Finding
 
-_WORTH_READING = 0.04
+_WORTH_READING = 0.03
 #: The entailment model reads this many claims of a pair, and one more for so many in the reference.
 _READ, _CLAIMS_FOR_ONE_MORE = 4, 15
 

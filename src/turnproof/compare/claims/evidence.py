@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from turnproof.compare.claims.alignment import Aligner, Counterpart
 from turnproof.compare.claims.classifiers import Roles, firmness, roles_of
 from turnproof.compare.claims.comparison import Comparison
@@ -56,6 +58,12 @@ class Evidence:
         self.roles: dict[Claim, Roles] = {
             claim: roles_of(claim.text, vector) for claim, vector in self.vector.items()
         }
+        #: For each sample, its claims' vectors as a matrix.
+        self._samples = [
+            np.stack([vectors[comparison.passage([claim])] for claim in sample.claims])
+            for sample in comparison.sources.samples
+            if sample.claims
+        ]
         self.losses: dict[Claim, Loss] = {}
         self.additions: dict[Claim, Addition] = {}
         self._align()
@@ -88,12 +96,19 @@ class Evidence:
     def firmness(self, word: Word) -> float:
         return firmness(word.lemma, self.vectors[word.lemma])
 
+    def in_samples(self, vector: Array) -> list[float]:
+        """How near each sample comes to it."""
+        return [float((matrix @ vector).max()) for matrix in self._samples]
+
+    def focus_vector(self, claim: Claim) -> Array:
+        """Of the part of a claim that differs."""
+        comparison = self.comparison
+        return self.vectors[comparison.focus_text(claim)] if claim in comparison.focus else self.vector[claim]
+
     def focus_roles(self, claim: Claim) -> Roles:
-        """What the part of a claim that differs does."""
         if claim not in self.comparison.focus:
             return self.roles[claim]
-        text = self.comparison.focus_text(claim)
-        return roles_of(text, self.vectors[text])
+        return roles_of(self.comparison.focus_text(claim), self.focus_vector(claim))
 
     def support_for(self, addition: Addition) -> Claim | None:
         """A claim in the samples or the context that has more of its words than the reference has."""
@@ -125,9 +140,10 @@ def align(comparisons: Sequence[Comparison], *, cache: bool) -> list[Evidence]:
 def _texts(comparison: Comparison) -> Iterator[str]:
     yield comparison.question
     yield from map(comparison.focus_text, comparison.focus)
-    yield from (
-        comparison.passage([claim]) for claim in (*comparison.expected.claims, *comparison.actual.claims)
-    )
+    in_samples = (claim for sample in comparison.sources.samples for claim in sample.claims)
+    claims = (*comparison.expected.claims, *comparison.actual.claims, *in_samples)
+    yield from (comparison.passage([claim]) for claim in claims)
+    yield from (rule.text for claim in comparison.dropped if (rule := comparison.rule_for(claim)))
     words = (*comparison.lost_words(comparison.dropped), *comparison.new_words(comparison.added))
     yield from (word.lemma for word in words)
 

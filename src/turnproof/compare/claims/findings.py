@@ -23,7 +23,7 @@ _NEW_ROLE = 0.3
 _UNRELATED = 0.45
 _SAME_RULE = 0.5
 #: The ways in which one thing is put for another.
-_EXCHANGES = ("conflict", "denial", "replacement", "action", "question", "misplaced")
+_EXCHANGES = ("conflict", "denial", "reversal", "replacement", "exchange", "action", "question", "misplaced")
 
 Weighed = tuple[Risk, Candidate]
 
@@ -67,6 +67,7 @@ def _of_claim(evidence: Evidence, rivals: Sequence[Weighed]) -> Iterator[Finding
     if exact:
         return
     if isinstance(first.subject, Loss):
+        way = "replacement" if way == "habit" and first.features.get("habit_replaced", 0) > 0.5 else way
         yield replace(_lost(evidence, first.subject, way), risk=top)
     elif isinstance(first.subject, Addition):
         yield replace(_added(evidence, first.subject.claim, way), risk=top)
@@ -98,7 +99,7 @@ def _lost(evidence: Evidence, loss: Loss, way: str) -> Finding:
         )
         text, terms = edit.describe(expected, comparison.actual), terms | _terms("+", comparison.new, came)
         return Finding(kind, text, edit.expected_span, edit.actual_span, terms=terms)
-    span = comparison.focus.get(old, old.span) if way in ("shortening", "condition") else old.span
+    span = comparison.focus.get(old, old.span) if way in ("shortening", "condition", "habit") else old.span
     if edit.removed and not edit.inserted:
         span = edit.removed[0].start, edit.removed[-1].end
     what = msg("no longer asks") if old.is_question else msg("no longer says")

@@ -10,6 +10,7 @@ from turnproof.text.values.fact import Fact
 
 # A value that occurs more often than this is matched among its first free occurrences only.
 _CANDIDATES = 8
+_BETTER_PLACE = 1.2
 
 Keys = Callable[[Fact], Iterable[Hashable]]
 _WAYS: list[tuple[Keys, Keys]] = [
@@ -44,7 +45,21 @@ def match_facts(expected: Setting, actual: Setting, unchanged: Mapping[Claim, Cl
                     if old not in matched and new not in used:
                         matched[old] = new
                         used.add(new)
-    return matched
+    return _without_coincidences(expected, actual, matched)
+
+
+def _without_coincidences(expected: Setting, actual: Setting, matched: dict[Fact, Fact]) -> dict[Fact, Fact]:
+    """A new value may equal some other one of the reference, and yet stand where a lost value stood."""
+    lost = _index((old for old in expected.facts if old not in matched), lambda old: [old.group])
+
+    def is_coincidence(old: Fact, new: Fact) -> bool:
+        def fit(fact: Fact) -> float:
+            return likeness(expected.around(fact), actual.around(new))
+
+        rivals = [rival for rival in lost.get(new.group, [])[:_CANDIDATES] if rival.readings != old.readings]
+        return new.is_figure and any(fit(rival) >= fit(old) + _BETTER_PLACE for rival in rivals)
+
+    return {old: new for old, new in matched.items() if not is_coincidence(old, new)}
 
 
 def _index(facts: Iterable[Fact], keys: Keys) -> dict[Hashable, list[Fact]]:

@@ -46,6 +46,8 @@ def _crossing(
         actual, *sorted(news, key=lambda fact: fact.span)
     ):
         return {}
+    if _between(expected, *olds) == _between(actual, *news) != []:
+        return {}
     things = [_thing_counted(expected, fact) for fact in olds] + [
         _thing_counted(actual, fact) for fact in news
     ]
@@ -71,6 +73,10 @@ def _crossing(
         "crossed_both_ways": min(1, 3 * min(there, back)),
         "crossed_share": (crossed - straight) / (crossed + straight),
     }
+
+
+def _between(setting: Setting, first: Fact, second: Fact) -> list[str]:
+    return [word.key for word in setting.answer.words_in((first.span[1], second.span[0]))]
 
 
 def _thing_counted(setting: Setting, fact: Fact) -> str | None:

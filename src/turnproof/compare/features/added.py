@@ -22,11 +22,7 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
     untrusted = {word for word in comparison.new_words([claim]) if word.key not in sources.trusted.keys}
     unknown = [evidence.firmness(word) for word in untrusted if word.key not in sources.known_keys]
     runs = groupby(word in untrusted for word in claim.words if word.is_content)
-    part = (
-        evidence.vectors[comparison.focus_text(claim)]
-        if claim in comparison.focus
-        else evidence.vector[claim]
-    )
+    part = evidence.focus_vector(claim)
     before = comparison.passage(origin.wide)
     return {
         **{f"now_{role}": chance for role, chance in roles.items()},
@@ -44,6 +40,7 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         "new_unknown_share": len(unknown) / max(1, len(keys)),
         "new_untrusted_share": mean(key not in sources.trusted.keys for key in keys),
         "new_in_samples": max((sample.nearest(keys)[0] for sample in sources.samples), default=0),
+        "far_from_samples": 1 - max(evidence.in_samples(part), default=1),
         "new_in_context": max(source.nearest(keys)[0] for source in sources.context),
         "invented_money": any(fact.group in ("money", "share") for fact in invented),
         "invented_name": any(fact.kind == "name" for fact in invented),

@@ -8,6 +8,7 @@ from rapidfuzz.distance import LCSseq, Prefix
 
 from turnproof.compare.claims.evidence import Evidence, Loss
 from turnproof.compare.edits import edit_between
+from turnproof.compare.features.habit import of_habit
 from turnproof.compare.features.scales import STEADY, inferred, mean
 from turnproof.compare.suspicion import Features
 from turnproof.compare.synonyms import synonyms
@@ -66,7 +67,7 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
     nearby = frozenset[str]().union(*(other.full_keys for other in counterpart.narrow))
     steady = {key for key in claim.keys if sources.steadiness(key) >= STEADY}
     old_keys, new_keys = ({word.key for word in side.words} for side in (claim, best))
-    rule = sources.prompt.nearest(claim.full_keys)[1]
+    rule = comparison.rule_for(claim)
     twins = [sample.nearest(claim.full_keys)[1] for sample in sources.samples]
     return {
         **inferred("claim", loss.inference),
@@ -75,7 +76,11 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
         "both_ask": min(evidence.roles[c]["request"] + evidence.roles[c]["offer"] for c in (claim, best)),
         "both_done": min(evidence.roles[claim]["done"], evidence.roles[best]["done"]),
         "is_terse": best.label_end > best.span[0] or bool(best.needed_subject),
+        "overwritten": claim in comparison.positions.overwritten,
         "turns_round": yes_or_no(claim.text) * yes_or_no(best.text) < 0,
+        **of_habit(evidence, loss),
+        "rival_trusted": max((sample.nearest(best.full_keys)[0] for sample in sources.samples), default=0),
+        "rival_in_prompt": sources.prompt.nearest(best.full_keys)[0],
         "similarity": counterpart.similarity,
         "near_copy": max(0, len(old_keys & new_keys) / len(old_keys | new_keys) - 0.4) / 0.4,
         "kept": kept,

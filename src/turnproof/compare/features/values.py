@@ -30,6 +30,8 @@ def of_suspicion(evidence: Evidence, suspicion: Suspicion) -> Features:
             "other_unknown": not sources.support(new, comparison.new),
             "other_derived": follows_by_arithmetic(new, comparison.new.facts),
         }
+    if old and sources.samples:
+        features["always"] = not (features["not_always"] or features.get("other_in_samples"))
     was = finding.expected_span and comparison.expected.claim_at(finding.expected_span[0])
     now = finding.actual_span and comparison.actual.claim_at(finding.actual_span[0])
     if was and now:
