@@ -62,7 +62,8 @@ def settled(risks, *, turns=30, kind="omission", rewords=True, **extras):
         ([0.7] * 3, {"kind": "number"}, "degraded"),
         ([0.5] * 3, {"rewords": False}, "degraded"),
         ([0.5] * 3, {"turns": 3}, "degraded"),
-        ([0.85, 0, 0.85], {"samples": 4}, "flaky"),
+        ([0.85, 0, 0.85], {"samples": 4}, "degraded"),
+        ([0.8, 0, 0.8], {"samples": 4}, "flaky"),
         ([0.97, 0, 0.97], {"samples": 4}, "degraded"),
     ],
 )

@@ -58,5 +58,7 @@ def raise_widespread(results: Iterable[tuple[str, TurnResult]], threshold: float
 
 
 def drop_faint_notes(turn: TurnResult, threshold: float) -> None:
-    if shown := [note for note in turn.pop("notes", ()) if note.get("risk", 1) >= _WORTH_SHOWING * threshold]:
+    """A note with no risk is no doubt but a fact, such as another lookup."""
+    least = _WORTH_SHOWING * threshold
+    if shown := [note for note in turn.pop("notes", ()) if not 0 < note.get("risk", 0) < least]:
         turn["notes"] = shown
