@@ -51,9 +51,10 @@ def settle(result: TurnResult, again: Sequence[TurnResult], confirm: int, thresh
         return reason.get("risk", 1) >= threshold and not steady
 
     reasons = result["reasons"]
-    # The places in a further answer mean nothing in the first, which the report shows.
+    # Only first answers are pooled, so a further answer's findings are as lone as the first one's.
     alone = {"alone": True} if all("alone" in reason for reason in reasons) else {}
     others = (cast(Reason, reason | alone) for answer in answers[1:] for reason in answer["reasons"])
+    # The places in a further answer mean nothing in the first, which the report shows.
     later = (_unplaced(reason) for reason in others if stands(reason))
     if kept := [reason for reason in reasons if stands(reason)] or list(islice(later, 1)):
         _keep(result, kept)

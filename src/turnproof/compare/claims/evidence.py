@@ -12,7 +12,7 @@ from turnproof.compare.claims.comparison import Comparison
 from turnproof.inference.embedding import embed
 from turnproof.inference.entailment import entailment
 from turnproof.inference.weights import Array
-from turnproof.text.answer import Claim
+from turnproof.text.answer import Answer, Claim
 from turnproof.text.qualifiers import yes_or_no
 from turnproof.text.words import Word
 
@@ -95,6 +95,10 @@ class Evidence:
 
     def firmness(self, word: Word) -> float:
         return firmness(word.lemma, self.vectors[word.lemma])
+
+    def in_answer(self, vector: Array, answer: Answer) -> float:
+        """How near the reference, or the new answer, comes to it."""
+        return max(float(vector @ self.vector[claim]) for claim in answer.claims)
 
     def in_samples(self, vector: Array) -> list[float]:
         """How near each sample comes to it."""

@@ -30,7 +30,7 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         **inferred("support", addition.support),
         "whole_promise": evidence.roles[claim]["promise"],
         "origin_similarity": origin.similarity,
-        "part_similarity": max(float(part @ evidence.vector[old]) for old in comparison.expected.claims),
+        "part_similarity": evidence.in_answer(part, comparison.expected),
         "origin_same_role": sum(
             min(chance, evidence.roles[origin.best][role]) for role, chance in roles.items()
         ),

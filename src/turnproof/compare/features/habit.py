@@ -19,9 +19,7 @@ def _in_samples(evidence: Evidence, loss: Loss) -> Features:
     whole, part = evidence.vector[loss.claim], evidence.focus_vector(loss.claim)
     if not (usual := evidence.in_samples(whole)):
         return {}
-    now, part_now = (
-        max(float(v @ evidence.vector[c]) for c in comparison.actual.claims) for v in (whole, part)
-    )
+    now, part_now = (evidence.in_answer(vector, comparison.actual) for vector in (whole, part))
     part_usual = evidence.in_samples(part)
     habits = [w for w in comparison.lost_words([loss.claim]) if sources.steadiness(w.key) >= STEADY]
     near = (claim for claim in loss.counterpart.wide if claim in evidence.additions)
@@ -47,7 +45,7 @@ def _in_prompt(evidence: Evidence, loss: Loss) -> Features:
         return {}
     vector = evidence.vectors[rule.text]
     was = max(float(vector @ v) for v in (evidence.vector[loss.claim], evidence.focus_vector(loss.claim)))
-    now = max(float(vector @ evidence.vector[claim]) for claim in evidence.comparison.actual.claims)
+    now = evidence.in_answer(vector, evidence.comparison.actual)
     return {
         "like_rule": 3 * (was - 0.5),
         "leaves_rule": 4 * (was - now),
