@@ -4,30 +4,18 @@ import { connectionFields, roleName, withoutBlankModels } from "../lib/connectio
 import { backLink, button, pageHeader } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { form, submitButton } from "../lib/form.js";
-import { copy, same } from "../lib/json.js";
+import { draftOf, forgetDraft } from "../lib/unsaved.js";
 import { card, fill, h, t } from "../shared.js";
 import { ruleFields } from "./checks.js";
 import { agentFrame } from "./frame.js";
 import { announceSaved, blameTakenName, IF_NEW, saveAgent } from "./saving.js";
 import { toolList } from "./tools.js";
 
-/** Edits by agent name, as {base, suite}. They outlive a visit to another page, or a new sign-in. */
-const edits = new Map();
 const NEW_AGENT = { name: undefined, suite: { agent: {} }, keys: {} };
 
-const isChanged = ({ base, suite }) => !same(base.suite, withoutBlankModels(suite));
+const draftKey = (name = "") => `editor ${name}`;
 
-addEventListener("beforeunload", (event) => {
-  if ([...edits.values()].some(isChanged)) event.preventDefault();
-});
-
-function editOf(agent) {
-  const begun = edits.get(agent.name);
-  if (!begun || !isChanged(begun)) edits.set(agent.name, { base: agent, suite: copy(agent.suite) });
-  return edits.get(agent.name);
-}
-
-function sections({ base, suite }) {
+function sections({ base, value: suite }) {
   const fields = fieldsOf(suite.agent, ["agent"]);
   const visibility = [
     [undefined, t("If it has tools")],
@@ -85,19 +73,19 @@ function sections({ base, suite }) {
 
 /** `save(suite)` resolves to the saved agent, or to null. */
 function editor(agent, label, save) {
-  const edit = editOf(agent);
+  const edit = draftOf(draftKey(agent.name), agent.suite, { base: agent, tidied: withoutBlankModels });
   const state = h("span.muted.grows.wide-only");
   const leave = (address) => {
-    edits.delete(agent.name);
+    forgetDraft(draftKey(agent.name));
     go(address);
   };
   const discard = button(t("Discard changes"), () => leave(location.hash), { kind: "quiet", reads: true });
   function showState() {
-    discard.hidden = !isChanged(edit);
+    discard.hidden = !edit.isChanged();
     fill(state, discard.hidden ? t("Saving makes a version and runs every simulation.") : t("Unsaved changes"));
   }
   async function submit() {
-    const saved = await save(edit.base, withoutBlankModels(edit.suite));
+    const saved = await save(edit.base, withoutBlankModels(edit.value));
     if (saved) leave(path`#/agents/${saved.name}/simulations`);
   }
   const element = form(submit, sections(edit), h("footer.savebar.card", state, discard, submitButton(label)));

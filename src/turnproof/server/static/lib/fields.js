@@ -4,6 +4,7 @@
 import { h, icon, t } from "../shared.js";
 import { button, iconButton } from "./controls.js";
 import { parse } from "./json.js";
+import { unreadableIn } from "./unsaved.js";
 
 let fieldCount = 0;
 
@@ -46,21 +47,23 @@ export function further(label, ...content) {
   return h("details.further", h("summary", icon("chevron"), label), h(".stack.spacious", content));
 }
 
-/** Rows of a name and a value. `change` gets the whole object. */
-function pairRows(values, addLabel, change) {
+/** Rows of a name and a value. `change` gets the whole object, and the rows, `unread`, if it cannot hold them all. */
+function pairRows(values, unread, addLabel, change) {
   const list = h(".stack.pairs");
   const readers = new Map();
 
   function collect() {
     const pairs = new Map();
-    for (const read of readers.values()) {
-      const [input, value] = read();
+    const typed = [...readers.values()].map((read) => read());
+    for (const [input, value] of typed) {
       const name = input.value.trim();
       const nameless = !name && value !== "" && t("Give this value a name.");
       input.setCustomValidity(nameless || (pairs.has(name) ? t("This name is used twice.") : ""));
       if (name) pairs.set(name, value);
     }
-    change(pairs.size ? Object.fromEntries(pairs) : undefined);
+    const faulty = typed.some(([input]) => input.validity.customError);
+    const rows = faulty && typed.map(([input, value]) => [input.value, value]);
+    change(pairs.size ? Object.fromEntries(pairs) : undefined, rows);
   }
 
   function addRow(name, value) {
@@ -81,7 +84,8 @@ function pairRows(values, addLabel, change) {
     return key;
   }
 
-  for (const [name, value] of Object.entries(values ?? {})) addRow(name, value);
+  for (const [name, value] of unread ?? Object.entries(values ?? {})) addRow(name, value);
+  if (unread) collect();
   return [
     list,
     h(
@@ -93,7 +97,10 @@ function pairRows(values, addLabel, change) {
 
 /** The field makers for `object`, which stands at `path` in the request. Each takes (key, label, options). */
 export function fieldsOf(object, path = []) {
+  const unreadable = unreadableIn(object);
+
   function set(key, value) {
+    unreadable.delete(key);
     if (value === undefined) delete object[key];
     else object[key] = value;
   }
@@ -103,14 +110,20 @@ export function fieldsOf(object, path = []) {
     (key, label, { hint, ...attributes } = {}) => {
       const control = h(selector, { autocomplete: "off", ...fixed, ...attributes });
       control.value = object[key] === undefined || object[key] === null ? "" : write(object[key]);
-      control.addEventListener("input", () => {
+      function take() {
         try {
           set(key, control.value.trim() ? read(control.value) : undefined);
           control.setCustomValidity("");
         } catch (error) {
+          unreadable.set(key, control.value);
           control.setCustomValidity(error.message);
         }
-      });
+      }
+      control.addEventListener("input", take);
+      if (unreadable.has(key)) {
+        control.value = unreadable.get(key);
+        take();
+      }
       return labelled(label, control, hint, [...path, key]);
     };
 
@@ -141,7 +154,10 @@ export function fieldsOf(object, path = []) {
 
     pairs(key, label, addLabel) {
       const attributes = { "role": "group", "aria-label": label ?? addLabel, "data-path": [...path, key].join("/") };
-      const rows = pairRows(object[key], addLabel, (value) => set(key, value));
+      const rows = pairRows(object[key], unreadable.get(key), addLabel, (value, faulty) => {
+        set(key, value);
+        if (faulty) unreadable.set(key, faulty);
+      });
       return h(".field", attributes, label && h("span.label", label), rows);
     },
 
