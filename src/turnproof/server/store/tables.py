@@ -15,6 +15,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
@@ -156,7 +157,7 @@ class RunRow(Base):
 
 
 class RepeatRow(Base):
-    """One conversation that a version is owed. Running a simulation again replaces its rows."""
+    """One conversation that a version is owed. Running a simulation again moves its rows aside."""
 
     __tablename__ = "repeats"
     __table_args__ = (UniqueConstraint("version_id", "simulation", "number"), _FRESH_IDS)
@@ -179,6 +180,22 @@ class RepeatRow(Base):
     reason: Mapped[str | None] = mapped_column(MessageText)
     #: The parts of its result that tell tokens and latency.
     spent: Mapped[Json | None] = mapped_column(deferred=True)
+    #: The outcome and the reason are a person's, against the machine's.
+    overruled: Mapped[bool] = mapped_column(server_default=false())
+
+
+class EarlierRepeatRow(Base):
+    """A finished repeat of a simulation that was run again. It is shown, and decides nothing."""
+
+    __tablename__ = "earlier_repeats"
+
+    id: Mapped[Id]
+    version_id: Mapped[int] = _part_of("versions", index=True)
+    simulation: Mapped[str]
+    number: Mapped[int]
+    outcome: Mapped[Outcome] = mapped_column(SafeText)
+    overruled: Mapped[bool]
+    dialog_id: Mapped[int | None] = _link_to("dialogs")
 
 
 class RuleCountRow(Base):
@@ -245,6 +262,18 @@ class TranscriptRow(Base):
     result: Mapped[Json | None]
     review: Mapped[Json | None]
     replay_id: Mapped[int | None] = _link_to("replays")
+
+
+class ChatRow(Base):
+    """What a chat needs to go on, beside the messages of its dialog."""
+
+    __tablename__ = "chats"
+
+    id: Mapped[int] = _part_of("dialogs", primary_key=True)
+    version_id: Mapped[int] = _part_of("versions", index=True)
+    #: Counts the messages that were sent. It is ahead of the dialog while one has no answer.
+    asked: Mapped[int]
+    memory: Mapped[Json]
 
 
 class ReferenceRow(Base):
