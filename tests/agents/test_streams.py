@@ -1,5 +1,6 @@
 """How services frame their answers, read with the protocol http and with its presets."""
 
+import asyncio
 import json
 
 import pytest
@@ -108,42 +109,57 @@ async def test_a_service_that_marks_its_end_is_held_to_that(end):
     assert "stream ended" in half
 
 
-def in_words(text, *closing):
-    return events(*({"d": f"{word} "} for word in text.split(" ")), *closing)
+@pytest.mark.parametrize(
+    "text",
+    ["Thanks for waiting. Have a good day", "Готово. Хорошего дня", "Что-нибудь ещё? Я на связи", "If,"],
+)
+async def test_the_words_of_a_stream_with_no_end_mark_do_not_decide_whether_it_is_whole(text):
+    reply = await reply_to(events(*({"d": piece} for piece in text.partition(" "))), answer="d")
+    assert (reply.error, reply.text) == (None, text)
+
+
+def piece(text, finish=None):
+    return {"choices": [{"delta": {"content": text}, "finish_reason": finish}]}
+
+
+@pytest.mark.parametrize("headers", [SSE, TEXT])
+@pytest.mark.parametrize(
+    ("answer", "body", "rest"),
+    [
+        ("data", "data: Su pedido\n\ndata:  llega el", "\n"),
+        ("data", "data: Su pedido\r\rdata:  llega el", "\r"),
+        ("data", "data: Su pedido\n\nda", "ta:  llega el\n\ndata: [DONE]"),
+        ("d", 'data: {"d": "Su pedido"}\n\ndata: {', '"d": " llega el"}'),
+        ("d", 'data: {"d": "Su pedido"}\n\nid: 2', '\ndata: {"d": " llega el"}\n\n: bye'),
+        ("d", events({"d": "Su pedido llega el", "done": False}).body, events({"done": True}).body),
+        (
+            "choices[0].delta.content",
+            events(piece("Su pedido llega el")).body,
+            events(piece("", "stop")).body,
+        ),
+    ],
+)
+async def test_a_stream_that_stops_inside_an_event_or_promises_more_is_cut(answer, body, rest, headers):
+    assert "stream ended" in (await reply_to(Raw(body, headers=headers), answer=answer)).error
+    assert (await reply_to(Raw(body + rest, headers=headers), answer=answer)).text == "Su pedido llega el"
 
 
 @pytest.mark.parametrize(
-    ("text", "is_whole"),
-    [
-        ("It arrives on", False),
-        ("Your parcel has left. It should arri", False),
-        ("Заказ приедет в", False),
-        ("Да, можно. Возврат занимает три рабочих", False),
-        ("If you like,", False),
-        ('{"status": "pack', False),
-        ("It arrives on Friday.", True),
-        ("Thank you", True),
-        ("We found it. Your order is 4471", True),
-        ("Here they are.\n- red shoes\n- blue hat", True),
-        ("Choose plan A", True),
-        ("Спасибо за обращение", True),
-    ],
+    ("framing", "rest"),
+    [(b"Transfer-Encoding: chunked\r\n\r\n1a\r\n", b"\r\n0\r\n\r\n"), (b"Content-Length: 27\r\n\r\n", b"\n")],
 )
-async def test_a_stream_with_no_end_mark_must_not_stop_in_a_sentence(text, is_whole):
-    reply = await reply_to(in_words(text), answer="d")
-    assert reply.text.strip() == text if is_whole else "seems to stop halfway" in reply.error
-    assert (await reply_to(in_words(text), answer="d", may_end="@")).text.strip() == text
-    assert (await reply_to(in_words(text, {"over": 1}), answer="d")).text.strip() == text
+@pytest.mark.parametrize("is_dropped", [True, False])
+async def test_a_connection_that_drops_between_events_is_an_error(framing, rest, is_dropped):
+    async def serve(reader, writer):
+        await reader.readuntil(b'"}')
+        head = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n"
+        writer.write(head + framing + b"data: Su pedido llega el\n\n" + (b"" if is_dropped else rest))
+        writer.close()
 
-
-@pytest.mark.parametrize(("first", "last"), [([{"over": 1}], "seems to stop halfway"), ([], "Yes.")])
-async def test_a_service_that_always_closes_its_streams_in_its_own_way_is_held_to_that(first, last):
-    streams = in_words("Yes.", *first), *[in_words("Yes.", {"over": 1})] * 3, in_words("Yes.")
-    with LLMServer(in_order(*streams)) as server:
-        async with client_for(server.url, protocol="http", options=BODY | {"answer": "d"}) as client:
-            *earlier, final = await converse(client, "abcde")
-    assert [text.strip() for text in earlier] == ["Yes."] * 4
-    assert last in final
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        reply = await ask(url, protocol="http", options=BODY | {"answer": "data"}, retries=0)
+    assert "connection broke" in reply.error if is_dropped else reply.text == "Su pedido llega el"
 
 
 def dify(event, **fields):

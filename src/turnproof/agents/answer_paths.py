@@ -23,8 +23,7 @@ from turnproof.agents.http_body import (
 )
 from turnproof.agents.http_errors import failure_in_body
 from turnproof.agents.protocol import Cause, Failure, Reply, Usage
-from turnproof.agents.unmarked import UnmarkedEnds
-from turnproof.dialog import Message, final_text
+from turnproof.dialog import Message
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.wire.chat import json_text
@@ -61,7 +60,6 @@ class AnswerPaths:
         self._paths = {name: Expression(name, options[name]) for name in OPTIONS[1:] if options.get(name)}
         #: With no option for it, an end is expected from the first stream that marks one.
         self._marks_its_end = bool(self._paths.keys() & {"done", "may_end"})
-        self._unmarked = UnmarkedEnds()
         if not self._marks_its_end:
             self._paths["may_end"] = Expression("may_end", _USUAL_END)
 
@@ -74,8 +72,6 @@ class AnswerPaths:
         if data is None or frames.looks_framed(data, response.content_type):
             bodies = await self._read_stream(read_events(response) if data is None else events_in(data))
             messages = self._join(bodies, echoed)
-            if bodies and not self._marks_its_end and not ending_of(bodies[-1]):
-                self._unmarked.check(final_text(messages), is_closed=not self._has_text(bodies[-1]))
         else:
             bodies = [self._whole_body(data, response)]
             messages = self._read_whole(bodies[0], echoed)
@@ -121,7 +117,8 @@ class AnswerPaths:
                 break
             if is_done:
                 break
-        if (self._marks_its_end and not is_complete) or frames.lacks_its_finish(read):
+        is_owed_a_mark = self._marks_its_end or frames.promises_more(read)
+        if (is_owed_a_mark and not is_complete) or frames.lacks_its_finish(read):
             raise cut_short()
         self._marks_its_end |= is_complete
         return frames.bodies(read, last_is_mark=is_mark)

@@ -28,6 +28,15 @@ def ending_of(value: Any) -> Any:
     return first(value, *_FIELDS) or (ending_of(nested[0]) if isinstance(nested, list) else None)
 
 
+def is_unfinished(piece: Any) -> bool:
+    """Whether a piece of a stream has a place for the reason, as OpenAI's and Ollama's do, and none in it."""
+    if not isinstance(piece, dict) or ending_of(piece):
+        return False
+    if piece.get("done") is False or not piece.keys().isdisjoint(_FIELDS):
+        return True
+    return isinstance(choices := piece.get("choices"), list) and any(map(is_unfinished, choices))
+
+
 def is_cut_off(ending: Any) -> bool:
     """Whether the answer stopped at a token limit. Fails if it is no answer, whatever text came before."""
     reason = str(ending).lower()

@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from turnproof.agents.endings import is_unfinished
 from turnproof.agents.http_body import AI_SDK_PART, Event, cut_short, raise_if_error_event
 from turnproof.wire.values import Json
 
@@ -36,6 +37,8 @@ class Frame:
     text: str
     #: The object, array or string that the text stands for in JSON, if any.
     value: Json | list[Any] | str | None
+    #: False if the stream stops inside it. JSON that parses is whole without a line break after it.
+    is_whole: bool
 
     def body(self, *, plain: bool = False) -> Json:
         """What the paths search. Anything but an object goes under `data`."""
@@ -58,7 +61,8 @@ def read_frame(event: Event) -> Frame:
         value = _AI_SDK_EVENTS.get(event.data[:1], lambda _: {})(value)
     raise_if_error_event(value)
     structured = isinstance(value, dict | list | str)
-    return Frame(event.name or "message", event.data.decode(), value if structured else None)
+    text = event.data.decode()
+    return Frame(event.name or "message", text, value if structured else None, structured or event.is_ended)
 
 
 def bodies(frames: Sequence[Frame], *, last_is_mark: bool) -> list[Json]:
@@ -69,6 +73,11 @@ def bodies(frames: Sequence[Frame], *, last_is_mark: bool) -> list[Json]:
         raise cut_short()  # inside the last JSON string
     plain = {frame.name for frame in words}
     return [frame.body(plain=frame.name in plain) for frame in frames]
+
+
+def promises_more(frames: Sequence[Frame]) -> bool:
+    """Whether the last event is half of one, or says itself that the answer goes on."""
+    return any(not frame.is_whole or is_unfinished(frame.value) for frame in frames[-1:])
 
 
 def lacks_its_finish(frames: Sequence[Frame]) -> bool:

@@ -21,6 +21,7 @@ BOM = b"\xef\xbb\xbf"
 #: A line of the Vercel AI SDK's stream up to version 4, such as `0:"Hello"`.
 AI_SDK_PART = re.compile(rb'[0-9a-k]:["{\[]')
 
+_FIELDS = (b"data:", b"event:", b"id:")
 _LINE_END = re.compile(rb"\r\n|\n|\r(?=[^\n])")
 
 
@@ -30,6 +31,8 @@ class Event:
     data: bytes
     #: False for a line that stands by itself, outside the syntax of server-sent events.
     is_data: bool = True
+    #: False if no line break follows it.
+    is_ended: bool = True
 
 
 def is_stream(response: aiohttp.ClientResponse) -> bool:
@@ -76,14 +79,15 @@ def read_events(response: aiohttp.ClientResponse) -> AsyncIterator[Event]:
 
 def events_in(body: bytes) -> AsyncIterator[Event]:
     async def lines() -> AsyncIterator[bytes]:
-        for line in (*body.splitlines(), b""):
+        for line in re.split(rb"\r\n|\n|\r", body):
             yield line
 
     return _events(lines())
 
 
 async def _events(lines: AsyncIterator[bytes]) -> AsyncIterator[Event]:
-    name, data = "", list[bytes]()
+    """The last of the `lines` is what follows the last line break."""
+    name, data, line = "", list[bytes](), b""
     async for line in lines:
         field, _, value = line.removeprefix(BOM).partition(b":")
         if field == b"data":
@@ -93,11 +97,17 @@ async def _events(lines: AsyncIterator[bytes]) -> AsyncIterator[Event]:
         elif line.startswith((b"{", b"[", b'"')) or AI_SDK_PART.match(line):
             yield Event("", line, is_data=False)
         elif not line and (name or data):
-            if name == "error":
-                error = unquoted(b"\n".join(data).decode(errors="replace"))
-                raise failure_in_body(error if isinstance(error, dict) else {"error": error or name})
-            yield Event(name, b"\n".join(data))
+            yield _event(name, data)
             name, data = "", []
+    if name or data or (line and any(field.startswith(line[: len(field)]) for field in _FIELDS)):
+        yield _event(name, data, is_ended=False)
+
+
+def _event(name: str, data: list[bytes], *, is_ended: bool = True) -> Event:
+    if name == "error":
+        error = unquoted(b"\n".join(data).decode(errors="replace"))
+        raise failure_in_body(error if isinstance(error, dict) else {"error": error or name})
+    return Event(name, b"\n".join(data), is_ended=is_ended)
 
 
 async def read_json_events(response: aiohttp.ClientResponse) -> AsyncIterator[Any]:
@@ -118,8 +128,8 @@ async def _lines(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
             for line in lines:
                 yield line
         _refuse_above(MAX_BODY, len(unfinished))
-    yield bytes(unfinished).rstrip(b"\r")
-    yield b""  # ends the last event, where the server did not
+    for line in bytes(unfinished).split(b"\r"):
+        yield line
 
 
 def _refuse_above(limit: int, size: int) -> None:
