@@ -96,19 +96,21 @@ async def test_mistral_gets_ids_of_nine_characters():
     assert len(set(ids(sent))) == 2
 
 
-async def test_openrouter_s_reasoning_details_are_merged_by_index():
-    text = {"type": "reasoning.text", "index": 0}
+@pytest.mark.parametrize("place", [{"index": 0}, {}])
+async def test_the_pieces_of_each_of_openrouter_s_reasoning_texts_are_merged(place):
+    text = {"type": "reasoning.text", **place}
+    later = text | {"text": "Now answer", "signature": "t"}
     sealed = [{"type": "reasoning.encrypted", "index": 0, "data": data} for data in "ab"]
     fragments = [
         text | {"text": "Look", "signature": ""},
         text | {"text": " it up"},
         text | {"signature": "s"},
     ]
-    pieces = [delta(reasoning_details=[fragment]) for fragment in fragments + sealed]
+    pieces = [delta(reasoning_details=[fragment]) for fragment in (*fragments, *sealed, later)]
     with LLMServer(in_order(events(*pieces, delta(**tool_call("weather", {})), "[DONE]"), "Sunny")) as server:
         await ask(server.url)
     whole = text | {"text": "Look it up", "signature": "s"}
-    assert server.requests[1]["messages"][1]["reasoning_details"] == [whole, *sealed]
+    assert server.requests[1]["messages"][1]["reasoning_details"] == [whole, *sealed, later]
 
 
 async def test_the_provider_s_error_behind_openrouter_s_is_read():
@@ -118,8 +120,9 @@ async def test_the_provider_s_error_behind_openrouter_s_is_read():
         assert (await ask(server.url, temperature=0)).text == "Hello"
 
 
-async def test_gemini_s_delay_is_waited_for(monkeypatch):
-    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "20.5s"}]
+@pytest.mark.parametrize("delay", ["20.5s", "20500ms"])
+async def test_gemini_s_delay_is_waited_for(monkeypatch, delay):
+    details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": delay}]
     busy = Raw([{"error": {"code": 429, "message": "Slow down", "details": details}}], 429)
     waits, sleep = [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: waits.append(seconds) or sleep(0))
@@ -132,6 +135,7 @@ async def test_gemini_s_delay_is_waited_for(monkeypatch):
     "refusal",
     [
         error(429, "Over the limit", details={"error_code": "enforced_spend_limit_reached"}),
+        error(429, "Over the limit", details={"error_code": "contract_spend_limit_reached"}),
         error(400, "You have reached your specified workspace API usage limits."),
     ],
 )

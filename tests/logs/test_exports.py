@@ -136,6 +136,7 @@ ROWS = [
         [{"id": 1, "sender_id": "s", "type_name": e["event"], "data": json.dumps(e)} for e in EVENTS],
         [D1, D2],
     ),
+    ("rasa", [{"id": 1, "sender_id": "s", "data": json.dumps(e)} for e in EVENTS], [D1, D2]),
     ("dify", [dify("c", "a", D1[1], 3), dify("b", "a", ("Old?", "No."), 2), dify("a", None, D1[0], 1)], [D1]),
     ("dify", [dify("a", None, (Q1, "No idea."), 1), dify("b", None, D1[0], 2)], [D1[:1]]),
     ("dify", [dify("a", NIL, D1[0], 1), dify("b", NIL, D1[1], 2)], [D1]),
@@ -302,6 +303,34 @@ def test_a_telegram_account():
 def test_in_one_personal_telegram_chat_the_user_writes_first():
     log = read(telegram("personal_chat", 5, (1, Q1), (5, A1)))
     assert (told(log), log.notes) == ([D1[:1]], ["'N1' wrote first, and is read as the user (see --roles)."])
+
+
+def test_a_telegram_message_in_blocks_and_one_that_the_export_could_not_read():
+    def text(words, kind="plain"):
+        return {"type": kind, "text": words}
+
+    sentence = text([text("It arrives on "), text(text("Friday"), "bold"), text(".")], "concat")
+    blocks = [
+        text(text("Look it up."), "thinking"),
+        text(sentence, "paragraph"),
+        {"type": "divider"},
+        {"type": "list", "items": [{"content": "text", "text": text(item)} for item in ("Hat", "Scarf")]},
+        {"type": "table", "title": {"type": "empty"}, "rows": [{"cells": [{"text": text(c)} for c in "ab"]}]},
+    ]
+    export = telegram("personal_chat", 5, (1, Q1), (5, None))
+    export["messages"][1]["rich_message"] = {"rtl": False, "part": False, "blocks": blocks}
+    export["messages"].insert(0, {"id": 0, "type": "unsupported"})
+    log = read(export)
+    assert (log.format, told(log)) == ("telegram", [[(Q1, f"{A1}\nHat\nScarf\na | b")]])
+
+
+def test_an_open_webui_answer_that_is_only_in_its_output():
+    output = [
+        {"type": kind, "content": [{"type": "output_text", "text": text}]}
+        for kind, text in [("reasoning", "Look it up."), ("message", A1)]
+    ]
+    nodes = {"q": said("user", Q1), "a": said("assistant", "", parentId="q", output=output)}
+    assert told(read({"chat": {"history": {"messages": nodes, "currentId": "a"}}})) == [D1[:1]]
 
 
 def test_chatgpt_gives_the_branch_that_was_shown():

@@ -6,8 +6,8 @@ from typing import Any
 
 from turnproof.wire.values import unquoted
 
-#: Anthropic's spend limits come as a 429 or a 400.
-SPEND_LIMIT = r"enforced_spend_limit_reached|reached your .{0,30}api usage limits"
+#: Anthropic's spend limits: a tier's or a contract's comes as a 429, and one that the user set as a 400.
+SPEND_LIMIT = r"_spend_limit_reached|reached your .{0,30}api usage limits"
 
 
 def further_details(error: Mapping[str, Any]) -> list[Any]:
@@ -20,5 +20,5 @@ def further_details(error: Mapping[str, Any]) -> list[Any]:
 
 def delay_in_body(body: bytes) -> float | None:
     """Google's `RetryInfo`. A gateway may have put it inside a string."""
-    found = re.search(rb'"retryDelay\\*":\s*\\*"(\d+(?:\.\d+)?)s', body)
-    return float(found[1]) if found else None
+    found = re.search(rb'"retryDelay\\*":\s*\\*"(\d+(?:\.\d+)?)(m?)s', body)
+    return float(found[1]) / (1000 if found[2] else 1) if found else None

@@ -161,7 +161,7 @@ async def _join_stream(response: ClientResponse) -> Json:
 class _StreamedMessage:
     def __init__(self) -> None:
         self._texts: defaultdict[str, list[str]] = defaultdict(list)
-        self._details: dict[object, Json] = {}
+        self._details: list[Json] = []
         self._calls: list[Json] = []
         self._by_index: dict[int | None, Json] = {}
 
@@ -177,15 +177,14 @@ class _StreamedMessage:
             self._add_call({"function": delta["function_call"]})
 
     def _add_detail(self, fragment: Json) -> None:
-        """A signature covers the whole text of its block, which comes in pieces under one index."""
-        is_whole = fragment.get("index") is None or fragment.get("type") == "reasoning.encrypted"
-        place = len(self._details) if is_whole else (fragment.get("type"), fragment["index"])
-        detail = self._details.setdefault(place, {})
-        for name, value in fragment.items():
-            if name in ("text", "summary"):
-                detail[name] = detail.get(name, "") + (value or "")
-            elif value or name not in detail:
-                detail[name] = value
+        """A signature covers the whole text of its block, whose pieces follow each other."""
+        last = self._details[-1] if self._details else {}
+        kinds = {last.get("type"), fragment.get("type")}
+        if kinds == {"reasoning.text"} and last.get("index") == fragment.get("index"):
+            text = (last.get("text") or "") + (fragment.get("text") or "")
+            self._details[-1] = fragment | {name: v for name, v in last.items() if v} | {"text": text}
+        else:
+            self._details.append(fragment)
 
     def _add_call(self, fragment: Json) -> None:
         call = self._by_index.get(fragment.get("index"))
@@ -204,4 +203,4 @@ class _StreamedMessage:
             {**c, "function": {"name": c["name"], "arguments": "".join(c["pieces"])}} for c in self._calls
         ]
         texts = {name: "".join(pieces) for name, pieces in self._texts.items()}
-        return {**texts, "tool_calls": calls, "reasoning_details": list(self._details.values())}
+        return {**texts, "tool_calls": calls, "reasoning_details": self._details}

@@ -35,12 +35,12 @@ N8N = mapped(_is_n8n, "dialog_id=session_id,messages=message|messages", _by_row_
 
 
 def _rasa_utterances(records: Iterator[Row], source: Source) -> Iterator[Row]:
-    """From trackers, an event broker's lines or the SQL store's rows. Each session is a dialog."""
+    """From trackers, an event broker's lines or a SQL table's rows. Each session is a dialog."""
     sessions: Counter[str] = Counter()
     is_open: dict[str, bool] = {}
     for line, record in records:
         sender = as_text(record.get("sender_id"))
-        own = decoded(record.get("data")) if "type_name" in record else record
+        own = record if "event" in record else decoded(record.get("data"))
         for event in as_list(record["events"], "events") if "events" in record else [own]:
             if event["event"] in ("session_started", "restart"):
                 is_open[sender] = False
@@ -55,8 +55,13 @@ def _rasa_utterances(records: Iterator[Row], source: Source) -> Iterator[Row]:
                 yield line, said | {"sender_id": name, "intent": at(event, "parse_data.intent.name")}
 
 
+def _is_rasa(record: Json) -> bool:
+    is_row = "sender_id" in record and at(record, "data.event") and at(record, "data.timestamp")
+    return bool(is_row) or has("sender_id events", "sender_id event timestamp")(record)
+
+
 RASA = mapped(
-    has("sender_id events", "sender_id event timestamp", "sender_id type_name data"),
+    _is_rasa,
     "dialog_id=sender_id,role=event,content=text",
     _rasa_utterances,
 )

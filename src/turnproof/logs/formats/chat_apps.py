@@ -42,9 +42,13 @@ def _shown(tree: str, leaf: str, read_node: Callable[[Json, Source], Json | None
 
 
 def _open_webui_message(node: Json, source: Source) -> Json:
+    """An answer's text may stand only in `output`, as items of OpenAI's Responses."""
+    items = (item.get("content") or () for item in node.get("output") or () if item.get("type") == "message")
+    texts = ("".join(as_text(part.get("text")) for part in parts) for parts in items)
     return {
         "role": node["role"],
         "content": node.get("content")
+        or "\n".join(filter(str.strip, texts))
         or (ATTACHMENT if node.get("files") and node["role"] == "user" else None),
         "error": at(node, "error.content|error"),
         "is_cut_off": node.get("done") is False,

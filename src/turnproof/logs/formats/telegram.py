@@ -1,6 +1,7 @@
 """Telegram Desktop's result.json: one chat, or a whole account."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from turnproof.logs.formats.mapped import mapped
 from turnproof.logs.source import Source
@@ -17,7 +18,7 @@ def _sender(message: Json) -> str:
 
 
 def _messages(chat: Json) -> list[Json]:
-    return [message for message in chat.get("messages", []) if message.get("type") != "service"]
+    return [each for each in chat.get("messages", []) if each.get("type") not in ("service", "unsupported")]
 
 
 def _names(chat: Json) -> dict[str, str]:
@@ -63,15 +64,30 @@ def _rows(records: Iterator[Row], source: Source) -> Iterator[Row]:
 
 def _row(message: Json, role: str) -> Json:
     is_media = role == "user" and at(message, "photo|file|location_information|contact_information")
-    text = message.get("text") or (ATTACHMENT if is_media else None)
+    text = (
+        message.get("text") or _rich_text(message.get("rich_message")) or (ATTACHMENT if is_media else None)
+    )
     return {"role": role, "content": text, "timestamp": message.get("date")}
 
 
+def _rich_text(node: Any) -> str:
+    """A message with headings, lists or tables is a tree of blocks, and has no `text` of its own."""
+    if isinstance(node, list):
+        return "".join(map(_rich_text, node))
+    if not isinstance(node, dict):
+        return as_text(node)
+    if node.get("type") == "thinking":
+        return ""
+    parts = [_rich_text(node.get(name)) for name in ("title", "text", "source", "formula")]
+    parts += [" | ".join(map(_rich_text, node.get("cells", ())))]
+    parts += [_rich_text(each) for name in ("blocks", "items", "rows") for each in node.get(name, ())]
+    return "\n".join(filter(None, parts))
+
+
 def _recognises(record: Json) -> bool:
-    is_chat = (
-        "type" in record
-        and at(record, "messages.0.date")
-        and at(record, "messages.0.from_id|messages.0.actor_id")
+    messages = record.get("messages") if "type" in record else None
+    is_chat = isinstance(messages, list) and any(
+        at(message, "date") and at(message, "from_id|actor_id") for message in messages[:10]
     )
     return bool(is_chat or at(record, "chats.list"))
 
