@@ -57,6 +57,13 @@ def test_import_writes_the_native_format_and_a_summary(run):
     ]
 
 
+def test_import_names_each_of_several_formats(run):
+    Path("more.jsonl").write_text(
+        "\n".join(json.dumps({"dialog_id": 1, "role": r, "content": "Hi"}) for r in ("user", "assistant"))
+    )
+    assert "from these formats: table, native.\n" in run("import chats.csv more.jsonl -o gt.jsonl")[1]
+
+
 def test_import_selects_by_date_with_both_days_included(run):
     assert "Chose 3 of 20" in run("import chats.csv -o gt.jsonl --since 2024-03-05 --until 07.03.2024")[1]
     assert days("gt.jsonl") == [5, 6, 7]

@@ -11,6 +11,7 @@ from tests.support.llm_server import LLMServer
 from tests.support.replays import SHOP, WORSE, exchange, rows, shop_agent, write_rows
 from tests.support.starter import shell
 from turnproof import compare_logs, draft_simulations, import_logs, load_dialogs, replay_log
+from turnproof.errors import InputError
 from turnproof.suite import dump_suite, suite_from_json
 
 HOME = str(Path.home())
@@ -125,6 +126,17 @@ def test_a_part_is_offered_the_tools_of_the_whole_log(tmp_path):
     with LLMServer() as server:
         replay_log(log, server.url, only="a")
     assert [tool["function"]["name"] for tool in server.requests[0]["tools"]] == ["cancel_order"]
+
+
+def test_only_a_selected_dialog_s_system_prompt_needs_a_choice(tmp_path):
+    plain = exchange("Hi", "You said: Hi")
+    chats = {"a": plain, "b": [{"role": "system", "content": "Be brief."}, *plain]}
+    log = write_rows(tmp_path / "gt.jsonl", [{"dialog_id": n, "messages": m} for n, m in chats.items()])
+    with LLMServer() as server:
+        replay_log(log, server.url, only="a")
+        with pytest.raises(InputError, match="Dialog b has a system prompt"):
+            replay_log(log, server.url, only="b")
+    assert len(server.requests) == 1
 
 
 def test_every_report_of_a_replay_breaks_results_down_by_tag(turnproof, gt):

@@ -267,6 +267,7 @@ RAW = json.dumps({"object": "chat.completion", "choices": []})
         (pairs(("user_17", "a"), ("user_18", "b")), "every question is an id, such as 'user_17'"),
         (pairs(("q1", ""), ("q2", "")), "there are no answers"),
         (lines(row("user", "q")), "there are no answers"),
+        (lines(row("user", ""), row("assistant", "Hello")), "every question is empty"),
         (lines(row("user", "q"), row("assistant", RAW)), "raw API payloads"),
         (lines(row("user", str([said("user", "q")])), row("assistant", "a")), "raw API payloads"),
         (f"chat|role|text\n1|user|q\n1|bot|{RAW[:35]}".encode(), "raw API payloads"),
@@ -276,6 +277,25 @@ def test_what_does_not_look_like_dialogs_is_refused(data, cause):
     with pytest.raises(InputError, match=f"does not look like dialogs: .*{cause}"):
         parse_log(data, "log", guard="strict")
     assert parse_log(data, "log", guard="off").dialogs
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (
+            b"dialog_id,role,content,note\n1,user,,Hi\n1,assistant, ,Hello",
+            "'content' should hold the texts, and is empty",
+        ),
+        (
+            b"question,answer,note\n,Hello,Hi\n,See you,Bye",
+            "'question' should hold .* empty. The columns are",
+        ),
+        (lines({"messages": [said("user", " "), said("assistant", "")]}), "every question is empty"),
+    ],
+)
+def test_a_log_with_no_texts_is_refused_by_every_command(data, cause):
+    with pytest.raises(InputError, match=cause):
+        parse_log(data, "log")
 
 
 @pytest.mark.parametrize(

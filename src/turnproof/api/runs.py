@@ -94,8 +94,7 @@ def prepare_replay(gt: Dialogs, options: ReplayOptions) -> tuple[Target, Run]:
     whole = read_input(gt, options)
     reference = selected_part(whole, options)
     options = _with_fit_baseline(options, reference)
-    # Tools are derived from the whole log, so that a part is asked as it is in a full run.
-    target = choose_ruled_target(options, whole.dialogs)
+    target = choose_ruled_target(options, reference.dialogs, whole.dialogs)
     run = replace(
         Run.checked(options, reference, target.playback, _read_baseline(options)), rules=target.rules
     )

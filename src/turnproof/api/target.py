@@ -83,7 +83,8 @@ class Target:
         }
 
 
-def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
+def choose_target(options: Options, dialogs: Sequence[Dialog], whole: Sequence[Dialog] = ()) -> Target:
+    """Where `dialogs` are a part, tools come from the `whole` log, so that it is asked as in a full run."""
     if options.agent is not None:
         from turnproof.simulate.suite_file import load_suite
         from turnproof.simulate.tools.mcp import with_mcp_tools
@@ -111,14 +112,14 @@ def choose_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
     if options.tools:
         playback = replace(playback, tools_visible=options.tools == "visible")
     return Target(options, connection, replace(playback, history=options.history), definition).replaying(
-        dialogs
+        whole or dialogs
     )
 
 
-def choose_ruled_target(options: Options, dialogs: Sequence[Dialog]) -> Target:
+def choose_ruled_target(options: Options, dialogs: Sequence[Dialog], whole: Sequence[Dialog] = ()) -> Target:
     """For a run whose answers are judged."""
-    target = choose_target(options, dialogs)
-    return replace(target, rules=RunRules.chosen(options, dialogs, target.playback))
+    target = choose_target(options, dialogs, whole)
+    return replace(target, rules=RunRules.chosen(options, whole or dialogs, target.playback))
 
 
 def judge_connection(options: Options) -> Connection | None:

@@ -46,9 +46,11 @@ def command(
         lines += [
             tr("Chose {count} of {n} dialog.|Chose {count} of {n} dialogs.", len(dialogs), result.total)
         ]
-    lines += [
-        tr("Wrote {dialogs} to {output}, from the {format} format.", summary.size(dialogs), out, formats)
-    ]
+    size = summary.size(dialogs)
+    if len(result.formats) == 1:
+        lines += [tr("Wrote {dialogs} to {output}, from the {format} format.", size, out, formats)]
+    else:
+        lines += [tr("Wrote {dialogs} to {output}, from these formats: {formats}.", size, out, formats)]
     details = *summary.details(dialogs), *result.notes, *summary.coverage_lines(result.coverage)
     lines += [f"  {one_line(line, 600)}" for line in details]
     dialog, turn = summary.first_exchange(dialogs)

@@ -31,6 +31,8 @@ def flaw(dialogs: Sequence[Dialog], *, needs_answers: bool, is_native: bool) -> 
     turns = [turn for dialog in dialogs for turn in dialog.turns]
     if not turns:
         return None
+    if not any(turn.user.strip() for turn in turns):
+        return msg("every question is empty")
     if needs_answers and not any(m.content or m.tool_calls for turn in turns for m in turn.reply):
         return msg("there are no answers, only questions such as {text}", shown(turns[0].user))
     for texts in ([turn.user for turn in turns], [text for turn in turns if (text := turn.answer)]):

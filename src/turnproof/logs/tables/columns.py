@@ -100,6 +100,14 @@ class Columns:
             self._choose_pairs()
         for field in _ORDER_AND_IDENTITY:
             self._find(field)
+        self._check_texts()
+
+    def _check_texts(self) -> None:
+        key = self.found.get("question") or self.found["content"]
+        with self._source.counting_apart():
+            has_text = self.values(key) or any(not is_blank(row.get(key)) for _, row in self._grid.rows())
+        if self._sample and not has_text:
+            raise self._error(msg("the column {column} should hold the texts, and is empty", shown(key)))
 
     def _has_a_message_a_row(self) -> bool:
         if "role" not in self.found and self._candidates("answer", usual_only=True):
