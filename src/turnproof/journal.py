@@ -18,11 +18,15 @@ from turnproof.errors import InputError, ServiceError, TurnproofError
 FILE_NAME = ".journal.sqlite"
 
 # With no index on `key`, an entry writes one page and not two. Of equal keys the last one counts.
+# Small pages put off the checkpoints, which wait for the disk. An empty journal is not worth that wait.
 _SETUP = """
 PRAGMA locking_mode = EXCLUSIVE;
+PRAGMA synchronous = OFF;
+PRAGMA page_size = 1024;
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 4000;
 CREATE TABLE IF NOT EXISTS entries (key TEXT, value BLOB, run TEXT);
+PRAGMA synchronous = NORMAL;
 """
 
 _closed_together: ContextVar[dict[Path, bool]] = ContextVar("closed_together")
@@ -47,6 +51,7 @@ class Journal:
     def finish(self) -> None:
         """Nothing is left to ask, so the journal goes: a later `--resume` must not serve old answers."""
         self.finished = True
+        self._database.execute("PRAGMA synchronous = OFF")
 
 
 def _connect(path: Path | str) -> sqlite3.Connection:

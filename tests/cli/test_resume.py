@@ -104,7 +104,7 @@ def test_two_runs_cannot_share_a_folder(turnproof, arguments):
 
 def test_a_full_disk_ends_the_run_with_a_message_and_resume_finishes_it(turnproof, arguments, tmp_path):
     def small_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
 
     with LLMServer() as server:
         command = [sys.executable, "-B", "-m", "turnproof", *arguments(server)]

@@ -107,6 +107,23 @@ def test_each_arbiter_is_priced_apart_from_the_agent():
             assert report["overall"]["cost"] == spent["agent", "small"]["cost"] > 0
 
 
+def test_the_simulator_has_its_own_row_in_every_report(turnproof):
+    lines = iter(["Question 1", "Where is the parcel that I ordered?"])
+    with LLMServer(lambda body: next(lines)) as server:
+        Path("suite.yaml").write_text(
+            SUITE.replace('repeats: 4, script: ["Question 1", "Question 2"]', "max_turns: 2")
+            + f"simulator: {{endpoint: '{server.url}', model: large}}"
+        )
+        code, printed = turnproof("simulate", "suite.yaml", "--prices", "prices.yaml", "--out", "out")
+    report = json.loads(Path("out/simulations.json").read_text())
+    spent = by_role(report)
+    assert (code, list(spent)) == (0, [("agent", "small"), ("simulator", "large")])
+    assert spent["simulator", "large"]["tokens"] == {"input": 20, "output": 10}
+    assert (spent["simulator", "large"]["cost"], report["overall"]["cost"]) == (0.4, 2 * ANSWER)
+    assert "simulator large 20 0 10 0 0.4000 RUB" in " ".join(printed.split())
+    assert "| simulator | large | 20 | 0 | 10 | 0 | 0.4000 RUB |" in Path("out/summary.md").read_text()
+
+
 def test_a_limit_with_no_baseline_is_refused():
     with pytest.raises(InputError, match="needs a baseline"):
         replay_log("gt.jsonl", agent, max_cost_rise=10)

@@ -52,7 +52,7 @@ class Client:
         )
         self._throttle = Throttle(context.limits.concurrency)
         self._health = Health()
-        self._in_flight = 0
+        self.in_flight = 0
         self._settled = asyncio.Event()
         self._ended: str | None = None
         # Jitter must not move the global generator, which a Python agent may have seeded.
@@ -97,7 +97,7 @@ class Client:
 
     async def _attempt(self, request: Request) -> Reply:
         started = time.perf_counter()
-        self._in_flight += 1
+        self.in_flight += 1
         try:
             async with asyncio.timeout(self.limits.timeout):
                 reply = await self._agent.reply(request)
@@ -108,7 +108,7 @@ class Client:
         except Exception as error:
             raise Failure(f"{type(error).__name__}: {error}", Cause.REJECTED) from error
         finally:
-            self._in_flight -= 1
+            self.in_flight -= 1
         latency_ms = reply.latency_ms or (time.perf_counter() - started) * 1000
         if reply.error:
             raise Failure(reply.error, Cause.REJECTED)
@@ -157,7 +157,7 @@ class Client:
         return max(failure.wait or 0, own)
 
     async def _end_if_hopeless(self, failure: Failure, started: float, *, last_attempt: bool) -> None:
-        if failure.cause is Cause.MISDIRECTED and self._in_flight:
+        if failure.cause is Cause.MISDIRECTED and self.in_flight:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._settled.wait(), SECOND_OPINION)
         if not self._ended and self._health.is_hopeless(failure, started=started, last_attempt=last_attempt):

@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from turnproof.errors import InputError
 from turnproof.messages import msg
-from turnproof.options.replay import Options
-from turnproof.options.simulations import SimulationOptions
 
-B = TypeVar("B", bound=Options | SimulationOptions)
+if TYPE_CHECKING:
+    from turnproof.options.replay import Options
+    from turnproof.options.simulations import SimulationOptions
+
+B = TypeVar("B", bound="Options | SimulationOptions")
 
 
 def without_unfit_baseline(options: B, check: Callable[[Path], object]) -> tuple[B, list[str]]:

@@ -1,5 +1,6 @@
 """Whole runs of a suite: simulating, judging recorded dialogs, and drafting."""
 
+import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -25,13 +26,14 @@ from turnproof.logs import write_dialogs
 from turnproof.messages import msg
 from turnproof.money.budget import Budget
 from turnproof.money.forecast import Need
-from turnproof.money.prices import read_prices
+from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
+from turnproof.money.spending import described
 from turnproof.options.common import Advance, Log
 from turnproof.options.simulations import Drafts, JudgeOptions, RunOptions, SimulateOptions, SimulationOptions
 from turnproof.report.simulations import FILES, write_reports
 from turnproof.simulate.batch import Batch, Job, hearings_of, repeats_of
-from turnproof.simulate.cast import assemble, require_judgeable, require_runnable
+from turnproof.simulate.cast import Cast, assemble, require_judgeable, require_runnable
 from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.prompting import load_prompts
 from turnproof.simulate.reading import read_results, results_file
@@ -50,6 +52,9 @@ if TYPE_CHECKING:
 
 AnySuite = str | Path | Suite
 Finished = tuple[Results, list[Dialog]]
+
+#: Seconds after which the first requests have left, and hardly any model has replied.
+_FIRST_WAIT = 0.1
 
 
 class DraftOptions(SimulationOptions, Drafts):
@@ -191,6 +196,10 @@ class _Work:
         return self.suite if self.plays else self.suite.model_copy(update={"agent": None})
 
     @cached_property
+    def prices(self) -> Prices:
+        return read_prices(self.options.prices)
+
+    @cached_property
     def _forecaster(self) -> "Forecaster":
         from turnproof.simulate.forecast import Forecaster
 
@@ -203,8 +212,7 @@ class _Work:
     def run(self, jobs: list[Job], source: str, label: str) -> Staged[Finished]:
         options, folder = self.options, Path(self.options.out) if self.options.out else None
         baseline = None if options.baseline is None else read_results(Path(options.baseline))
-        prices = read_prices(options.prices)
-        budget = Budget.chosen(options, prices, self.needs(jobs, at_most=True))
+        budget = Budget.chosen(options, self.prices, self.needs(jobs, at_most=True))
         outputs = [folder / name for name in (*FILES, LOG_FILE)] if folder else []
         refuse_to_overwrite(self.inputs, outputs)
         identity = [repr(suite_to_json(self.suite)), options.seed, source]
@@ -227,7 +235,7 @@ class _Work:
                 for each, own in groups
             ]
             results = build_results(simulations, self.configuration, self.notes, baseline, self.suite.rules)
-            add_spending(results, prices, options, baseline)
+            add_spending(results, self.prices, options, baseline)
             if budget:
                 decided = any(run.result["outcome"] != "error" for run in runs)
                 budget.add_to(results, resumable=bool(folder) and decided)
@@ -257,9 +265,15 @@ class _Work:
             # The last run's reports would pass for this one's if it ended early.
             for path in outputs:
                 path.unlink(missing_ok=True)
+            asyncio.get_running_loop().call_later(_FIRST_WAIT, self._look_up_prices, cast)
             await batch.run(cast)
         self.configuration |= cast.describe() | {"votes": suite.votes, "concurrency": options.concurrency}
         self.notes += cast.dropped_parameters()
+
+    def _look_up_prices(self, cast: Cast) -> None:
+        """Load their data while the first replies are awaited, unless it would add to the agent's latency."""
+        if cast.simulator and cast.agent and not cast.agent.in_flight:
+            self.prices.find(**described(cast.simulator.connection))
 
 
 def _save_passed(runs: Sequence[Run], work: _Work, path: Path) -> str:

@@ -4,7 +4,9 @@ It checks its inputs, yields its `Requests`, is sent what they gave, and returns
 """
 
 from collections.abc import Callable, Coroutine, Generator, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -48,9 +50,10 @@ def perform_together(
             answers[name] = await due[name].send(advance)
 
     with ExitStack() as stack:
-        for name, run in runs.items():
-            with blaming(name):
-                due[name] = next(stack.enter_context(closing(run)))
+        with _loading_http_client(options):
+            for name, run in runs.items():
+                with blaming(name):
+                    due[name] = next(stack.enter_context(closing(run)))
         if on_start:
             on_start()
         first, steps = next(iter(runs)), sum(each.steps for each in due.values())
@@ -61,6 +64,15 @@ def perform_together(
         except Exception as error:
             runs[first].throw(error)  # its journal adds the advice to resume
         return {name: _finished(run, answers[name]) for name, run in runs.items()}
+
+
+@contextmanager
+def _loading_http_client(options: Reported) -> Iterator[None]:
+    """Half of aiohttp's import is reading the system's certificates, which a second core can do meanwhile."""
+    with ThreadPoolExecutor() as aside:
+        if "://" in str(vars(options).get("agent_endpoint") or "://"):
+            aside.submit(import_module, "aiohttp")
+        yield
 
 
 def _finished(run: Staged[R], answers: Any) -> R:

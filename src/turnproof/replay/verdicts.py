@@ -11,6 +11,7 @@ from turnproof.compare.meaning import is_uncertain
 from turnproof.compare.scoring import Score, identical_score
 from turnproof.dialog import Dialog, Turn
 from turnproof.messages import msg
+from turnproof.read_only import read_only
 from turnproof.replay.call_review import CallReview, reported_calls, review_calls
 from turnproof.replay.freed import freed_in
 from turnproof.replay.pairs import accepted_texts, answered_samples, pairs_for
@@ -25,7 +26,7 @@ _NOTED = 0.2
 _MAX_NOTES = 5
 
 
-@dataclass(frozen=True, slots=True)
+@read_only
 class Case:
     """One answer to one turn of the reference."""
 

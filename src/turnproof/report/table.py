@@ -24,7 +24,7 @@ _UNESCAPE = re.compile(rf"([;\n])'{_INNER_CELL}")
 
 def escape_cell(text: str) -> str:
     """Put an apostrophe before whatever a spreadsheet would take for a formula."""
-    cell = _ESCAPE.sub(lambda start: start[0] + "'", text)
+    cell = _ESCAPE.sub(r"\1'", text) if ";" in text or "\n" in text else text
     return "'" + cell if _FIRST_CELL.match(cell) else cell
 
 
