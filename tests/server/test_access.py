@@ -115,7 +115,7 @@ def test_a_key_is_sent_but_never_shown_or_stored_in_the_clear(one_app, name, llm
     assert KEY.encode() not in stored_bytes(one_app)
 
 
-def test_a_key_outlives_an_edit_but_not_a_change_of_address(one_app, name, llm):
+def test_a_key_outlives_an_edit_and_stays_with_its_address(one_app, name, llm):
     def save(**agent):
         saved = one_app.call("PUT", f"agents/{name}", scripted_suite(**{"endpoint": llm.url, **agent}))
         one_app.settled(name)
@@ -131,8 +131,8 @@ def test_a_key_outlives_an_edit_but_not_a_change_of_address(one_app, name, llm):
                 "POST", "connection-test", {"agent": name, "connection": {"endpoint": llm.url, **change}}
             )
             assert save(**change) == (False, ["agent"])
-            assert save() == (False, [])
-            assert "Authorization" not in llm.seen[-1].headers
+            assert save() == (True, [])
+            assert llm.seen[-1].headers["Authorization"] == f"Bearer {KEY}"
         assert other.seen
         assert KEY not in repr(other.seen)
 

@@ -106,7 +106,7 @@ def test_a_stored_key_is_not_shown_and_its_loss_is_announced(visit, one_app, llm
     assert llm.seen[-1].headers["Authorization"] == "Bearer sk-very-secret"
     field(page, "Endpoint").fill("demo:v1")
     press(page, "Save")
-    expect(page.get_by_text("Simulator: the stored key was removed")).to_be_visible()
+    expect(page.get_by_text("Simulator: the stored key does not go to the new address")).to_be_visible()
     settings = one_app.get("settings")
     assert (settings["token_budget"], settings["keys"]["simulator"], settings["arbiter"]) == (
         5000,

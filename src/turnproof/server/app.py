@@ -18,6 +18,7 @@ from turnproof.server.api import (
     errors,
     history,
     replays,
+    restoring,
     settings,
     versions,
 )
@@ -48,7 +49,18 @@ def create_app(site: Site, hosts: Collection[str]) -> FastAPI:
     # The guard checks the token; HTTPBearer only documents it.
     signed_in = [Depends(HTTPBearer(auto_error=False)), Depends(caller)]
     app.include_router(access.open_router, prefix="/api")
-    for section in (agents, versions, history, authoring, chat, dialogs, replays, settings, access):
+    for section in (
+        agents,
+        versions,
+        restoring,
+        history,
+        authoring,
+        chat,
+        dialogs,
+        replays,
+        settings,
+        access,
+    ):
         app.include_router(section.router, prefix="/api", dependencies=signed_in)
     app.mount("/static/report", StaticFiles(directory=ASSETS))
     app.mount("/static", StaticFiles(directory=_PAGES))

@@ -21,6 +21,7 @@ from turnproof.confidential import (
     secrets_in,
     with_replaced,
 )
+from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.server.keys import Vault
@@ -33,6 +34,7 @@ Json = dict[str, Any]
 _SIGNATURE_LENGTH = 16
 #: Gateways take a request's destination from a header or a field, such as `Host` or `api_base`.
 _REROUTES = re.compile(r"host|proxy|forward|upstream|target|provider|url|uri\b|base|ca_file", re.IGNORECASE)
+_NAMES_THE_CALLER = re.compile(r"(http-)?referer|origin|user-agent", re.IGNORECASE)
 
 
 @dataclass
@@ -62,6 +64,17 @@ class Concealer:
             if not self._misplaced(target, _route(opened)):
                 target.update(opened)
         return document
+
+    def key_route(self, connection: Connection) -> str:
+        """Changes with all that could take a key elsewhere, and with no other header or field of the body."""
+        target = self._opened(connection.model_dump())
+        # A protocol may read an address from any option, and a model could repeat a key that is in the body.
+        options = [
+            json.dumps([place, value])
+            for place, value in _leaves((), target["options"])
+            if place[0] != "body" or "api_key" in str(value)
+        ]
+        return self.vault.signature(json.dumps([_route(target), sorted(options)]))
 
     def _opened(self, target: Json) -> Json:
         return with_replaced(target, self._value)
@@ -143,7 +156,8 @@ def _route(target: Json) -> Any:
     rerouting = [
         json.dumps([place, value])
         for place, value in settings
-        if "://" in str(value) or _REROUTES.search(str(place[-1]))
+        if ("://" in str(value) and not _NAMES_THE_CALLER.fullmatch(str(place[-1])))
+        or _REROUTES.search(str(place[-1]))
     ]
     return [target.get("endpoint"), target.get("protocol"), sorted(rerouting)]
 

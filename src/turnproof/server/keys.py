@@ -6,11 +6,11 @@ import json
 import os
 import secrets
 from base64 import urlsafe_b64encode
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from cryptography.fernet import Fernet, InvalidToken
 
@@ -24,16 +24,28 @@ _SHORTEST_SECRET = 32
 class SealedKey(TypedDict):
     address: str
     key: str
+    #: The addresses that it had before, which lead to the same place. Earlier versions still hold them.
+    earlier: NotRequired[list[str]]
 
 
 def address_of(connection: Connection) -> str:
-    """All that decides where a key goes. Options name sign-in URLs and proxies, and a header can reroute."""
+    """All that may decide where a key goes: options name proxies, and a header can reroute."""
     parts = [connection.endpoint, connection.protocol, connection.options, connection.headers]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
-def fitting(sealed: SealedKey | None, connection: Connection | None) -> SealedKey | None:
-    return sealed if sealed and connection and sealed["address"] == address_of(connection) else None
+def fitting(keys: Mapping[str, SealedKey], role: str, connection: Connection | None) -> SealedKey | None:
+    address = connection and address_of(connection)
+    return next((key for key in _of_role(keys, role).values() if address in _addresses(key)), None)
+
+
+def _of_role(keys: Mapping[str, SealedKey], role: str) -> dict[str, SealedKey]:
+    """The key in use stands under its role, and one that was set aside under its role and its route."""
+    return {slot: key for slot, key in keys.items() if slot.partition(" ")[0] == role}
+
+
+def _addresses(key: SealedKey | None) -> set[str]:
+    return {key["address"], *key.get("earlier", [])} if key else set()
 
 
 class Vault:
@@ -63,26 +75,31 @@ class Vault:
     def signature(self, text: str) -> str:
         return hmac.new(self._signing_key, text.encode(), "sha256").hexdigest()
 
-    def seal(self, key: str, connection: Connection) -> SealedKey:
-        return SealedKey(address=address_of(connection), key=self.encrypt(key))
-
     def updated(
         self,
         stored: Mapping[str, SealedKey],
-        connections: Mapping[str, Connection | None],
+        changes: Mapping[str, tuple[Connection | None, Connection | None]],
         given: Mapping[str, str | None],
+        route: Callable[[Connection], str],
     ) -> tuple[dict[str, SealedKey], list[str]]:
-        """The keys after a save, and the roles that lost theirs to a change of address."""
-        keys, dropped = {}, []
-        for role, connection in connections.items():
-            if role in given:
-                if connection and (key := given[role]):
-                    keys[role] = self.seal(key, connection)
-            elif kept := fitting(stored.get(role), connection):
-                keys[role] = kept
-            elif role in stored:
-                dropped.append(role)
-        return keys, dropped
+        """The keys after each role's connection has changed from one to the other, and who lost theirs.
+
+        A key stays with its route: it is set aside when the connection leaves, and is back when that returns.
+        """
+        keys: dict[str, SealedKey] = {}
+        for role, (old, new) in changes.items():
+            if role in given and not given[role]:
+                continue
+            own = _of_role(stored, role)
+            if (in_use := own.pop(role, None)) and old and address_of(old) == in_use["address"]:
+                own[f"{role} {route(old)}"] = in_use
+            if new:
+                kept, typed = own.pop(f"{role} {route(new)}", None), given.get(role)
+                if key := self.encrypt(typed) if typed else kept and kept["key"]:
+                    earlier = sorted(_addresses(kept) - {address_of(new)})
+                    own[role] = SealedKey(address=address_of(new), key=key, earlier=earlier)
+            keys |= own
+        return keys, [role for role in changes if role in stored and role not in {*keys, *given}]
 
 
 def open_vault(data: Path, encrypted: Collection[str]) -> Vault:

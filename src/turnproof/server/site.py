@@ -56,7 +56,7 @@ def load_setup(session: Session, version: VersionRow, *, to_show: bool = False) 
     keys = {
         role: key
         for role in ROLES
-        if (key := fitting((shared_keys if role in borrowed else row.keys).get(role), getattr(suite, role)))
+        if (key := fitting(shared_keys if role in borrowed else row.keys, role, getattr(suite, role)))
     }
     secrets = stored_settings.secrets(session) | row.secrets
     return Setup(row.name, version.number, own.agent, suite, keys, secrets, settings)

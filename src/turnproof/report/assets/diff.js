@@ -7,7 +7,7 @@ const WORDS = /[\p{L}\p{N}\p{M}]+|\S/gu;
 const MOST_EDITS = 1500;
 
 /** Myers' algorithm: the indexes of the items removed from `a` and added to `b`. */
-function shortestEdit(a, b) {
+export function shortestEdit(a, b) {
   const rounds = [];
   const reach = (edits, diagonal) => rounds[edits]?.[diagonal + edits] ?? 0;
   const adds = (edits, k) => k === -edits || (k !== edits && reach(edits - 1, k - 1) < reach(edits - 1, k + 1));

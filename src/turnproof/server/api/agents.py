@@ -9,6 +9,7 @@ from fastapi import APIRouter, Body, Query, Response
 from pydantic import PlainValidator, ValidationError
 
 from turnproof.decoding import decode
+from turnproof.errors import fault_text
 from turnproof.messages import msg
 from turnproof.server import limits, saving
 from turnproof.server.api.common import (
@@ -66,6 +67,7 @@ class VersionSummary(Standing):
 
 
 class AgentSummary(VersionSummary):
+    id: int
     name: str
     updated: datetime
     simulations: list[SimulationSummary]
@@ -75,7 +77,11 @@ class AgentSummary(VersionSummary):
 
 class SavedAgent(Agent):
     dropped_keys: list[str]
-    """Roles whose key was dropped, because its address changed."""
+    """Roles that are now without their key, because their address changed."""
+
+
+class NewName(Shape):
+    name: AgentName
 
 
 class Choice(Shape):
@@ -86,15 +92,19 @@ class Choice(Shape):
 def saved(site: Site, name: str, edit: Edit, precondition: Precondition, response: Response) -> SavedAgent:
     # By number: if someone else has saved since, their version must not pass for the caller's own.
     number, dropped = saving.save(site, name, edit, precondition)
-    response.headers["ETag"] = f'"{number}"'
-    return SavedAgent(**vars(describe(site, name, number)), dropped_keys=dropped)
+    return SavedAgent(**vars(_tagged(describe(site, name, number), response)), dropped_keys=dropped)
+
+
+def _tagged(agent: Agent, response: Response) -> Agent:
+    response.headers["ETag"] = f'"{saving.tag_of(agent.id, agent.version)}"'
+    return agent
 
 
 @router.get("")
 def list_agents(site: TheSite) -> Items[AgentSummary]:
     """Every agent, with the status of its newest version and of those before it."""
     recent = (
-        sa.select(AgentRow.name, VersionRow.id, VersionRow.number, VersionRow.created)
+        sa.select(AgentRow.name, VersionRow.agent_id, VersionRow.id, VersionRow.number, VersionRow.created)
         .join(VersionRow)
         .where(VersionRow.number > AgentRow.version - _TREND_LENGTH)
         .order_by(AgentRow.name, VersionRow.number)
@@ -108,17 +118,22 @@ def list_agents(site: TheSite) -> Items[AgentSummary]:
         trend = [VersionSummary(**standing(tallies[row.id]), version=row.number) for row in versions]
         own = [SimulationSummary(**standing({n: t}), name=n) for n, t in tallies[newest.id].items()]
         items.append(
-            AgentSummary(**dict(trend[-1]), name=name, updated=newest.created, simulations=own, trend=trend)
+            AgentSummary(
+                **dict(trend[-1]),
+                id=newest.agent_id,
+                name=name,
+                updated=newest.created,
+                simulations=own,
+                trend=trend,
+            )
         )
     return Items(items=items)
 
 
 @router.get("/{name}")
 def get_agent(name: AgentName, site: TheSite, response: Response) -> Agent:
-    """The newest version and how its simulations stand. The ETag is the version."""
-    agent = describe(site, name)
-    response.headers["ETag"] = f'"{agent.version}"'
-    return agent
+    """The newest version and how its simulations stand. The ETag is `"VERSION-ID"`."""
+    return _tagged(describe(site, name), response)
 
 
 @router.put("/{name}")
@@ -131,9 +146,16 @@ def save_agent(
         if isinstance(body, dict) and isinstance(body.get(role), dict) and "api_key" in body[role]:
             try:
                 keys |= KeyField(api_key=body[role].pop("api_key")).key_for(role)
-            except ValidationError:
-                raise Invalid.at(role, "api_key", message=msg("must be one line of ASCII text")) from None
+            except ValidationError as error:
+                raise Invalid.at(role, "api_key", message=fault_text(error.errors()[0])) from None
     return saved(site, name, Edit(suite_from_json(body), caller.name, keys), condition, response)
+
+
+@router.post("/{name}/rename")
+def rename_agent(name: AgentName, wanted: NewName, site: TheSite) -> Agent:
+    """Its versions, keys, dialogs, replays and published runs follow. 409 while any of its runs goes on."""
+    saving.rename(site, name, wanted.name)
+    return describe(site, wanted.name)
 
 
 @router.delete("/{name}", status_code=204)

@@ -7,10 +7,19 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 from fastapi import BackgroundTasks, Depends, Header, Path, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    field_validator,
+)
 
 from turnproof.connection import Connection
-from turnproof.messages import reader, reading_in
+from turnproof.messages import msg, reader, reading_in
 from turnproof.messages.stored import all_localized, codes_in
 from turnproof.report.json_file import encode
 from turnproof.server import limits
@@ -22,16 +31,41 @@ T = TypeVar("T")
 
 # An agent's name is a step of its address, so it has no slash and is not made of dots alone.
 _AGENT_NAME = r"^[^/\x00-\x1f]*[^/.\s\x00-\x1f][^/\x00-\x1f]*$"
+NOT_AN_AGENT_NAME = msg("A name is one line without “/”, and not made of dots or spaces alone.")
 _LAST_USE_STEP = timedelta(minutes=1)
 
-AgentName = Annotated[str, StringConstraints(max_length=limits.NAME_LENGTH, pattern=_AGENT_NAME)]
+
+def in_words(message: str) -> WrapValidator:
+    """What to say in the place of the pattern that a text does not match."""
+
+    def validate(value: Any, check: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return check(value)
+        except ValidationError as error:
+            if error.errors()[0]["type"] == "string_pattern_mismatch":
+                raise ValueError(message) from None
+            raise
+
+    return WrapValidator(validate)
+
+
+AgentName = Annotated[
+    str,
+    StringConstraints(max_length=limits.NAME_LENGTH, pattern=_AGENT_NAME),
+    in_words(NOT_AN_AGENT_NAME),
+]
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, max_length=limits.NAME_LENGTH, pattern=r"^[^\x00-\x1f]+$"),
+    in_words(msg("A name is one line, and not made of spaces alone.")),
 ]
 Number = Annotated[int, Field(ge=1, le=limits.INTEGER)]
 Id = Annotated[int, Path(ge=1, le=limits.INTEGER)]
-Key = Annotated[str, StringConstraints(strip_whitespace=True, max_length=10_000, pattern=r"^[ -~]*$")]
+Key = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, max_length=10_000, pattern=r"^[ -~]*$"),
+    in_words(msg("A key is one line of Latin letters, digits and signs. Check the keyboard's layout.")),
+]
 
 #: For `openapi_extra`, where the body is a file as it is.
 FILE_BODY = {

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,12 +14,14 @@ from starlette.exceptions import HTTPException
 
 from turnproof.errors import InputError, TurnproofError, fault_text
 from turnproof.messages import localized
+from turnproof.server.api.common import NOT_AN_AGENT_NAME
 from turnproof.server.refusals import Invalid, Problem, Refusal, Unavailable, Upstream
 from turnproof.server.store.database import OUTAGES
 from turnproof.suite import SuiteError
 
 DATABASE_AWAY = Unavailable("The database cannot be reached or written to. Try again.")
 _LISTED_PROBLEMS = 100
+_SLASH_IN_A_NAME = re.compile(rb"/api/agents/[^/]*%2F", re.IGNORECASE)
 
 
 class Error(BaseModel):
@@ -67,8 +70,11 @@ def _path(place: Iterable[object]) -> list[str | int]:
     return [step if isinstance(step, int) else str(step) for step in place]
 
 
-async def _handle(_: Request, error: Exception) -> Response:
+async def _handle(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
+        # An escaped slash is a step of the path by now, so no route has seen the name.
+        if _SLASH_IN_A_NAME.match(request.scope["raw_path"]):
+            return refusal_response(Invalid.at("name", message=NOT_AN_AGENT_NAME))
         code = "not_found" if error.status_code == 404 else "invalid"
         return _response(error.status_code, code, error.detail, [], error.headers)
     return refusal_response(_as_refusal(error))

@@ -7,6 +7,7 @@ from uuid import uuid4
 from fastapi import APIRouter
 
 from turnproof.agents.protocol import Limits, Request
+from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
 from turnproof.server.api.aside import aside
@@ -94,8 +95,11 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
         concealer = Concealer(site.vault, settings.secrets(session))
         concealed = concealer.concealed(suite_to_json(models))
         new = Settings.model_validate(dict(change) | {role: concealed.get(role) for role in _MODELS})
-        connections = {role: getattr(new, role) for role in _MODELS}
-        keys, dropped = site.vault.updated(settings.load(session)[1], connections, new_keys)
+        old, keys = settings.load(session)
+        changes = {role: (getattr(old, role), getattr(new, role)) for role in _MODELS}
+        keys, dropped = site.vault.updated(keys, changes, new_keys, concealer.key_route)
+        # Settings have no earlier versions to keep a key for.
+        keys = {role: keys[role] for role in _MODELS if role in keys}
         used = {name for _, name in stand_ins(concealed)}
         settings.save(
             session, new, keys, {name: concealer.sealed[name] for name in used & {*concealer.sealed}}
@@ -108,7 +112,7 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
 @aside
 async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     """Send one short message over a connection, which need not be saved."""
-    current, stored, concealer = await asyncio.to_thread(_stored, site, probe.agent)
+    current, saved, stored, concealer = await asyncio.to_thread(_stored, site, probe)
     given = Suite(simulator=probe.connection.without_key())
     try:
         site.permissions.check(given)
@@ -119,9 +123,8 @@ async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
         ]
         raise Invalid.listing(moved) from None
     # A key is tied to its connection as that is stored.
-    keys, _ = site.vault.updated(
-        stored, {probe.role: concealed.simulator}, probe.connection.key_for(probe.role)
-    )
+    change = {str(probe.role): (saved, concealed.simulator)}
+    keys, _ = site.vault.updated(stored, change, probe.connection.key_for(probe.role), concealer.key_route)
     connection = site.revealed(concealed, concealer.sealed).simulator
     assert connection
     limits = Limits(concurrency=1, timeout=min(current.timeout, _TEST_SECONDS), retries=0)
@@ -133,10 +136,14 @@ async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     return ProbeResult(ok=not reply.error, answer=reply.text, error=reply.error, latency_ms=reply.latency_ms)
 
 
-def _stored(site: Site, agent: str | None) -> tuple[Settings, dict[str, SealedKey], Concealer]:
+def _stored(site: Site, probe: Probe) -> tuple[Settings, Connection | None, dict[str, SealedKey], Concealer]:
+    """Settings, and the saved connection that the probe edits, with its keys and secrets."""
     with site.database.read() as session:
         (current, keys), secrets = settings.load(session), settings.secrets(session)
-        if agent:
-            row = agents.find(session, agent)
-            keys, secrets = (row.keys, dict(row.secrets)) if row else ({}, {})
-    return current, keys, Concealer(site.vault, secrets)
+        suite = Suite(simulator=current.simulator, arbiter=current.arbiter)
+        if probe.agent and (row := agents.find(session, probe.agent)):
+            suite = suite_from_json(agents.version(session, row).suite, stored=True)
+            keys, secrets = row.keys, dict(row.secrets)
+        elif probe.agent:
+            keys, secrets = {}, {}
+    return current, getattr(suite, probe.role), keys, Concealer(site.vault, secrets)

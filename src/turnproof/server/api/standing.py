@@ -59,6 +59,8 @@ class SimulationStanding(Standing):
 
 
 class Agent(Standing):
+    id: int
+    """Outlives a renaming, and is never used again."""
     name: str
     version: int
     updated: datetime
@@ -123,6 +125,7 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
         setup = load_setup(session, version, to_show=True)
         return Agent(
             **standing(tallies),
+            id=agent.id,
             name=agent.name,
             version=version.number,
             updated=version.created,

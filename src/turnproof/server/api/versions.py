@@ -3,14 +3,12 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter
 from rapidfuzz.distance import Indel
 from sqlalchemy.orm import Session
 
-from turnproof.server.api.agents import SavedAgent, saved
-from turnproof.server.api.common import AgentName, Caller, Conditional, Id, Page, Paging, Shape, TheSite
+from turnproof.server.api.common import AgentName, Id, Page, Paging, Shape, TheSite
 from turnproof.server.api.standing import SimulationStanding, Standing, simulation_standings, standing
-from turnproof.server.saving import Edit
 from turnproof.server.store import agents, repeats
 from turnproof.server.store.tables import AgentRow, Json
 from turnproof.suite import dump_suite, suite_from_json
@@ -75,17 +73,6 @@ def get_version(name: AgentName, number: Id, site: TheSite) -> VersionDetail:
         diff=_diff(old[0], new[0]),
         suite_diff=_diff(old[1], new[1]),
     )
-
-
-@router.post("/{number}/restore")
-def restore_version(
-    name: AgentName, number: Id, site: TheSite, caller: Caller, condition: Conditional, response: Response
-) -> SavedAgent:
-    """Save this version again as the newest."""
-    with site.database.read() as session:
-        row = agents.version(session, agents.get(session, name), number)
-        edit = Edit(suite_from_json(row.suite), caller.name, source=row.source, restored_from=number)
-    return saved(site, name, edit, condition, response)
 
 
 def _history(session: Session, agent: AgentRow, first: int, last: int) -> list[Version]:

@@ -49,8 +49,8 @@ export const APP_RUSSIAN = {
     "{name} заменяет значение, которое хранится зашифрованным. Оставьте как есть или впишите новое. При смене адреса значение нужно ввести заново.",
   "Stored encrypted and never shown again.": "Хранится зашифрованным и больше не показывается.",
   "Remove the stored key": "Удалить сохранённый ключ",
-  "{role}: the stored key was removed because the address changed. Enter it again.":
-    "{role}: адрес изменился, поэтому сохранённый ключ удалён. Введите его заново.",
+  "{role}: the stored key does not go to the new address. Enter a key for this one.":
+    "{role}: сохранённый ключ не отправляется на новый адрес. Введите ключ для него.",
   "Protocol": "Протокол",
   "By the endpoint": "По адресу",
   "Temperature": "Температура",
@@ -111,6 +111,22 @@ export const APP_RUSSIAN = {
   "Leave these empty to use the models in Settings.": "Оставьте пустыми, чтобы использовать модели из Настроек.",
   "Saving makes a version and runs every simulation.": "Сохранение создаст версию и запустит все симуляции.",
   "Unsaved changes": "Есть несохранённые изменения",
+  "A name is one line without “/”, and not made of dots or spaces alone.":
+    "Имя пишется в одну строку, без «/», и не может состоять из одних точек или пробелов.",
+  "Rename the agent": "Переименовать агента",
+  "Rename": "Переименовать",
+  "Its versions, dialogs, replays, history and keys stay with it. Its address changes, so change it in your scripts and CI too.":
+    "Версии, диалоги, прогоны, история и ключи останутся при нём. Адрес изменится, поэтому поправьте его в своих скриптах и CI.",
+  "“{name}” has been deleted": "Агент «{name}» удалён",
+  "Your edit can be saved as a new agent. The old one's versions and keys are gone, so enter its keys again.":
+    "Ваши правки можно сохранить как нового агента. Версии и ключи прежнего удалены, поэтому ключи нужно ввести заново.",
+  "Save as a new agent": "Сохранить как нового агента",
+  "This agent has been deleted or renamed. Your changes can still be saved.":
+    "Этот агент удалён или переименован. Ваши правки ещё можно сохранить.",
+  "Restore version {version}?": "Восстановить версию {version}?",
+  "These were added after version {version}.": "Это добавили после версии {version}.",
+  "Keep them in the restored version": "Оставить их в восстановленной версии",
+  "Restore": "Восстановить",
   "Discard changes": "Отменить правки",
   "Saved as version {version}.": "Сохранено как версия {version}.",
   "An agent with this name already exists.": "Агент с таким именем уже есть.",

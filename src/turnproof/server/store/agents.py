@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from turnproof.server.refusals import NotFound
 from turnproof.server.store.database import lock
-from turnproof.server.store.tables import AgentRow, Json, VersionRow
+from turnproof.server.store.tables import AgentRow, Json, RepeatRow, ReplayRow, VersionRow
 from turnproof.suite import Suite, suite_to_json
 
 
@@ -30,6 +30,13 @@ def create(session: Session, name: str) -> AgentRow:
 def reserve(session: Session, name: str) -> None:
     """Saves, runs and cancels of one agent take turns."""
     lock(session, f"agent {name}")
+
+
+def is_running(session: Session, agent: AgentRow) -> bool:
+    own = sa.select(VersionRow.id).where(VersionRow.agent_id == agent.id)
+    repeats = sa.exists().where(RepeatRow.version_id.in_(own), RepeatRow.state == "open")
+    replays = sa.exists().where(ReplayRow.version_id.in_(own), ReplayRow.state == "running")
+    return bool(session.scalar(sa.select(repeats | replays)))
 
 
 def version(session: Session, agent: AgentRow, number: int | None = None) -> VersionRow:

@@ -1,19 +1,29 @@
 import { go, path } from "../lib/address.js";
-import { api } from "../lib/api.js";
 import { connectionFields, roleName, withoutBlankModels } from "../lib/connection.js";
 import { backLink, button, pageHeader } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
 import { form, submitButton } from "../lib/form.js";
-import { draftOf, forgetDraft } from "../lib/unsaved.js";
-import { card, fill, h, t } from "../shared.js";
+import { draftOf, forgetDraft, unsaved } from "../lib/unsaved.js";
+import { card, fill, h, notice, t } from "../shared.js";
 import { ruleFields } from "./checks.js";
 import { agentFrame } from "./frame.js";
-import { announceSaved, blameTakenName, IF_NEW, saveAgent } from "./saving.js";
+import { createAgent, saveAgent } from "./saving.js";
 import { toolList } from "./tools.js";
 
-const NEW_AGENT = { name: undefined, suite: { agent: {} }, keys: {} };
+const NEW_AGENT = { id: "new", name: undefined, suite: { agent: {} }, keys: {} };
 
-const draftKey = (name = "") => `editor ${name}`;
+/** The changed drafts of agents, as [key, draft]. */
+const edits = () => [...unsaved()].filter(([key]) => key.startsWith("agent "));
+
+/** By its id a draft outlives a renaming, and by its name a deletion. */
+const editOf = ({ id, name }) => edits().find(([, { base }]) => base.id === id || base.name === name);
+
+/** The way back to each draft, also where its agent is gone. */
+export function unsavedEdits() {
+  const link = ([, { base }]) =>
+    h("a", { href: base.name ? path`#/agents/${base.name}/editor` : "#/new-agent" }, base.name ?? t("New agent"));
+  return edits().length > 0 && notice("info", h(".row", `${t("Unsaved changes")}:`, edits().map(link)));
+}
 
 function sections({ base, value: suite }) {
   const fields = fieldsOf(suite.agent, ["agent"]);
@@ -28,12 +38,7 @@ function sections({ base, value: suite }) {
     t("Connection"),
     t("Your deployed agent, or the model that should follow the instructions below."),
     !base.name &&
-      fields.text("name", t("Agent name"), {
-        required: true,
-        autofocus: true,
-        placeholder: "shop-support",
-        pattern: "[^\\/]*",
-      }),
+      fields.text("name", t("Agent name"), { required: true, autofocus: true, placeholder: "shop-support" }),
     connectionFields(suite, "agent", base.keys.agent, base.name),
   );
   // A new agent starts from its connection; after that, it is the prompt that changes.
@@ -73,10 +78,12 @@ function sections({ base, value: suite }) {
 
 /** `save(suite)` resolves to the saved agent, or to null. */
 function editor(agent, label, save) {
-  const edit = draftOf(draftKey(agent.name), agent.suite, { base: agent, tidied: withoutBlankModels });
+  const key = editOf(agent)?.[0] ?? `agent ${agent.id}`;
+  const edit = draftOf(key, agent.suite, { base: agent, tidied: withoutBlankModels });
+  edit.base = { ...edit.base, name: agent.name };
   const state = h("span.muted.grows.wide-only");
   const leave = (address) => {
-    forgetDraft(draftKey(agent.name));
+    forgetDraft(key);
     go(address);
   };
   const discard = button(t("Discard changes"), () => leave(location.hash), { kind: "quiet", reads: true });
@@ -94,23 +101,22 @@ function editor(agent, label, save) {
   return element;
 }
 
+function alone(title, ...content) {
+  return h(".stack.spacious", backLink("#/agents", t("Agents")), pageHeader(title), content);
+}
+
 export async function editorPage({ signal }, name) {
-  const frame = await agentFrame(signal, name, "editor");
-  return frame.around(editor(frame.agent, t("Save and run"), saveAgent));
+  const left = editOf({ id: null, name })?.[1];
+  const frame = await agentFrame(signal, name, "editor").catch((error) => {
+    if (error.code !== "not_found" || !left) throw error;
+  });
+  const element = editor(frame?.agent ?? left.base, t("Save and run"), saveAgent);
+  if (frame) return frame.around(element);
+  const gone = notice("warn", t("This agent has been deleted or renamed. Your changes can still be saved."));
+  return alone(name, gone, element);
 }
 
 export function newAgentPage() {
-  async function create(_, suite) {
-    const saved = await api
-      .put(path`/agents/${suite.agent.name}`, suite, IF_NEW)
-      .catch(blameTakenName(["agent", "name"]));
-    announceSaved(saved);
-    return saved;
-  }
-  return h(
-    ".stack.spacious",
-    backLink("#/agents", t("Agents")),
-    pageHeader(t("New agent")),
-    editor(NEW_AGENT, t("Create"), create),
-  );
+  const create = (_, suite) => createAgent(suite.agent.name ?? "", ["agent", "name"], suite);
+  return alone(t("New agent"), editor(NEW_AGENT, t("Create"), create));
 }

@@ -7,6 +7,7 @@ import { confirmRemoval } from "../lib/form.js";
 import { live } from "../lib/live.js";
 import { badge, fill, h, moment, nameOf, t } from "../shared.js";
 import { importSuite } from "./import.js";
+import { renameAgent } from "./naming.js";
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
 
@@ -65,6 +66,7 @@ export async function agentFrame(signal, name, tab, onChange) {
           ".row",
           button(t("Import"), () => importSuite(frame.agent), { symbol: "upload" }),
           downloadLink(t("Export"), path`/agents/${name}/export`),
+          iconButton("edit", t("Rename the agent"), () => renameAgent(name)),
           iconButton("trash", t("Delete the agent"), () => removeAgent(name)),
         ),
       ),

@@ -3,7 +3,8 @@ import { api } from "../lib/api.js";
 import { fieldsOf } from "../lib/fields.js";
 import { ask } from "../lib/form.js";
 import { t } from "../shared.js";
-import { announceSaved, blameTakenName, IF_NEW, ifUnchanged } from "./saving.js";
+import { underNewName } from "./naming.js";
+import { announceSaved, ifUnchanged } from "./saving.js";
 
 /** Make a new agent from a suite file, or a new version of `agent`. */
 export function importSuite(agent) {
@@ -18,10 +19,8 @@ export function importSuite(agent) {
   ];
   return ask(t("Import a suite"), content, t("Import"), async () => {
     const name = draft.name ?? draft.file.name.replace(/(\.suite)?\.\w+$/, "");
-    const address = path`/agents/${name}/import`;
-    const saved = await (agent
-      ? api.post(address, draft.file, ifUnchanged(agent))
-      : api.post(address, draft.file, IF_NEW).catch(blameTakenName(["name"])));
+    const send = (address, headers) => api.post(`${address}/import`, draft.file, headers);
+    const saved = await (agent ? send(path`/agents/${name}`, ifUnchanged(agent)) : underNewName(name, ["name"], send));
     announceSaved(saved);
     go(path`#/agents/${saved.name}/simulations`);
   });

@@ -2,6 +2,7 @@ import { go, path } from "../lib/address.js";
 import { button, pageHeader } from "../lib/controls.js";
 import { live, liveList } from "../lib/live.js";
 import { emptyState, h, icon, moment, nameOf, t, toneOf } from "../shared.js";
+import { unsavedEdits } from "./editor.js";
 import { agentBadge, passesText } from "./frame.js";
 import { importSuite } from "./import.js";
 
@@ -70,6 +71,7 @@ export async function agentsPage({ signal }) {
       button(t("Import"), () => importSuite(), { symbol: "upload" }),
       create(),
     ),
+    unsavedEdits(),
     list.element,
   );
 }

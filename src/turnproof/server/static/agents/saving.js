@@ -1,58 +1,41 @@
 // Saving an agent when someone else may have saved it meanwhile.
 
-import { path } from "../lib/address.js";
-import { api } from "../lib/api.js";
+import { go, path } from "../lib/address.js";
+import { api, signerName } from "../lib/api.js";
+import { combined } from "../lib/conflicts.js";
 import { warnOfDroppedKeys } from "../lib/connection.js";
 import { toast } from "../lib/controls.js";
-import { ask } from "../lib/form.js";
 import { copy, same } from "../lib/json.js";
-import { merge } from "../lib/merge.js";
-import { h, marked, t, wordChanges } from "../shared.js";
+import { t } from "../shared.js";
+import { askForName, underNewName } from "./naming.js";
 
-export const ifUnchanged = (agent) => ({ "If-Match": `"${agent.version}"` });
-export const IF_NEW = { "If-None-Match": "*" };
+export const ifUnchanged = (agent) => ({ "If-Match": `"${agent.version}-${agent.id}"` });
 
 export function announceSaved(agent) {
   toast(t("Saved as version {version}.", { version: String(agent.version) }));
   warnOfDroppedKeys(agent.dropped_keys);
 }
 
-/** Turn the refusal to overwrite another agent into an error of the name's field. */
-export function blameTakenName(field) {
-  return (error) => {
-    if (error.code === "stale") error.errors = [{ path: field, message: t("An agent with this name already exists.") }];
-    throw error;
-  };
+/** Save `suite` as a new agent. `field` is the path of the field that holds its name. */
+export async function createAgent(name, field, suite) {
+  const saved = await underNewName(name, field, (address, headers) => api.put(address, suite, headers));
+  announceSaved(saved);
+  return saved;
 }
 
-function valueText(value) {
-  if (value === undefined) return t("(removed)");
-  return typeof value === "string" ? value : JSON.stringify(value, null, 2);
-}
-
-/** One's own text can be edited here, to take in what the other person wrote. */
-function conflictChoice(conflict, index, author) {
-  const option = (side, label, content) => {
-    const oninput = () => (conflict.side = side);
-    const input = h("input", { type: "radio", name: `conflict-${index}`, checked: side === conflict.side, oninput });
-    return h("label.choice", h("b.check", input, label), content);
-  };
-  const [mine, theirs] = [conflict.mine, conflict.theirs].map(valueText);
-  const oninput = (event) => (conflict.mine = event.target.value);
-  const own =
-    typeof conflict.mine === "string"
-      ? h("textarea.code", { "aria-label": t("My text"), oninput }, mine)
-      : h("pre", mine);
-  const other = h("pre", marked(theirs, wordChanges(mine, theirs)[1]));
-  return h(
-    "fieldset",
-    h("legend", conflict.path.join(" › ")),
-    h(".fields", option("mine", t("Keep mine"), own), option("theirs", t("Keep {author}'s", { author }), other)),
+async function saveDeleted({ name }, suite) {
+  const text = t(
+    "Your edit can be saved as a new agent. The old one's versions and keys are gone, so enter its keys again.",
   );
+  let saved = null;
+  await askForName(t("“{name}” has been deleted", { name }), text, name, t("Save as a new agent"), async (chosen) => {
+    saved = await createAgent(chosen, ["name"], suite);
+  });
+  return saved;
 }
 
 /** `suite` with the changes that led from `agent` to `newer`, or null if the person goes back to editing. */
-async function reconciled(agent, suite, newer) {
+function reconciled(agent, suite, newer) {
   const base = copy(agent.suite);
   // A secret that was typed for one address must not follow someone else's change to another unnoticed.
   for (const [role, part] of Object.entries(base)) {
@@ -61,35 +44,37 @@ async function reconciled(agent, suite, newer) {
       delete part.endpoint;
     }
   }
-  const conflicts = [];
-  merge(base, suite, newer.suite, (path, mine, theirs) => conflicts.push({ path, mine, theirs, side: "mine" }));
-  if (conflicts.length) {
-    const values = { author: newer.author, version: String(newer.version) };
-    const intro = t(
-      "{author} saved version {version} while you were editing. You both changed what is shown here; all other changes are combined.",
-      values,
-    );
-    const choices = conflicts.map((conflict, index) => conflictChoice(conflict, index, newer.author));
-    if (!(await ask(t("Two edits at once"), [h("p", intro), choices], t("Save")))) return null;
-  }
-  const kept = conflicts.map((conflict) => conflict[conflict.side]);
-  return merge(base, suite, newer.suite, () => kept.shift());
+  const author = signerName(newer.author);
+  const intro = t(
+    "{author} saved version {version} while you were editing. You both changed what is shown here; all other changes are combined.",
+    { author, version: String(newer.version) },
+  );
+  return combined(base, suite, newer.suite, author, intro);
 }
 
 /** Save `suite`, an edit of `agent`. Resolves to the saved agent, or to null if the person backed out. */
 export async function saveAgent(agent, suite) {
-  const address = path`/agents/${agent.name}`;
   try {
-    const saved = await api.put(address, suite, ifUnchanged(agent));
+    const saved = await api.put(path`/agents/${agent.name}`, suite, ifUnchanged(agent));
     announceSaved(saved);
     return saved;
   } catch (error) {
     if (error.code !== "stale") throw error;
   }
-  const newer = await api.get(address);
+  // By its id: it may have been renamed, or another agent may have taken its name.
+  const listed = (await api.get("/agents")).items.find(({ id }) => id === agent.id);
+  const saved = await (listed ? saveCombined(agent, suite, listed.name) : saveDeleted(agent, suite));
+  if (saved && saved.name !== agent.name) go(path`#/agents/${saved.name}/simulations`);
+  return saved;
+}
+
+async function saveCombined(agent, suite, name) {
+  const newer = await api.get(path`/agents/${name}`);
   const merged = await reconciled(agent, suite, newer);
   const saved = merged && (await saveAgent(newer, merged));
-  if (saved) toast(t("Combined with the changes of version {version}.", { version: String(newer.version) }));
+  if (saved && newer.version !== agent.version) {
+    toast(t("Combined with the changes of version {version}.", { version: String(newer.version) }));
+  }
   return saved;
 }
 

@@ -1,12 +1,12 @@
 // An agent's history: each version's changes beside the simulations that they broke or fixed.
 
-import { go, path, withQuery } from "../lib/address.js";
-import { api, signerName } from "../lib/api.js";
+import { path, withQuery } from "../lib/address.js";
+import { signerName } from "../lib/api.js";
 import { button, downloadLink } from "../lib/controls.js";
 import { live, liveList, livePages, refill } from "../lib/live.js";
 import { badge, card, h, marked, moment, t, wordChanges } from "../shared.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
-import { announceSaved, ifUnchanged } from "./saving.js";
+import { restoreVersion } from "./restoring.js";
 import { dialogsAddress } from "./simulations.js";
 
 const CONTEXT_LINES = 3;
@@ -74,12 +74,7 @@ function effects(name, version) {
 
 function versionView(frame, version) {
   const { name } = frame.agent;
-  async function restore() {
-    announceSaved(
-      await api.post(path`/agents/${name}/versions/${version.version}/restore`, {}, ifUnchanged(frame.agent)),
-    );
-    go(path`#/agents/${name}/versions`);
-  }
+  const restore = () => restoreVersion(frame.agent, version.version);
   const differs = (lines) => lines.some(({ op }) => op !== "same");
   return card(
     t("Version {version}", { version: String(version.version) }),

@@ -15,7 +15,7 @@ export const roleName = (role) => ({ agent: t("Agent"), simulator: t("Simulator"
 export function warnOfDroppedKeys(roles = []) {
   for (const role of roles) {
     toast(
-      t("{role}: the stored key was removed because the address changed. Enter it again.", { role: roleName(role) }),
+      t("{role}: the stored key does not go to the new address. Enter a key for this one.", { role: roleName(role) }),
       "warn",
     );
   }

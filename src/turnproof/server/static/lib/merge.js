@@ -1,4 +1,5 @@
 import { isRecord, same } from "./json.js";
+import { mergeTexts } from "./merge-text.js";
 
 const names = (list) => list.map((item) => item?.name);
 const isNamedList = (list) =>
@@ -6,8 +7,9 @@ const isNamedList = (list) =>
 const byName = (list) => Object.fromEntries(list.map((item) => [item.name, item]));
 
 /**
- * Two people's edits of `base` in one value. Tools and simulations are matched by name.
- * Where both changed the same thing, `choose(path, mine, theirs)` gives the value.
+ * Two people's edits of `base` in one value. Tools and simulations are matched by name, and texts by line.
+ * Where both changed the same thing, `choose(path, mine, theirs, typed)` gives the value. Two texts come to it with
+ * their other lines combined, and `typed` is mine as it was.
  */
 export function merge(base, mine, theirs, choose, path = []) {
   if (same(mine, base) || same(mine, theirs)) return theirs;
@@ -17,7 +19,11 @@ export function merge(base, mine, theirs, choose, path = []) {
     const merged = merge(...lists.map(byName), choose, path);
     return [...new Set(names([...lists[2], ...lists[1]]))].map((name) => merged[name]).filter(Boolean);
   }
-  if (!isRecord(mine) || !isRecord(theirs)) return choose(path, mine, theirs);
+  if ([base, mine, theirs].every((value) => typeof value === "string")) {
+    const [own, other] = mergeTexts(base, mine, theirs);
+    return own === other ? own : choose(path, own, other, mine);
+  }
+  if (!isRecord(mine) || !isRecord(theirs)) return choose(path, mine, theirs, mine);
   const keys = Object.keys({ ...theirs, ...mine });
   return Object.fromEntries(
     keys.map((key) => [key, merge(base?.[key], mine[key], theirs[key], choose, [...path, key])]),

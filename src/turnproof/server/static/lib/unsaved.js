@@ -29,13 +29,9 @@ export function unreadableIn(object) {
 const holdsUnreadable = (value) =>
   value instanceof Object && (Boolean(unreadable.get(value)?.size) || Object.values(value).some(holdsUnreadable));
 
-/**
- * The draft that was left under `key`, if it has changes.
- * @param {string} key
- */
-export function unsaved(key) {
-  const draft = drafts.get(key);
-  return draft?.isChanged() ? draft : undefined;
+/** The drafts that have changes, by key. */
+export function unsaved() {
+  return new Map([...drafts].filter(([, draft]) => draft.isChanged()));
 }
 
 /**
@@ -47,7 +43,7 @@ export function unsaved(key) {
  */
 export function draftOf(key, value, { base = value, tidied = (edited) => edited } = {}) {
   /** @type {Draft} */
-  const draft = unsaved(key) ?? {
+  const draft = unsaved().get(key) ?? {
     base,
     value: copy(value),
     isChanged: () => !same(tidied(value), tidied(draft.value)) || holdsUnreadable(draft.value),
@@ -67,5 +63,5 @@ export function forgetDrafts() {
 }
 
 addEventListener("beforeunload", (event) => {
-  if ([...drafts.keys()].some(unsaved)) event.preventDefault();
+  if (unsaved().size) event.preventDefault();
 });
