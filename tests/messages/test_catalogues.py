@@ -13,7 +13,7 @@ CODES = codes()
 FLAG = re.compile(r"--(?!allow-|data|forget-keys|port|embedding-model)[a-z{]")
 ONLY_ON_THE_COMMAND_LINE = (
     *("cli/", "api/", "demo/", "pytest_plugin/", "files.py", "journal.py", "logs/curation/selection.py"),
-    *("logs/curation/conditions.py", "simulate/cast.py", "money/budget.py", "report/estimate.py"),
+    *("simulate/cast.py", "money/budget.py", "report/estimate.py"),
 )
 
 

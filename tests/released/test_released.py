@@ -106,6 +106,16 @@ def test_an_interrupted_run_asks_only_for_the_rest(kept, turnproof, arguments):
     assert (code, len(agent.asked)) == (0, len(QUESTIONS) - ANSWERED), printed
 
 
+def check_audit(app):
+    """Dialogs that a release stored are found by word forms, and known when their log is uploaded again."""
+    hits = app.get("dialogs", q="заказами", source="import")["items"]
+    assert hits
+    assert all(hit["snippet"] for hit in hits)
+    stored = app.get(f"dialogs/{hits[0]['id']}")
+    log = json.dumps({name: stored[name] for name in ("dialog_id", "messages")})
+    assert app.call("POST", "dialogs/import", content=log)["known"] == 1
+
+
 def check_server(folder, *arguments):
     with LLMServer() as proxy:
         env = {"http_proxy": proxy.origin, "no_proxy": ""}
@@ -126,6 +136,7 @@ def check_server(folder, *arguments):
             chat = app.call("POST", "agents/keyed/chat", {"message": "Привет"})
             assert chat["messages"][-1]["content"] == "You said: Привет"
             assert app.get("dialogs", q="you said привет")["total"] == 1
+            check_audit(app)
             assert "Traceback" not in app.log
     assert [seen.headers["Authorization"] for seen in proxy.seen] == [f"Bearer {KEY}"]
 

@@ -21,6 +21,7 @@ from tests.support.pages import (
     visit,
 )
 from turnproof.server.store.replays import ReplayOptions
+from turnproof.server.uploading import UploadOptions
 
 __all__ = ["browser", "open_page", "visit"]
 
@@ -30,7 +31,8 @@ MARKUP = "<img src=x onerror=alert(1)> & #?%"
 
 
 def test_every_phrase_has_russian_with_the_same_values():
-    options = ReplayOptions.model_json_schema()["properties"].values()
+    models = ReplayOptions, UploadOptions
+    options = [each for model in models for each in model.model_json_schema()["properties"].values()]
     russian, used = (
         {},
         {text for each in options for text in (each["title"], *each.get("x-labels", {}).values())},

@@ -7,12 +7,10 @@ import typer
 
 from turnproof.cli.options import takes
 from turnproof.options.common import Log, Overwriting
-from turnproof.options.importing import Choosing, Redacting
+from turnproof.options.importing import Choosing, Dates, Redacting
 
-DayFirst = Annotated[
-    bool | None,
-    typer.Option("--day-first/--month-first", help="How to read 01/02/2024 when the file does not show it."),
-]
+_HELP = {name: each.metadata["help"] for name, each in Dates.declared().items()}
+DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help=_HELP["day_first"])]
 
 
 @takes(Choosing, Redacting, Log, Overwriting)
@@ -23,12 +21,9 @@ def command(
         typer.Option("-o", "--output", "--out", metavar="FILE", dir_okay=False, help="The log to write."),
     ] = Path("turnproof-report/import/dialogs.jsonl"),
     since: Annotated[
-        str | None,
-        typer.Option("--since", "--from", metavar="DATE", help="Keep dialogs that began from then."),
+        str | None, typer.Option("--since", "--from", metavar="DATE", help=_HELP["since"])
     ] = None,
-    until: Annotated[
-        str | None, typer.Option("--until", "--to", metavar="DATE", help="Keep dialogs that began by then.")
-    ] = None,
+    until: Annotated[str | None, typer.Option("--until", "--to", metavar="DATE", help=_HELP["until"])] = None,
     day_first: DayFirst = None,
     **flags: Any,
 ) -> None:

@@ -20,6 +20,7 @@ from turnproof.server.api import (
     replays,
     restoring,
     settings,
+    uploads,
     versions,
 )
 from turnproof.server.api.common import caller
@@ -57,6 +58,7 @@ def create_app(site: Site, hosts: Collection[str]) -> FastAPI:
         authoring,
         chat,
         dialogs,
+        uploads,
         replays,
         settings,
         access,

@@ -6,7 +6,7 @@ from turnproof.demo import demo_dialogs, demo_suite
 from turnproof.server.api.standing import describe
 from turnproof.server.saving import Edit, Precondition, save
 from turnproof.server.site import Site
-from turnproof.server.store import agents, dialogs, references
+from turnproof.server.store import agents, dialogs, recordings, references
 from turnproof.server.store.replays import ReplayOptions
 from turnproof.suite import Suite, overridden
 
@@ -24,7 +24,7 @@ def fill(site: Site) -> None:
         if agents.find(session, agent.name):
             return
         recorded = demo_dialogs()
-        dialogs.add(session, dialogs.recorded_entries(recorded, "import", agent.name))
+        dialogs.add(session, recordings.entries(recorded, "import", agent.name))
         reference = references.extend(session, "Demo dialogs", recorded)
 
     def changed(**fields: str) -> Suite:

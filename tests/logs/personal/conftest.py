@@ -1,5 +1,3 @@
-from random import Random
-
 import pytest
 
 from turnproof.logs import dialog_from_messages
@@ -12,7 +10,7 @@ def redacted():
 
     def run(*texts, seed=0, keep=()):
         messages = [{"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate(texts)]
-        (dialog,) = redact([dialog_from_messages(messages)], keep, Random(seed)).dialogs
+        (dialog,) = redact([dialog_from_messages(messages)], keep, lambda _: seed).dialogs
         return [message.content for message in dialog.messages]
 
     return run

@@ -1,6 +1,5 @@
 import json
 import re
-from random import Random
 
 import pytest
 
@@ -42,7 +41,7 @@ ROW = {
 
 @pytest.fixture(scope="module")
 def row():
-    return dialog_to_json(redact([dialog_from_json(ROW)], random=Random(1)).dialogs[0])
+    return dialog_to_json(redact([dialog_from_json(ROW)], seed=lambda _: 1).dialogs[0])
 
 
 def test_nothing_personal_stays_anywhere(row):

@@ -1,6 +1,8 @@
 """Audit: listing, adding and reviewing dialogs."""
 
+import operator
 import os
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
@@ -11,16 +13,12 @@ from pydantic import BeforeValidator, Field
 from pydantic_core import to_json
 
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json, parse_log
-from turnproof.messages import msg
-from turnproof.server import limits
+from turnproof.logs import dialog_from_json
 from turnproof.server.api.common import (
-    FILE_BODY,
     AgentName,
     Caller,
-    FileBody,
     Id,
-    Name,
+    Items,
     Number,
     Page,
     Shape,
@@ -28,9 +26,9 @@ from turnproof.server.api.common import (
     Window,
 )
 from turnproof.server.refusals import Invalid
-from turnproof.server.store import dialogs, references
+from turnproof.server.store import dialogs, recordings
 from turnproof.server.store.dialogs import Source
-from turnproof.server.store.tables import DialogRow, now
+from turnproof.server.store.tables import DialogRow, TagRow, now
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
 
@@ -44,36 +42,49 @@ def _whole_day(value: Any) -> Any:
     return f"{value}T23:59:59.999999" if isinstance(value, str) and len(value) == len("2024-03-25") else value
 
 
-class Filters(Window):
+class Filters(Shape):
     agent: ShortText | None = None
     source: Source | None = None
     outcome: Outcome | None = None
     simulation: ShortText | None = None
     version: Number | None = None
     reviewed: bool | None = None
+    tag: ShortText | None = None
     since: Moment | None = None
-    """A date or a time; UTC unless it has a zone."""
+    """A date or a time; UTC unless it has a zone. For a dialog with `local_time` the zone is left out."""
     until: Annotated[Moment, BeforeValidator(_whole_day)] | None = None
     """A date includes that day."""
     q: ShortText | None = None
-    """Words, each of which must start a word of the dialog. Letter case and ё/е do not matter."""
+    """Words that the dialog has, each in any form or as the start of a word. Case and ё/е do not matter."""
     interrupted: bool = False
     """Include conversations that were cut short."""
+
+    @property
+    def query(self) -> str:
+        return (self.q or "").strip()
 
     def conditions(self) -> list[sa.ColumnElement[bool]]:
         exact = self.model_dump(include={"agent", "source", "outcome", "simulation", "version", "reviewed"})
         found = [
             getattr(DialogRow, name) == value for name, value in exact.items() if value not in (None, "")
         ]
+        if self.tag:
+            found.append(DialogRow.id.in_(sa.select(TagRow.dialog_id).where(TagRow.tag == self.tag)))
         if self.since:
-            found.append(DialogRow.created >= _zoned(self.since))
+            found.append(_created(operator.ge, self.since))
         if self.until:
-            found.append(DialogRow.created <= _zoned(self.until))
+            found.append(_created(operator.le, self.until))
         return found if self.interrupted else [*found, ~DialogRow.interrupted]
 
 
-def _zoned(moment: datetime) -> datetime:
-    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+class PagedFilters(Filters, Window): ...
+
+
+def _created(compare: Callable[[Any, datetime], Any], bound: datetime) -> sa.ColumnElement[bool]:
+    """A time with no zone is shown as its log wrote it, and so is compared with the bound's clock."""
+    as_written = compare(DialogRow.created, bound.replace(tzinfo=UTC))
+    instant = compare(DialogRow.created, bound.replace(tzinfo=bound.tzinfo or UTC))
+    return sa.case((DialogRow.zoneless, as_written), else_=instant)
 
 
 class DialogSummary(Shape):
@@ -84,6 +95,8 @@ class DialogSummary(Shape):
     source: Source
     simulation: str | None
     created: datetime
+    local_time: str | None
+    """`created` as the log wrote it, where that names no time zone."""
     turns: int
     preview: str
     verdict: Outcome | None
@@ -93,6 +106,20 @@ class DialogSummary(Shape):
     score: float | None
     reviewed: bool
     interrupted: bool
+
+
+class ListedDialog(DialogSummary):
+    tags: list[str] = Field(default_factory=list)
+    snippet: list[str] = Field(default_factory=list)
+    """With `q`, the text around a match, cut so that every second piece is a word that was found."""
+
+
+class Ids(Shape):
+    ids: list[int]
+
+
+class Deletion(Shape):
+    ids: list[Number] = Field(max_length=500)
 
 
 class Verdict(Shape):
@@ -128,29 +155,6 @@ class PostedDialogs(Shape):
     dialogs: list[PostedDialog] = Field(min_length=1)
 
 
-class Added(Shape):
-    ids: list[int]
-
-
-class Upload(Shape):
-    filename: Name | None = None
-    agent: AgentName | None = None
-    reference: Name | None = None
-    """Also add the dialogs to the reference of this name."""
-    format: ShortText | None = None
-    columns: ShortText | None = None
-    roles: ShortText | None = None
-
-
-class Imported(Shape):
-    dialogs: int
-    turns: int
-    format: str
-    notes: list[str]
-    """What could not be carried over."""
-    reference: int | None
-
-
 class Agreement(Shape):
     reviewed: int
     agreed: int
@@ -161,16 +165,47 @@ class Agreement(Shape):
 
 
 @router.get("/dialogs")
-def list_dialogs(filters: Annotated[Filters, Query()], site: TheSite) -> Page[DialogSummary]:
+def list_dialogs(filters: Annotated[PagedFilters, Query()], site: TheSite) -> Page[ListedDialog]:
     """Dialogs of every source, newest first."""
-    query = (filters.q or "").strip()
     with site.database.read() as session:
-        total, rows = dialogs.page(session, filters.conditions(), query, filters.limit, filters.offset)
-        return Page(total=total, items=[DialogSummary.model_validate(row) for row in rows])
+        total, rows = dialogs.page(
+            session, filters.conditions(), filters.query, filters.limit, filters.offset
+        )
+        items = [ListedDialog.model_validate(row) for row in rows]
+        ids = [item.id for item in items]
+        tags = dialogs.tags(session, ids)
+        snippets = dialogs.snippets(session, ids, filters.query) if filters.query else {}
+    for item in items:
+        item.tags, item.snippet = tags[item.id], snippets.get(item.id, [])
+    return Page(total=total, items=items)
+
+
+@router.get("/dialogs/ids")
+def list_dialog_ids(filters: Annotated[Filters, Query()], site: TheSite) -> Ids:
+    """The ids of all dialogs that match."""
+    with site.database.read() as session:
+        return Ids(ids=dialogs.ids(session, filters.conditions(), filters.query))
+
+
+@router.get("/dialogs/tags")
+def list_tags(site: TheSite) -> Items[str]:
+    """The 200 commonest tags."""
+    with site.database.read() as session:
+        return Items(items=dialogs.commonest_tags(session, 200))
+
+
+@router.post("/dialogs/delete")
+def delete_dialogs(wanted: Deletion, site: TheSite) -> Ids:
+    """Delete several dialogs, each as if alone. Gives the ids of those that were still there."""
+    with site.database.write() as session:
+        ids = dialogs.existing(session, wanted.ids)
+        for id_ in ids:
+            dialogs.remove(session, id_)
+    return Ids(ids=ids)
 
 
 @router.post("/dialogs")
-def post_dialogs(posted: PostedDialogs, site: TheSite) -> Added:
+def post_dialogs(posted: PostedDialogs, site: TheSite) -> Ids:
     """Add dialogs, such as those of a deployed agent."""
     read = []
     for index, item in enumerate(posted.dialogs):
@@ -182,24 +217,9 @@ def post_dialogs(posted: PostedDialogs, site: TheSite) -> Added:
             read.append(dialog_from_json(orjson.loads(to_json(record, inf_nan_mode="null"))))
         except (InputError, orjson.JSONDecodeError) as error:
             raise Invalid.at("dialogs", index, message=str(error)) from None
-    entries = dialogs.recorded_entries(read, "api", posted.agent)
+    entries = recordings.entries(read, "api", posted.agent)
     with site.database.write() as session:
-        return Added(ids=dialogs.add(session, entries))
-
-
-@router.post("/dialogs/import", openapi_extra=FILE_BODY)
-def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite) -> Imported:
-    """Add a log in any format that `turnproof import` reads. It is stored whole or not at all."""
-    reading = upload.model_dump(include={"format", "columns", "roles"})
-    log = parse_log(file, upload.filename or msg("The file"), **reading, max_bytes=limits.UNPACKED_BYTES)
-    entries = dialogs.recorded_entries(log.dialogs, "import", upload.agent)
-    with site.database.write() as session:
-        dialogs.add(session, entries)
-        reference = references.extend(session, upload.reference, log.dialogs).id if upload.reference else None
-    turns = sum(len(dialog.turns) for dialog in log.dialogs)
-    return Imported(
-        dialogs=len(log.dialogs), turns=turns, format=log.format, notes=log.notes, reference=reference
-    )
+        return Ids(ids=dialogs.add(session, entries))
 
 
 @router.get("/dialogs/{id}")

@@ -230,6 +230,7 @@ class DialogRow(Base):
             "agent",
             "version",
             "simulation",
+            "zoneless",
         ),
         Index(None, "reviewed", "agent", "verdict", "outcome"),
         _FRESH_IDS,
@@ -243,6 +244,10 @@ class DialogRow(Base):
     source: Mapped[str]
     simulation: Mapped[str | None]
     created: Mapped[datetime]
+    #: The log named no time zone, so `created` is the time as written.
+    zoneless: Mapped[bool] = mapped_column(server_default=false())
+    #: Of an uploaded or posted dialog, by which a later upload knows it.
+    digest: Mapped[str | None] = mapped_column(index=True)
     turns: Mapped[int]
     preview: Mapped[str]
     #: The machine's verdict; `outcome` is a person's, where there is one.
@@ -252,6 +257,17 @@ class DialogRow(Base):
     reviewed: Mapped[bool]
     #: A conversation cut short by a crash or a cancel.
     interrupted: Mapped[bool]
+
+    @property
+    def local_time(self) -> str | None:
+        return self.created.replace(tzinfo=None).isoformat() if self.zoneless else None
+
+
+class TagRow(Base):
+    __tablename__ = "dialog_tags"
+
+    dialog_id: Mapped[int] = _part_of("dialogs", primary_key=True)
+    tag: Mapped[str] = mapped_column(primary_key=True, index=True)
 
 
 class TranscriptRow(Base):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from random import Random, SystemRandom
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from turnproof.dialog import Dialog
 from turnproof.logs.curation.personal.cast import Cast
 from turnproof.logs.curation.personal.pieces import rewritten
 from turnproof.messages import joined, msg
+
+Seeding = Callable[[Dialog], int | str]
 
 
 class Redacted(NamedTuple):
@@ -41,18 +43,19 @@ class Redacted(NamedTuple):
         )
 
 
-def redact(dialogs: Iterable[Dialog], keep: Sequence[str] = (), random: Random | None = None) -> Redacted:
+def redact(dialogs: Iterable[Dialog], keep: Sequence[str] = (), seed: Seeding | None = None) -> Redacted:
     """The texts in `keep` stay as they are.
 
-    Stand-ins are drawn afresh for each dialog from the system's randomness: with a seed, or one table for the
-    whole log, the draws that were passed over or the commonest stand-ins would give originals away.
+    Stand-ins are drawn afresh for each dialog, from the system's randomness unless there is a `seed`. That
+    must be secret and differ between dialogs: otherwise the draws that were passed over, or the commonest
+    stand-ins, would give originals away.
     """
     kept = sorted(filter(None, keep), key=len, reverse=True)
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, kept))})(?!\w)", re.I) if kept else None
     result = Redacted([], Counter())
     ids: dict[str, str] = {}
     for dialog in dialogs:
-        cast = Cast(dialog, pattern, random or SystemRandom())
+        cast = Cast(dialog, pattern, Random(seed(dialog)) if seed else SystemRandom())
         new = rewritten(dialog, cast.replaced)
         while ids.setdefault(new.id, dialog.id) != dialog.id:
             new = replace(new, id=f"{new.id}-{len(ids)}")

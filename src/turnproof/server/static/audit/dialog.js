@@ -22,6 +22,7 @@ import {
   turnView,
 } from "../shared.js";
 import { auditAddress } from "./list.js";
+import { picked } from "./picking.js";
 import { keepAsReference } from "./references.js";
 import { sourceMark } from "./sources.js";
 
@@ -40,6 +41,7 @@ async function makeSimulation(dialog) {
 function removeDialog({ id }) {
   return confirmRemoval(t("Delete this dialog?"), t("This cannot be undone."), t("Delete"), async () => {
     await api.delete(`/dialogs/${id}`);
+    picked.delete(id);
     go(auditAddress());
   });
 }
@@ -48,7 +50,7 @@ function dialogHeader(dialog) {
   const agent = dialog.agent && h("a", { href: path`#/agents/${dialog.agent}/simulations` }, dialog.agent);
   const version = dialog.version && t("Version {version}", { version: String(dialog.version) });
   const replay = dialog.replay && h("a", { href: `#/replays/${dialog.replay}` }, t("Replay report"));
-  const about = [agent, version, replay, moment(dialog.created)].filter(Boolean);
+  const about = [agent, version, replay, moment(dialog.local_time ?? dialog.created)].filter(Boolean);
   return [
     h(
       ".grows",

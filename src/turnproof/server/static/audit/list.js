@@ -1,13 +1,14 @@
 // All dialogs in one list. The filters live in the address.
 
 import { rememberQuery, withQuery } from "../lib/address.js";
-import { agentNames, session } from "../lib/api.js";
+import { agentNames, api, session } from "../lib/api.js";
 import { button, pageHeader, pager, showFailure } from "../lib/controls.js";
 import { asChoice } from "../lib/fields.js";
 import { live, liveList, refill } from "../lib/live.js";
 import { badge, emptyState, fill, h, icon, intervalText, moment, nameOf, percent, searchBox, t } from "../shared.js";
-import { addToReference, uploadLog } from "./references.js";
+import { picking } from "./picking.js";
 import { sourceMark, sourceNames } from "./sources.js";
+import { uploadLog } from "./upload.js";
 
 const PAGE_SIZE = 50;
 const OUTCOMES = ["passed", "failed", "undecided", "void", "error"];
@@ -17,26 +18,24 @@ let lastFilter = {};
 /** The list as the reader left it. */
 export const auditAddress = () => withQuery("#/audit", lastFilter);
 
-function dialogRow(dialog, picked, onPick) {
-  const oninput = (event) => onPick(dialog.id, event.target.checked);
+function dialogRow(dialog, picks) {
   const version = dialog.version && `v${dialog.version}`;
   const about = [
     dialog.agent,
     version,
     dialog.simulation ?? dialog.dialog_id,
     t("{n} turn|{n} turns", { n: dialog.turns }),
+    dialog.tags.map((tag) => `#${tag}`).join(" "),
   ];
+  const found = dialog.snippet.map((piece, index) => (index % 2 ? h("mark", piece) : piece));
+  const repeatsTitle = dialog.snippet.join("") === dialog.preview;
+  const title = repeatsTitle ? found : dialog.preview;
   return [
-    session.write &&
-      h("input", {
-        "type": "checkbox",
-        "checked": picked.has(dialog.id),
-        "aria-label": t("Pick this dialog"),
-        oninput,
-      }),
+    session.write && picks.box(dialog.id),
     h(
       ".grows",
-      h("a.covers.clipped", { href: `#/audit/${dialog.id}` }, dialog.preview || t("No text")),
+      h("a.covers.clipped", { href: `#/audit/${dialog.id}` }, dialog.preview ? title : t("No text")),
+      found.length > 0 && !repeatsTitle && h(".snippet", found),
       h("small.muted.clipped", about.filter(Boolean).join(" · ")),
     ),
     h(".cell.slim", sourceMark(dialog.source)),
@@ -45,11 +44,11 @@ function dialogRow(dialog, picked, onPick) {
       dialog.outcome && badge(dialog.outcome),
       dialog.reviewed && h("small.muted.clipped", t("by a person")),
     ),
-    h("small.cell.end.muted.wide-only", moment(dialog.created)),
+    h("small.cell.end.muted.wide-only", moment(dialog.local_time ?? dialog.created)),
   ];
 }
 
-function filterBar(filter, agents, change) {
+function filterBar(filter, agents, tags, change) {
   const select = (key, label, any, choices) =>
     h(
       "select",
@@ -71,8 +70,8 @@ function filterBar(filter, agents, change) {
     const element = button([`${label}: ${filter[key]}`, icon("cross")], remove, { reads: true, kind: "applied" });
     return element;
   }
-  // Dialogs outlive their agent, so the address may name one that is gone.
-  const names = [...new Set([...agents, filter.agent].filter(Boolean))];
+  // The address may name an agent that is gone, or a rare tag.
+  const withChosen = (key, names) => [...new Set([...names, filter[key]].filter(Boolean))].map(asChoice);
   return h(
     ".stack.tight.filters",
     h(
@@ -83,7 +82,7 @@ function filterBar(filter, agents, change) {
     ),
     h(
       ".toolbar",
-      select("agent", t("Agent"), t("Any agent"), names.map(asChoice)),
+      select("agent", t("Agent"), t("Any agent"), withChosen("agent", agents)),
       select("source", t("Source"), t("Any source"), Object.entries(sourceNames())),
       select(
         "outcome",
@@ -91,6 +90,7 @@ function filterBar(filter, agents, change) {
         t("Any outcome"),
         OUTCOMES.map((outcome) => [outcome, nameOf(outcome)]),
       ),
+      (tags.length > 0 || filter.tag) && select("tag", t("Tag"), t("Any tag"), withChosen("tag", tags)),
       h("span.grows.wide-only"),
       date("since", t("From")),
       date("until", t("to")),
@@ -98,16 +98,19 @@ function filterBar(filter, agents, change) {
   );
 }
 
+/** A time on the reader's clock, with its offset: a dialog whose log names no zone is compared by the clock alone. */
+function onMyClock(day, time) {
+  const local = new Date(`${day}T${time}`);
+  if (Number.isNaN(local.getTime())) return undefined;
+  const minutes = Math.round(-local.getTimezoneOffset());
+  const offset = new Date(Math.abs(minutes) * 60_000).toJSON().slice(11, 16);
+  return `${day}T${time}${minutes < 0 ? "-" : "+"}${offset}`;
+}
+
 /** The days of the filter are the reader's days, as the list shows them, and not the server's. */
-function requestFor({ agent, source, outcome, simulation, version, q, offset, since, until }) {
-  const exact = { agent, source, outcome, simulation, version, q, offset };
-  const instant = (day, time) => day && new Date(`${day}T${time}`).toJSON();
-  return withQuery("/dialogs", {
-    ...exact,
-    limit: PAGE_SIZE,
-    since: instant(since, "00:00"),
-    until: instant(until, "23:59:59.999"),
-  });
+function conditions({ agent, source, outcome, simulation, version, tag, q, since, until }) {
+  const days = { since: since && onMyClock(since, "00:00:00"), until: until && onMyClock(until, "23:59:59.999") };
+  return { agent, source, outcome, simulation, version, tag, q, ...days };
 }
 
 function agreementLine({ reviewed, agreed, share, interval, false_passes: passes, false_failures: failures }) {
@@ -126,19 +129,9 @@ function agreementLine({ reviewed, agreed, share, interval, false_passes: passes
 
 export async function auditPage({ signal, query: filter }) {
   lastFilter = filter;
-  const picked = new Set();
-  const [agreement, pages, picking] = [h("div"), h("div"), h("footer.savebar.card", { hidden: true })];
-
-  function onPick(id, on) {
-    if (on) picked.add(id);
-    else picked.delete(id);
-    picking.hidden = !picked.size;
-    fill(
-      picking,
-      h("span.grows", t("{n} dialog picked|{n} dialogs picked", { n: picked.size })),
-      button(t("Add to a reference"), () => addToReference([...picked]), { kind: "primary" }),
-    );
-  }
+  const [agreement, filters, pages] = [h("div"), h("div"), h("div")];
+  const matching = async () => (await api.get(withQuery("/dialogs/ids", conditions(filter)))).ids;
+  const picks = picking(matching, () => change({}));
 
   function change(values) {
     if (signal.aborted) return;
@@ -146,10 +139,20 @@ export async function auditPage({ signal, query: filter }) {
     Promise.all([refresh(), refreshAgreement()]).catch(showFailure);
   }
 
-  const upload = () => button(t("Upload a log"), () => uploadLog(false).then(() => change({})), { symbol: "upload" });
+  async function drawFilters() {
+    const [agents, tags] = await Promise.all([agentNames(), api.get("/dialogs/tags")]);
+    fill(filters, filterBar(filter, agents, tags.items, change));
+  }
+
+  async function upload() {
+    if (!(await uploadLog(false))) return;
+    change({});
+    await drawFilters();
+  }
+
   const list = liveList(
     "id",
-    (dialog) => dialogRow(dialog, picked, onPick),
+    (dialog) => dialogRow(dialog, picks),
     () =>
       Object.values(filter).some(Boolean)
         ? emptyState("search", t("Nothing matches these filters"))
@@ -163,13 +166,14 @@ export async function auditPage({ signal, query: filter }) {
     change({ offset });
     scrollTo(0, 0);
   };
-  const [agents, refresh, refreshAgreement] = await Promise.all([
-    agentNames(),
+  const [, refresh, refreshAgreement] = await Promise.all([
+    drawFilters(),
     live(
       signal,
-      () => requestFor(filter),
+      () => withQuery("/dialogs", { ...conditions(filter), offset: filter.offset, limit: PAGE_SIZE }),
       ({ items, total }) => {
         list.update(items);
+        picks.update({ items, total });
         refill(pages, pager(Number(filter.offset) || 0, PAGE_SIZE, total, turnTo));
       },
     ),
@@ -181,10 +185,10 @@ export async function auditPage({ signal, query: filter }) {
   ]);
   return h(
     ".stack.spacious",
-    pageHeader(t("Audit"), agreement, upload()),
-    filterBar(filter, agents, change),
-    list.element,
+    pageHeader(t("Audit"), agreement, button(t("Upload a log"), upload, { symbol: "upload" })),
+    filters,
+    h(".stack.tight", session.write && picks.header, list.element),
     pages,
-    picking,
+    picks.bar,
   );
 }

@@ -5,8 +5,10 @@ export function path(strings, ...values) {
   return String.raw(strings, ...values.map(encodeURIComponent));
 }
 
+/** A list repeats its name. */
 export function withQuery(base, values) {
-  const query = new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
+  const pairs = Object.entries(values).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+  const query = new URLSearchParams(pairs.filter(([, value]) => value)).toString();
   return query ? `${base}?${query}` : base;
 }
 

@@ -2,18 +2,8 @@ import { go } from "../lib/address.js";
 import { agentNames, api, refusal } from "../lib/api.js";
 import { checkbox, fieldsOf, further } from "../lib/fields.js";
 import { ask } from "../lib/form.js";
+import { optionField } from "../lib/options.js";
 import { h, moment, nameOf, t } from "../shared.js";
-
-/** The field of an option, from its JSON schema. */
-function optionField(fields, [name, { title, type, minimum, maximum, "default": usual, "x-labels": labels }]) {
-  const choice = ([value, label]) => [value === usual ? undefined : value, t(label)];
-  if (labels) return fields.select(name, t(title), Object.entries(labels).map(choice));
-  if (type === "boolean") return fields.check(name, t(title));
-  if (type === "array") return fields.lines(name, t(title));
-  if (type === "string") return fields.text(name, t(title), { placeholder: usual });
-  const step = type === "integer" ? 1 : "any";
-  return fields.number(name, t(title), { min: minimum, max: maximum, step, placeholder: String(usual) });
-}
 
 export async function startReplay(reference) {
   const [names, options, earlier] = await Promise.all([

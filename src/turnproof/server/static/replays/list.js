@@ -1,6 +1,6 @@
 // References, and the replays that were made of them.
 
-import { uploadLog } from "../audit/references.js";
+import { uploadLog } from "../audit/upload.js";
 import { api } from "../lib/api.js";
 import { button, iconButton, pageHeader } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
