@@ -194,6 +194,7 @@ def test_a_prompt_author_uploads_finds_ticks_and_deletes(visit, one_app, name):
     expect(page.get_by_text("590 dialogs picked")).to_be_visible()
     field(row(page, "Вопрос 597"), "Pick this dialog").uncheck()
     press(page, "Delete")
+    expect(page.get_by_role("dialog")).to_contain_text("on other pages or under other filters: 540.")
     press(page.get_by_role("dialog", name="Delete 589 dialogs?"), "Delete")
     expect(page.locator(".item a")).to_have_text(["Вопрос 597"])
     expect(page.get_by_text("dialogs picked")).to_be_hidden()

@@ -1,13 +1,15 @@
 """The options of `import`, and of an upload to the web app."""
 
+from typing import Any
+
 from turnproof.options import Group, Texts, option
+
+_DATE: dict[str, Any] = {"metavar": "DATE", "examples": ["2024-03-25"]}
 
 
 class Dates(Group):
-    since: str | None = option(
-        None, "Keep dialogs that began from then.", "DATE", label="From the date, such as 2024-03-25"
-    )
-    until: str | None = option(None, "Keep dialogs that began by then.", "DATE", label="To the date")
+    since: str | None = option(None, "Keep dialogs that began from then.", label="From the date", **_DATE)
+    until: str | None = option(None, "Keep dialogs that began by then.", label="To the date", **_DATE)
     day_first: bool | None = option(
         None,
         "How to read 01/02/2024 when the file does not show it.",

@@ -77,6 +77,7 @@ function filterBar(filter, agents, tags, change) {
     h(
       ".toolbar",
       searchBox(t("Search dialogs"), filter.q, (q) => change({ q })),
+      (tags.length > 0 || filter.tag) && select("tag", t("Tag"), t("Any tag"), withChosen("tag", tags)),
       removable("simulation", t("Simulation")),
       removable("version", t("Version")),
     ),
@@ -90,7 +91,6 @@ function filterBar(filter, agents, tags, change) {
         t("Any outcome"),
         OUTCOMES.map((outcome) => [outcome, nameOf(outcome)]),
       ),
-      (tags.length > 0 || filter.tag) && select("tag", t("Tag"), t("Any tag"), withChosen("tag", tags)),
       h("span.grows.wide-only"),
       date("since", t("From")),
       date("until", t("to")),

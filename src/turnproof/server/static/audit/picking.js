@@ -53,7 +53,11 @@ export function picking(matching, refresh) {
 
   async function remove() {
     const title = t("Delete {n} dialog?|Delete {n} dialogs?", { n: picked.size });
-    const text = t("This cannot be undone. Their copies in references and reports stay.");
+    const unseen = picked.size - shown.filter((id) => picked.has(id)).length;
+    const text = [
+      unseen > 0 && h("b", t("Ticked on other pages or under other filters: {count}.", { count: unseen }), " "),
+      t("This cannot be undone. Their copies in references and reports stay."),
+    ];
     await confirmRemoval(title, text, t("Delete"), deletePicked);
     draw();
     refresh();

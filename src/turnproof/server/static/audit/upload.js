@@ -24,7 +24,7 @@ export async function uploadLog(asReference) {
   const draft = {};
   /** @type {any} */
   const fields = fieldsOf(draft);
-  const { redact, keep, as_is: asIs, day_first: dayFirst, ...choosing } = properties;
+  const { redact, dedupe, keep, as_is: asIs, day_first: dayFirst, ...choosing } = properties;
   /** @param {Record<string, any>} options */
   const drawn = (options) => Object.entries(options).map((option) => optionField(fields, option));
   const content = [
@@ -33,7 +33,7 @@ export async function uploadLog(asReference) {
     }),
     asReference && fields.text("reference", t("Reference name"), { placeholder: t("As the file is named") }),
     fields.select("agent", t("Agent"), [[undefined, t("None")], ...agents]),
-    drawn({ redact }),
+    drawn({ redact, dedupe }),
     further(t("Choose dialogs"), h(".fields.run-options", drawn(choosing))),
     further(
       t("Further options"),

@@ -14,7 +14,7 @@ export function optionField(fields, [name, schema]) {
   }
   if (type === "boolean") return fields.check(name, t(title));
   if (type === "array") return fields.lines(name, t(title));
-  if (type === "string") return fields.text(name, t(title), { placeholder: usual });
+  if (type === "string") return fields.text(name, t(title), { placeholder: usual ?? schema.examples?.[0] });
   const step = type === "integer" ? 1 : "any";
   return fields.number(name, t(title), { min: minimum, max: maximum, step, placeholder: usual?.toString() });
 }
