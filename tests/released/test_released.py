@@ -135,6 +135,9 @@ def check_server(folder, *arguments):
             assert app.call("POST", "agents/demo-shop/history", {"report": app.get("replays/1/report")})["id"]
             chat = app.call("POST", "agents/keyed/chat", {"message": "Привет"})
             assert chat["messages"][-1]["content"] == "You said: Привет"
+            assert {token["role"] for token in app.get("tokens")["items"] if token["write"]} == {"admin"}
+            author = app.client(app.call("POST", "tokens", {"name": "Author", "write": True})["token"])
+            assert author.put("/api/agents/copy", json=app.get("agents/keyed")["suite"]).status_code == 200
             assert app.get("dialogs", q="you said привет")["total"] == 1
             check_audit(app)
             assert "Traceback" not in app.log

@@ -38,7 +38,10 @@ def real_ids(app):
     reference = app.call("POST", "references", {"name": os.urandom(4).hex(), "dialogs": [dialog]})["id"]
     replay = app.call("POST", "replays", {"agent": AGENT, "reference": reference})["id"]
     token = app.call("POST", "tokens", {"name": "spare"})["id"]
-    return {"dialogs": dialog, "references": reference, "replays": replay, "tokens": token}
+    app.call("PUT", "agents/idle", {"agent": {"endpoint": app.url}})
+    [endpoint] = (each["id"] for each in app.get("endpoints")["items"] if each["url"] == app.url)
+    ids = {"dialogs": dialog, "references": reference, "replays": replay, "tokens": token}
+    return ids | {"endpoints": endpoint}
 
 
 def fuzz(app, operation, ids):

@@ -245,6 +245,9 @@ def _connection_failure(error: Exception, proxy: URL | None) -> Failure:
     elif isinstance(error, aiohttp.ClientHttpProxyError):
         problem = msg("cannot connect{through}: HTTP {status}", through, error.status)
         advice = msg("Check the proxy's address, user and password, or list the host in NO_PROXY.")
+    elif isinstance(error, aiohttp.ClientConnectorError) and error.errno == errno.EACCES:
+        problem = msg("cannot connect{through}: {error}", through, error.strerror)
+        advice, cause = msg("Check the URL."), Cause.FATAL
     elif isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         problem = msg("cannot connect{through}: {error}", through, _reason(error))
         advice = msg("Check that the service is running and that the URL is right.")

@@ -24,6 +24,14 @@ AllowPython = Annotated[
 AllowFile = Annotated[
     list[str] | None, _allow("--allow-file", "PATH", "A CA file or a prompts folder that suites may name.")
 ]
+AllowAddress = Annotated[
+    list[str] | None,
+    _allow("--allow-address", "RANGE", "An IP address or range to connect to, though link-local or refused."),
+]
+RefuseAddress = Annotated[
+    list[str] | None,
+    _allow("--refuse-address", "RANGE", "An IP address or range never to connect to, like link-local ones."),
+]
 
 
 def command(
@@ -45,11 +53,15 @@ def command(
     allow_env: AllowEnv = None,
     allow_python: AllowPython = None,
     allow_file: AllowFile = None,
+    allow_address: AllowAddress = None,
+    refuse_address: RefuseAddress = None,
 ) -> None:
+    from turnproof.server.network import AddressRule
     from turnproof.server.permissions import Permissions
     from turnproof.server.process import Options, serve
 
-    permissions = Permissions(allow_env or (), allow_python or (), allow_file or ())
+    addresses = AddressRule.of(refuse_address or (), allow_address or ())
+    permissions = Permissions(allow_env or (), allow_python or (), allow_file or (), addresses)
     serve(
         Options(data, database, permissions),
         host,

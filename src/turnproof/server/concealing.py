@@ -5,7 +5,7 @@ A stand-in is a signature of its value, its setting and its route. Anywhere else
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -67,14 +67,7 @@ class Concealer:
 
     def key_route(self, connection: Connection) -> str:
         """Changes with all that could take a key elsewhere, and with no other header or field of the body."""
-        target = self._opened(connection.model_dump())
-        # A protocol may read an address from any option, and a model could repeat a key that is in the body.
-        options = [
-            json.dumps([place, value])
-            for place, value in _leaves((), target["options"])
-            if place[0] != "body" or "api_key" in str(value)
-        ]
-        return self.vault.signature(json.dumps([_route(target), sorted(options)]))
+        return self.vault.signature(json.dumps(_route(self._opened(connection.model_dump()), may_divert)))
 
     def _opened(self, target: Json) -> Json:
         return with_replaced(target, self._value)
@@ -134,8 +127,8 @@ def missing_secrets(document: Json, sealed: Mapping[str, str]) -> list[Problem]:
 
 def concealed_source(text: str, given: Json, concealed: Json) -> str | None:
     """The file that held `given`, changed to hold `concealed`; None where aliases are in the way."""
-    before = dict(_leaves((), given))
-    if not (changes := {place: new for place, new in _leaves((), concealed) if new != before[place]}):
+    before = dict(leaves((), given))
+    if not (changes := {place: new for place, new in leaves((), concealed) if new != before[place]}):
         return text
     # A comment may repeat a key.
     keys = Secrets({})
@@ -150,21 +143,28 @@ def concealed_source(text: str, given: Json, concealed: Json) -> str | None:
     return None
 
 
-def _route(target: Json) -> Any:
+def _reroutes(place: Place, value: Any) -> bool:
+    name = str(place[-1])
+    return bool(_REROUTES.search(name)) or ("://" in str(value) and not _NAMES_THE_CALLER.fullmatch(name))
+
+
+def may_divert(place: Place, value: Any) -> bool:
+    """Whether a header or an option could take a request, or its key, elsewhere."""
+    # A protocol may read an address from any option, and a model could repeat a key that is in the body.
+    by_option = place[0] == "options" and (place[1] != "body" or "api_key" in str(value))
+    return by_option or _reroutes(place, value)
+
+
+def _route(target: Json, counts: Callable[[Place, Any], bool] = _reroutes) -> Any:
     """All that decides where a request goes."""
-    settings = _leaves((), {group: target.get(group, {}) for group in ("headers", "options")})
-    rerouting = [
-        json.dumps([place, value])
-        for place, value in settings
-        if ("://" in str(value) and not _NAMES_THE_CALLER.fullmatch(str(place[-1])))
-        or _REROUTES.search(str(place[-1]))
-    ]
+    settings = leaves((), {group: target.get(group, {}) for group in ("headers", "options")})
+    rerouting = [json.dumps([place, value]) for place, value in settings if counts(place, value)]
     return [target.get("endpoint"), target.get("protocol"), sorted(rerouting)]
 
 
-def _leaves(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
+def leaves(place: Place, value: Any) -> Iterator[tuple[Place, Any]]:
     if not isinstance(value, dict | list):
         yield place, value
         return
     for step, item in value.items() if isinstance(value, dict) else enumerate(value):
-        yield from _leaves((*place, step), item)
+        yield from leaves((*place, step), item)

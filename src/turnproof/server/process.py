@@ -68,6 +68,8 @@ def serve(
             log_level="warning",
             server_header=False,
             ws="none",
+            # uvloop's sockets would pass by the rule on addresses.
+            loop="asyncio",
             timeout_graceful_shutdown=_GRACE_SECONDS,
         )
         say(
@@ -97,6 +99,7 @@ def _run_jobs(options: Options, name: str, wake_ups: Iterator[bytes]) -> None:
 
 
 def _open(options: Options, *, forget_keys: bool = False) -> Site:
+    options.permissions.addresses.enforce()
     data = options.data or user_data_path("turnproof")
     try:
         database = Database(options.database or embedded_url(data))

@@ -1,7 +1,7 @@
 """Why a request is turned down. Each kind has its HTTP status."""
 
 from collections.abc import Iterable
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Self
 
 from pydantic import BaseModel, PlainSerializer, SkipValidation
 
@@ -25,6 +25,13 @@ class Refusal(Worded):
     def __init__(self, code: str, *values: object, problems: Iterable[Problem] = ()) -> None:
         super().__init__(code, *values)
         self.problems = list(problems)
+
+    @classmethod
+    def listing(cls, problems: list[Problem]) -> Self:
+        lines = [
+            joined(": ", filter(None, [".".join(map(str, each.path)), each.message])) for each in problems[:5]
+        ]
+        return cls(joined("\n", lines), problems=problems)
 
 
 class Unauthorized(Refusal):
@@ -53,13 +60,6 @@ class TooLarge(Refusal):
 
 class Invalid(Refusal):
     status, code = 422, "invalid"
-
-    @classmethod
-    def listing(cls, problems: list[Problem]) -> "Invalid":
-        lines = [
-            joined(": ", filter(None, [".".join(map(str, each.path)), each.message])) for each in problems[:5]
-        ]
-        return cls(joined("\n", lines), problems=problems)
 
     @classmethod
     def at(cls, *path: str | int, message: str) -> "Invalid":

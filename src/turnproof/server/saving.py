@@ -81,6 +81,7 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
             agent = agents.create(session, name)
         concealer, given = Concealer(site.vault, dict(agent.secrets)), suite_to_json(suite)
         concealed = concealer.concealed(given)
+        site.admit(session, concealer.revealed(concealed))
         suite, agent.secrets = suite_from_json(concealed), concealer.sealed
         source = edit.source and concealed_source(edit.source, given, concealed)
         changes = {role: (getattr(before, role), getattr(suite, role)) for role in ROLES}

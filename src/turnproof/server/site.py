@@ -1,5 +1,6 @@
 """What the API and the jobs of one process share."""
 
+import asyncio
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -12,6 +13,7 @@ from turnproof.agents.protocol import Limits
 from turnproof.connection import Connection
 from turnproof.errors import InputError
 from turnproof.server.concealing import Concealer
+from turnproof.server.endpoints import by_administrator, endpoints_in, require_set_up, set_up
 from turnproof.server.jobs.queue import Queue
 from turnproof.server.keys import SealedKey, Vault, fitting
 from turnproof.server.permissions import ROLES, Permissions, key_variable
@@ -19,7 +21,7 @@ from turnproof.server.store import agents
 from turnproof.server.store import settings as stored_settings
 from turnproof.server.store.database import Database
 from turnproof.server.store.settings import Settings
-from turnproof.server.store.tables import AgentRow, VersionRow
+from turnproof.server.store.tables import AgentRow, Json, VersionRow
 from turnproof.simulate.cast import Cast, assemble
 from turnproof.simulate.tools.mcp import with_mcp_tools
 from turnproof.suite import AgentDefinition, Simulation, Suite, suite_from_json, suite_to_json
@@ -109,15 +111,36 @@ class Site:
 
     def ready(self, setup: Setup) -> Setup:
         """With its secrets, so never to be shown. Blocks while its MCP servers, if any, list their tools."""
-        suite = with_mcp_tools(self.revealed(setup.suite, setup.secrets), self.permissions.environ())
+        suite = self.revealed(setup.suite, setup.secrets)
+        self._require_allowed(suite)
+        suite = with_mcp_tools(suite, self.permissions.environ())
         return replace(setup, suite=suite, agent=suite.agent or setup.agent)
+
+    def admit(self, session: Session, document: Json) -> None:
+        """For a suite or Settings about to be stored, with their secrets revealed.
+
+        An administrator thereby sets their endpoints up. Anyone else may name only those that are.
+        """
+        if by_administrator.get():
+            set_up(session, endpoints_in(document, self.vault))
+        else:
+            # A variable that is not given out carries nothing.
+            require_set_up(session, endpoints_in(document, self.vault, self.permissions.env.__contains__))
+
+    def _require_allowed(self, suite: Suite) -> None:
+        """Checked at the save too, but since then a permission or an endpoint may have been withdrawn."""
+        self.permissions.check(suite)
+        if not by_administrator.get():
+            with self.database.read() as session:
+                self.admit(session, suite_to_json(suite))
 
     @asynccontextmanager
     async def connect(
         self, connection: Connection, key: SealedKey | None, limits: Limits
     ) -> AsyncIterator[Client]:
         # The role does not matter to one connection alone.
-        suite, environ = self._unlock(Suite(simulator=connection), {"simulator": key} if key else {})
+        keys = {"simulator": key} if key else {}
+        suite, environ = await asyncio.to_thread(self._unlock, Suite(simulator=connection), keys)
         assert suite.simulator
         with _advice_on_keys():
             async with connect(suite.simulator, limits, environ=environ) as client:
@@ -127,15 +150,14 @@ class Site:
     async def assemble(
         self, suite: Suite, keys: Mapping[str, SealedKey], limits: Limits
     ) -> AsyncIterator[Cast]:
-        suite, environ = self._unlock(suite, keys)
+        suite, environ = await asyncio.to_thread(self._unlock, suite, keys)
         with _advice_on_keys():
             async with assemble(suite, limits, environ=environ) as cast:
                 yield cast
 
     def _unlock(self, suite: Suite, keys: Mapping[str, SealedKey]) -> tuple[Suite, dict[str, str]]:
         """Every way from the server to an agent or a model leads through here."""
-        # Checked at the save too, but this process may have been started with fewer permissions.
-        self.permissions.check(suite)
+        self._require_allowed(suite)
         environ = self.permissions.environ()
         for role, key in keys.items():
             connection: Connection = getattr(suite, role)

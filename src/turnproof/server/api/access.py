@@ -6,12 +6,13 @@ from fastapi import APIRouter, Request, Response
 
 from turnproof.agents import protocol_names
 from turnproof.logs import format_names
+from turnproof.messages import msg
 from turnproof.server import limits
 from turnproof.server.api.common import Caller, Id, Items, Name, Shape, TheSite
 from turnproof.server.api.guard import COOKIE
-from turnproof.server.refusals import NotFound, Unauthorized
+from turnproof.server.refusals import Invalid, NotFound, Unauthorized
 from turnproof.server.store import tokens
-from turnproof.server.store.tables import TokenRow
+from turnproof.server.store.tables import Role, TokenRow
 from turnproof.version import __version__
 
 #: The two calls that need no token.
@@ -20,7 +21,10 @@ router = APIRouter(tags=["Access"])
 
 
 class Session(Shape):
+    id: int
+    """The token's."""
     name: str
+    role: Role
     write: bool
     version: str
     protocols: list[str]
@@ -35,6 +39,7 @@ class Credentials(Shape):
 class Token(Shape):
     id: int
     name: str
+    role: Role
     write: bool
     created: datetime
     last_used: datetime | None
@@ -44,7 +49,9 @@ class Token(Shape):
 
 class TokenRequest(Shape):
     name: Name
+    role: Role | None = None
     write: bool = False
+    """Without `role`: an author's token, and not a reader's."""
 
 
 class NewToken(Token):
@@ -54,7 +61,9 @@ class NewToken(Token):
 
 def _session(token: TokenRow) -> Session:
     return Session(
+        id=token.id,
         name=token.name,
+        role=token.role,
         write=token.write,
         version=__version__,
         protocols=protocol_names(),
@@ -104,9 +113,12 @@ def list_tokens(site: TheSite, caller: Caller) -> Items[Token]:
 
 @router.post("/tokens")
 def create_token(wanted: TokenRequest, site: TheSite) -> NewToken:
-    """Make a token, read-only unless `write` is set."""
+    """Make a token, read-only unless `role` or `write` says otherwise."""
+    role = wanted.role or ("author" if wanted.write else "reader")
+    if "write" in wanted.model_fields_set and wanted.write == (role == "reader"):
+        raise Invalid.at("write", message=msg("contradicts the role; leave it out"))
     with site.database.write() as session:
-        token, secret = tokens.create(session, wanted.name, write=wanted.write)
+        token, secret = tokens.create(session, wanted.name, role)
     return NewToken.model_validate(token).model_copy(update={"token": secret})
 
 

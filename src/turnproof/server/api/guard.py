@@ -13,6 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from turnproof.messages import Reader, reader
 from turnproof.server import limits
 from turnproof.server.api.errors import DATABASE_AWAY, refusal_response
+from turnproof.server.endpoints import by_administrator
 from turnproof.server.refusals import Forbidden, Invalid, Refusal, TooLarge, Unauthorized
 from turnproof.server.store import tokens
 from turnproof.server.store.database import OUTAGES, Database
@@ -23,6 +24,7 @@ COOKIE = "turnproof_session"
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _SESSION = "/api/session"
 _UPLOADS = re.compile("/api/dialogs/import|/api/agents/[^/]+/history")
+_FOR_ADMINISTRATORS = re.compile("/api/(tokens|settings|endpoints)")
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -82,8 +84,13 @@ class Guard:
         token = request.state.token = await asyncio.to_thread(self._find_token, request)
         if not token:
             raise Unauthorized("Sign in, or send a valid token as `Authorization: Bearer TOKEN`.")
-        if request.method not in ("GET", "HEAD") and not token.write:
+        by_administrator.set(token.admin)
+        if request.method in ("GET", "HEAD"):
+            return
+        if not token.write:
             raise Forbidden("This token is read-only.")
+        if not token.admin and _FOR_ADMINISTRATORS.match(request.scope["path"]):
+            raise Forbidden("Only an administrator can change tokens and settings.")
 
     def _find_token(self, request: Request) -> TokenRow | None:
         scheme, _, secret = request.headers.get("authorization", "").partition(" ")

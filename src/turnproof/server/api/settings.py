@@ -1,24 +1,26 @@
-"""The server's settings, and the button that tests a connection."""
+"""The server's settings and endpoints, and the button that tests a connection."""
 
 import asyncio
-from typing import Literal
+from typing import Annotated, Literal
 from uuid import uuid4
 
-from fastapi import APIRouter
+import sqlalchemy as sa
+from fastapi import APIRouter, Header, Response
 
 from turnproof.agents.protocol import Limits, Request
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import TurnproofError
 from turnproof.server.api.aside import aside
-from turnproof.server.api.common import AgentName, KeyedConnection, Shape, TheSite
+from turnproof.server.api.common import AgentName, Id, Items, KeyedConnection, Shape, TheSite
 from turnproof.server.concealing import Concealer, missing_secrets, stand_ins
 from turnproof.server.keys import SealedKey
-from turnproof.server.refusals import Invalid, Problem
+from turnproof.server.refusals import Forbidden, Invalid, NotFound, Problem, Stale
 from turnproof.server.site import Site
 from turnproof.server.store import agents, settings, workers
 from turnproof.server.store.database import lock
 from turnproof.server.store.settings import Settings
+from turnproof.server.store.tables import EndpointRow
 from turnproof.suite import Suite, suite_from_json, suite_to_json
 
 router = APIRouter(tags=["Settings"])
@@ -52,6 +54,14 @@ class SavedSettings(ServerSettings):
     dropped_keys: list[str]
 
 
+class Endpoint(Shape):
+    id: int
+    url: str
+    """Without its secrets."""
+    protocol: str | None
+    """As it was given; `handler` or `mcp` for a tool."""
+
+
 class Probe(Shape):
     connection: KeyedConnection
     role: Literal["agent", "simulator", "arbiter"] = "agent"
@@ -67,9 +77,10 @@ class ProbeResult(Shape):
 
 
 @router.get("/settings")
-def get_settings(site: TheSite) -> ServerSettings:
-    """The shared models and limits."""
+def get_settings(site: TheSite, response: Response) -> ServerSettings:
+    """The shared models and limits. The ETag changes with them."""
     with site.database.read() as session:
+        response.headers["ETag"] = f'"{settings.revision(session)}"'
         current, keys = settings.load(session)
         alive, secrets = workers.alive(session), settings.secrets(session)
     models = Suite(simulator=current.simulator, arbiter=current.arbiter)
@@ -84,7 +95,12 @@ def get_settings(site: TheSite) -> ServerSettings:
 
 
 @router.put("/settings")
-def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
+def save_settings(
+    change: SettingsChange,
+    site: TheSite,
+    response: Response,
+    if_match: Annotated[str, Header(description="The ETag of what you edited; 412 if it is old.")] = "*",
+) -> SavedSettings:
     """Replace the settings. They apply to conversations that start from now on."""
     given: dict[str, KeyedConnection | None] = {role: getattr(change, role) for role in _MODELS}
     models = Suite.model_validate({role: model and model.without_key() for role, model in given.items()})
@@ -92,8 +108,11 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
     new_keys = {role: model.api_key for role, model in given.items() if model and model.key_for(role)}
     with site.database.write() as session:
         lock(session, "settings")
+        if if_match != "*" and settings.revision(session) not in if_match:
+            raise Stale("Someone has changed the settings since you opened them.")
         concealer = Concealer(site.vault, settings.secrets(session))
         concealed = concealer.concealed(suite_to_json(models))
+        site.admit(session, concealer.revealed(concealed))
         new = Settings.model_validate(dict(change) | {role: concealed.get(role) for role in _MODELS})
         old, keys = settings.load(session)
         changes = {role: (getattr(old, role), getattr(new, role)) for role in _MODELS}
@@ -105,23 +124,45 @@ def save_settings(change: SettingsChange, site: TheSite) -> SavedSettings:
             session, new, keys, {name: concealer.sealed[name] for name in used & {*concealer.sealed}}
         )
     site.queue.apply(new)
-    return SavedSettings(**vars(get_settings(site)), dropped_keys=dropped)
+    return SavedSettings(**vars(get_settings(site, response)), dropped_keys=dropped)
+
+
+@router.get("/endpoints")
+def list_endpoints(site: TheSite) -> Items[Endpoint]:
+    """Those that administrators have saved in an agent or in Settings. Authors reach no other."""
+    with site.database.read() as session:
+        rows = session.scalars(sa.select(EndpointRow).order_by(EndpointRow.url, EndpointRow.id))
+        return Items(items=[Endpoint.model_validate(row) for row in rows])
+
+
+@router.delete("/endpoints/{id}", status_code=204)
+def withdraw_endpoint(id: Id, site: TheSite) -> None:
+    """No run and no author reaches it, until an administrator saves it again."""
+    with site.database.write() as session:
+        lock(session, "endpoints")
+        if not (row := session.get(EndpointRow, id)):
+            raise NotFound("There is no endpoint {id}.", id)
+        session.delete(row)
 
 
 @router.post("/connection-test")
 @aside
 async def test_connection(probe: Probe, site: TheSite) -> ProbeResult:
     """Send one short message over a connection, which need not be saved."""
-    current, saved, stored, concealer = await asyncio.to_thread(_stored, site, probe)
-    given = Suite(simulator=probe.connection.without_key())
     try:
-        site.permissions.check(given)
-        concealed = suite_from_json(concealer.concealed(suite_to_json(given)))
-    except Invalid as refusal:
+        return await _try(probe, site)
+    except (Invalid, Forbidden) as refusal:
         moved = [
             Problem(path=["connection", *each.path[1:]], message=each.message) for each in refusal.problems
         ]
-        raise Invalid.listing(moved) from None
+        raise refusal.listing(moved) from None
+
+
+async def _try(probe: Probe, site: Site) -> ProbeResult:
+    current, saved, stored, concealer = await asyncio.to_thread(_stored, site, probe)
+    given = Suite(simulator=probe.connection.without_key())
+    site.permissions.check(given)
+    concealed = suite_from_json(concealer.concealed(suite_to_json(given)))
     # A key is tied to its connection as that is stored.
     change = {str(probe.role): (saved, concealed.simulator)}
     keys, _ = site.vault.updated(stored, change, probe.connection.key_for(probe.role), concealer.key_route)

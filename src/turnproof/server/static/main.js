@@ -12,6 +12,7 @@ import { publishedPage } from "./history/report.js";
 import { currentAddress } from "./lib/address.js";
 import { api, session } from "./lib/api.js";
 import { button } from "./lib/controls.js";
+import { signedIn } from "./lib/signer.js";
 import { replaysPage } from "./replays/list.js";
 import { replayPage } from "./replays/replay.js";
 import { APP_RUSSIAN } from "./ru.js";
@@ -68,7 +69,7 @@ async function show() {
   let page;
   try {
     await signInByLink();
-    if (!session.name) Object.assign(session, await api.get("/session"));
+    if (!session.name) await signedIn(await api.get("/session"));
     page = await pageFor(currentAddress(), signal);
   } catch (error) {
     if (!error.code) reportError(error);

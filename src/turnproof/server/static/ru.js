@@ -392,7 +392,26 @@ export const APP_RUSSIAN = {
   "A person or a system. Versions and reviews are signed with it.":
     "Человек или система. Этим именем подписываются версии и вердикты.",
   "Access": "Доступ",
-  "Read and write": "Чтение и запись",
+  "Administrator": "Администратор",
+  "Author": "Автор",
+  "An author edits and runs. An administrator also sets up endpoints, settings and tokens.":
+    "Автор редактирует и запускает. Администратор ещё и управляет адресами, настройками и токенами.",
+  "One that an administrator has set up, or demo:v1 to try the built-in agent.":
+    "Адрес, который настроил администратор, или demo:v1 для встроенного агента.",
+  "Only an administrator can change these settings.": "Менять эти настройки может только администратор.",
+  "Endpoints": "Адреса",
+  "None yet.": "Пока ни одного.",
+  "Authors reach only these. An administrator adds one by saving it in an agent or in Settings.":
+    "Авторам доступны только они. Администратор добавляет адрес, сохраняя его в агенте или в Настройках.",
+  "Withdraw": "Закрыть доступ",
+  "Withdraw this endpoint?": "Закрыть доступ к этому адресу?",
+  "Agents and models that use {url} stop running until an administrator saves them again.":
+    "Агенты и модели с адресом {url} перестанут запускаться, пока администратор не сохранит их снова.",
+  "Someone else has changed these settings": "Эти настройки изменил кто-то ещё",
+  "Choose what to keep. Your other changes are saved either way.":
+    "Выберите, что оставить. Остальные ваши изменения сохранятся в любом случае.",
+  "Theirs: {value}": "У коллеги: {value}",
+  "Yours: {value}": "У вас: {value}",
   "Read only": "Только чтение",
   "The token is ready": "Токен готов",
   "Copy it now: it is not shown again.": "Скопируйте его сейчас: больше он показан не будет.",

@@ -1,8 +1,9 @@
 // The navigation around every page.
 
 import { currentAddress } from "./lib/address.js";
-import { api, session, signedOut, signerName } from "./lib/api.js";
+import { accessName, session, signerName } from "./lib/api.js";
 import { iconButton } from "./lib/controls.js";
+import { signOut } from "./lib/signer.js";
 import { brand, h, icon, switches, t } from "./shared.js";
 
 export function shell(page, redraw) {
@@ -17,7 +18,6 @@ export function shell(page, redraw) {
   const links = Object.entries(sections).map(([name, [symbol, label]]) =>
     h("a", { "href": `#/${name}`, "aria-current": name === current && "page" }, icon(symbol), label),
   );
-  const signOut = () => api.delete("/session").then(signedOut);
   return h(
     ".shell",
     h(
@@ -32,7 +32,7 @@ export function shell(page, redraw) {
           h(
             ".grows.wide-only",
             h("b.clipped", signerName(session.name)),
-            h("small.muted", session.write ? t("Read and write") : t("Read only")),
+            h("small.muted", accessName(session.role)),
           ),
           iconButton("exit", t("Sign out"), signOut, { reads: true }),
         ),

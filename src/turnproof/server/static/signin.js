@@ -1,14 +1,15 @@
 import { currentAddress } from "./lib/address.js";
-import { api, session } from "./lib/api.js";
+import { api } from "./lib/api.js";
 import { toast } from "./lib/controls.js";
 import { fieldsOf } from "./lib/fields.js";
 import { form } from "./lib/form.js";
+import { signedIn } from "./lib/signer.js";
 import { brand, h, switches, t } from "./shared.js";
 
 const wrongToken = () => t("This token is wrong or has been revoked.");
 
 async function signIn(token) {
-  Object.assign(session, await api.post("/session", { token: token.trim() }));
+  await signedIn(await api.post("/session", { token: token.trim() }));
 }
 
 /** The link that `turnproof serve` prints. Its token leaves the address before anything else happens. */
@@ -23,6 +24,8 @@ export async function signInByLink() {
 }
 
 export function signInPage(redraw) {
+  // One that was open when the sign-in expired would show its text to whoever comes next.
+  for (const open of document.querySelectorAll("dialog")) open.close();
   const draft = {};
   async function submit() {
     await signIn(draft.token).catch((error) => {

@@ -1,5 +1,8 @@
 """What the Settings page holds."""
 
+import hashlib
+import json
+
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy.orm import Session
 
@@ -35,6 +38,12 @@ class Settings(BaseModel):
 def load(session: Session) -> tuple[Settings, dict[str, SealedKey]]:
     row = session.get(SettingsRow, 1)
     return (Settings.model_validate(row.values), row.keys) if row else (Settings(), {})
+
+
+def revision(session: Session) -> str:
+    """Changes with any setting or key."""
+    current, keys = load(session)
+    return hashlib.sha256(json.dumps([current.model_dump(), keys], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def secrets(session: Session) -> dict[str, str]:

@@ -27,6 +27,7 @@ from turnproof.simulate.results import Outcome
 _CODED = {"coded": 1}
 
 Json = dict[str, Any]
+Role = Literal["reader", "author", "admin"]
 ReplayState = Literal["running", "done", "cancelled", "error"]
 
 
@@ -384,6 +385,20 @@ class SettingsRow(Base):
     secrets: Mapped[Json] = mapped_column(server_default="{}")
 
 
+class EndpointRow(Base):
+    """One that an administrator has set up: see `endpoints.py`."""
+
+    __tablename__ = "endpoints"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    digest: Mapped[str] = mapped_column(unique=True)
+    url: Mapped[str]
+    protocol: Mapped[str | None]
+    #: Digests of the settings that it may have.
+    settings: Mapped[list[Any]]
+
+
 class TokenRow(Base):
     __tablename__ = "tokens"
     __table_args__ = _FRESH_IDS
@@ -392,6 +407,7 @@ class TokenRow(Base):
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
     write: Mapped[bool]
+    admin: Mapped[bool] = mapped_column(server_default="0")
     #: `link` and `environment` for the two that the server keeps itself.
     origin: Mapped[str | None]
     #: The row stays, so that a restart does not bring a revoked TURNPROOF_TOKEN back.
@@ -399,6 +415,10 @@ class TokenRow(Base):
     expires: Mapped[datetime | None]
     last_used: Mapped[datetime | None]
     created: Mapped[Created]
+
+    @property
+    def role(self) -> Role:
+        return "admin" if self.admin else "author" if self.write else "reader"
 
 
 class SignInRow(Base):

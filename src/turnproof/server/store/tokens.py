@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.server.store.database import lock
-from turnproof.server.store.tables import SignInRow, TokenRow, now
+from turnproof.server.store.tables import Role, SignInRow, TokenRow, now
 
 SIGN_IN_LIFE = timedelta(days=30)
 #: The link is printed, so it ends up in logs.
@@ -23,9 +23,9 @@ def _new_secret() -> str:
     return f"tp_{secrets.token_urlsafe(32)}"
 
 
-def create(session: Session, name: str, *, write: bool) -> tuple[TokenRow, str]:
+def create(session: Session, name: str, role: Role) -> tuple[TokenRow, str]:
     secret = _new_secret()
-    token = TokenRow(name=name, write=write, digest=_digest(secret))
+    token = TokenRow(name=name, write=role != "reader", admin=role == "admin", digest=_digest(secret))
     session.add(token)
     session.flush()
     return token, secret
@@ -39,7 +39,7 @@ def renew_link(session: Session) -> str:
     """A new token for the printed link. Browsers that came in by an earlier link stay signed in."""
     lock(session, "tokens")
     token = next((token for token in active(session) if token.origin == "link"), None)
-    token = token or TokenRow(name="Sign-in link", write=True, origin="link")
+    token = token or TokenRow(name="Sign-in link", write=True, admin=True, origin="link")
     secret = _new_secret()
     token.digest, token.expires = _digest(secret), now() + _LINK_LIFE
     session.add(token)
@@ -56,7 +56,9 @@ def adopt(session: Session, secret: str) -> None:
         )
     )
     if not session.scalar(sa.select(TokenRow.id).where(TokenRow.digest == digest)):
-        session.add(TokenRow(name="TURNPROOF_TOKEN", write=True, origin="environment", digest=digest))
+        session.add(
+            TokenRow(name="TURNPROOF_TOKEN", write=True, admin=True, origin="environment", digest=digest)
+        )
 
 
 def by_secret(session: Session, secret: str) -> TokenRow | None:

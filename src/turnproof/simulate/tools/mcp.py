@@ -114,8 +114,19 @@ async def _ask(
             "The MCP server {name} gave no answer in {timeout:g} s.", name, server.timeout
         ) from None
     except Exception as error:
-        cause = secrets.scrub_error(str(_first_cause(error)) or type(_first_cause(error)).__name__)
+        first = _first_cause(error)
+        cause = secrets.scrub_error(_forbidden(first) or str(first) or type(first).__name__)
         raise ToolUnavailable("The MCP server {name} failed: {cause}", name, cause) from None
+
+
+def _forbidden(error: BaseException | None) -> str | None:
+    """Why a socket was not allowed to connect, which the HTTP client words as any other failure."""
+    while error:
+        error = _first_cause(error)
+        if isinstance(error, PermissionError):
+            return error.strerror
+        error = error.__cause__ or error.__context__
+    return None
 
 
 def _first_cause(error: BaseException) -> BaseException:

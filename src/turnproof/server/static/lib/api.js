@@ -9,7 +9,9 @@ export const session = {};
 /** The server itself names the token of its sign-in link; people name the others. */
 export const signerName = (name) => (name === "Sign-in link" ? t("Sign-in link") : name);
 
-export function signedOut() {
+export const accessName = (role) => ({ admin: t("Administrator"), author: t("Author"), reader: t("Read only") })[role];
+
+function signedOut() {
   session.name = null;
   dispatchEvent(new Event("signedout"));
 }
@@ -19,7 +21,7 @@ export function refusal(code, message, errors = []) {
   return Object.assign(new Error(message), { code, errors });
 }
 
-async function request(method, path, body, headers = {}) {
+async function exchange(method, path, body, headers = {}) {
   const isFile = body instanceof Blob;
   if (isFile && body.size > session.limits.upload_bytes) {
     throw refusal("too_large", t("The file is larger than {size} MB.", { size: session.limits.upload_bytes / 1e6 }));
@@ -40,15 +42,18 @@ async function request(method, path, body, headers = {}) {
     throw refusal("offline", t("The server cannot be reached."));
   }
   const answer = text && response.headers.get("Content-Type")?.includes("json") ? parse(text) : null;
-  if (response.ok) return answer;
+  if (response.ok) return { answer, etag: response.headers.get("ETag") };
   if (response.status === 401 && path !== "/session") signedOut();
   throw refusal(answer?.code ?? "failed", answer?.message ?? `HTTP ${response.status}`, answer?.errors);
 }
+
+const request = async (...call) => (await exchange(...call)).answer;
 
 export const agentNames = async () => (await api.get("/agents")).items.map(({ name }) => name);
 
 export const api = {
   get: (path) => request("GET", path),
+  tagged: (path) => exchange("GET", path),
   post: (path, body = {}, headers = {}) => request("POST", path, body, headers),
   put: (path, body, headers = {}) => request("PUT", path, body, headers),
   patch: (path, body) => request("PATCH", path, body),

@@ -2,7 +2,7 @@
 
 import { duration, fill, h, notice, t } from "../shared.js";
 import { api, session } from "./api.js";
-import { button, toast } from "./controls.js";
+import { button, showFailure, toast } from "./controls.js";
 import { checkbox, fieldsOf, further } from "./fields.js";
 
 const CONNECTION_KEYS =
@@ -61,17 +61,35 @@ function keyField(connection, role, stored) {
   return field;
 }
 
+/** An author is offered the endpoints that administrators have set up. */
+function endpointField(fields, role) {
+  const isAuthor = session.role === "author";
+  const hint = isAuthor
+    ? t("One that an administrator has set up, or demo:v1 to try the built-in agent.")
+    : t("A URL, or demo:v1 to try the built-in agent.");
+  const field = fields.text("endpoint", t("Endpoint"), {
+    placeholder: "http://127.0.0.1:8000/v1",
+    required: role === "agent",
+    hint: role === "agent" && hint,
+  });
+  if (!isAuthor) return field;
+  const input = field.querySelector("input");
+  const list = field.appendChild(h("datalist", { id: `${input.id}-list` }));
+  const usable = ({ url, protocol }) => !url.includes("***") && !["handler", "mcp"].includes(protocol);
+  const option = ({ url, protocol }) => h("option", { value: url }, protocol);
+  const offer = async () => fill(list, (await api.get("/endpoints")).items.filter(usable).map(option));
+  input.setAttribute("list", list.id);
+  input.addEventListener("focus", () => offer().catch(showFailure), { once: true });
+  return field;
+}
+
 /** Edits `owner[role]`. `agent` names the agent whose stored key a test may use; without it, Settings' is used. */
 export function connectionFields(owner, role, storedKey, agent) {
   const connection = (owner[role] ??= {});
   const fields = fieldsOf(connection, [role]);
   const protocols = [[undefined, t("By the endpoint")], ...session.protocols];
   return [
-    fields.text("endpoint", t("Endpoint"), {
-      placeholder: "http://127.0.0.1:8000/v1",
-      required: role === "agent",
-      hint: role === "agent" && t("A URL, or demo:v1 to try the built-in agent."),
-    }),
+    endpointField(fields, role),
     JSON.stringify(connection).includes("stored_secret_") &&
       h(
         "small.muted",

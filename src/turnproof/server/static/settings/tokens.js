@@ -1,4 +1,4 @@
-import { api, signerName } from "../lib/api.js";
+import { accessName, api, signerName } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { fieldsOf, labelled } from "../lib/fields.js";
 import { ask, confirmRemoval, tell } from "../lib/form.js";
@@ -11,17 +11,17 @@ function reveal(token) {
 }
 
 async function createToken() {
-  const draft = { write: true };
+  const draft = { role: "author" };
   const fields = fieldsOf(draft);
+  const roles = ["author", "reader", "admin"].map((role) => [role, accessName(role)]);
   const content = [
     fields.text("name", t("Name"), {
       required: true,
       hint: t("A person or a system. Versions and reviews are signed with it."),
     }),
-    fields.select("write", t("Access"), [
-      [true, t("Read and write")],
-      [false, t("Read only")],
-    ]),
+    fields.select("role", t("Access"), roles, {
+      hint: t("An author edits and runs. An administrator also sets up endpoints, settings and tokens."),
+    }),
   ];
   let created;
   await ask(t("New token"), content, t("Create"), async () => (created = await api.post("/tokens", draft)));
@@ -43,7 +43,7 @@ export async function tokenSection(signal) {
       h("small.muted", token.last_used ? t("Last used {time}", { time: moment(token.last_used) }) : t("Never used")),
     ),
     token.current && h("span.tag.simulation", t("This session")),
-    h("span.tag", token.write ? t("Read and write") : t("Read only")),
+    h("span.tag", accessName(token.role)),
     button(t("Revoke"), () => revoke(token).then(refresh), { kind: "quiet" }),
   ];
   const list = liveList("id", row, () => null);
