@@ -48,7 +48,7 @@ def instructions(app, name):
 
 def test_different_paragraphs_merge_unasked_and_a_hand_merge_is_never_lost(visit, one_app, name):
     def prompt(*paragraphs):
-        return "\n\n".join(paragraphs)
+        return "\n\n".join([*(f"Fact {number}." for number in range(30)), *paragraphs])
 
     def colleague_saves(*paragraphs):
         one_app.call("PUT", f"agents/{name}", shop_suite(instructions=prompt(*paragraphs)))
@@ -66,6 +66,7 @@ def test_different_paragraphs_merge_unasked_and_a_hand_merge_is_never_lost(visit
     colleague_saves("Be formal.", "Ship in 5 days.", "Без подарков.")
     press(page, "Save and run")
     expect(field(page, "My text")).to_have_value(prompt("Be warm.", "Ship in 5 days.", "Без подарков."))
+    expect(page.locator("dialog ins")).to_be_in_viewport()
     merged = prompt("Be warm and formal.", "Ship in 5 days.", "Без подарков.")
     field(page, "My text").fill(merged)
     page.keyboard.press("Escape")
@@ -123,6 +124,16 @@ def test_a_merge_of_texts_loses_no_change_and_doubles_no_line(visit):
     ]
 
 
+def test_rules_that_two_people_add_are_both_kept(visit):
+    script = """async (cases) => {
+        const { merge } = await import("/static/lib/merge.js");
+        return cases.map((lists) => merge(...lists.map((rules) => ({ rules })), () => "asked").rules);
+    }"""
+    a, b, c, d = ({"never_says": word} for word in "abcd")
+    cases = [[None, [a], [b]], [[a, b], [b, c], [a, b, c, d]], [[a], [b], [c]]]
+    assert visit("agents").evaluate(script, cases) == [[b, a], [b, c, d], "asked"]
+
+
 def test_a_draft_outlives_its_agents_renaming_and_deletion(visit, one_app, name):
     one_app.call("PUT", f"agents/{name} 0", {"agent": {"endpoint": "demo:v1"}})
     page = visit("agents", f"{name} 0", "editor")
@@ -147,6 +158,10 @@ def test_a_draft_outlives_its_agents_renaming_and_deletion(visit, one_app, name)
     expect(page.get_by_text("has been deleted or renamed")).to_be_visible()
     for _ in range(2):
         one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1", "instructions": "Theirs."}})
+    page.go_back()
+    follow(page.locator(".notice"), name)
+    expect(page.locator(".page-header")).to_contain_text("Version 2")
+    expect(page.get_by_text("has been deleted or renamed")).to_be_visible()
     press(page, "Save and run")
     press(page, "Save as a new agent")
     expect(error_of(page, "Agent name")).to_contain_text("already exists")

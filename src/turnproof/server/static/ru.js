@@ -121,8 +121,8 @@ export const APP_RUSSIAN = {
   "Your edit can be saved as a new agent. The old one's versions and keys are gone, so enter its keys again.":
     "Ваши правки можно сохранить как нового агента. Версии и ключи прежнего удалены, поэтому ключи нужно ввести заново.",
   "Save as a new agent": "Сохранить как нового агента",
-  "This agent has been deleted or renamed. Your changes can still be saved.":
-    "Этот агент удалён или переименован. Ваши правки ещё можно сохранить.",
+  "The agent that you were editing has been deleted or renamed. Your changes can still be saved.":
+    "Агент, которого вы правили, удалён или переименован. Ваши правки ещё можно сохранить.",
   "Restore version {version}?": "Восстановить версию {version}?",
   "These were added after version {version}.": "Это добавили после версии {version}.",
   "Keep them in the restored version": "Оставить их в восстановленной версии",

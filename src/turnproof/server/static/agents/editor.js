@@ -111,9 +111,11 @@ export async function editorPage({ signal }, name) {
     if (error.code !== "not_found" || !left) throw error;
   });
   const element = editor(frame?.agent ?? left.base, t("Save and run"), saveAgent);
-  if (frame) return frame.around(element);
-  const gone = notice("warn", t("This agent has been deleted or renamed. Your changes can still be saved."));
-  return alone(name, gone, element);
+  const gone =
+    left &&
+    left.base.id !== frame?.agent.id &&
+    notice("warn", t("The agent that you were editing has been deleted or renamed. Your changes can still be saved."));
+  return frame ? frame.around(gone, element) : alone(name, gone, element);
 }
 
 export function newAgentPage() {

@@ -57,6 +57,12 @@ function choice(conflict, index, author) {
     source.dispatchEvent(new Event("input", { bubbles: true }));
   });
   const other = h("pre", marked(theirs, wordChanges(mine, theirs)[1]));
+  // In a long prompt the clash may be far down. The dialog is open by the next frame.
+  requestAnimationFrame(() => {
+    const top = other.querySelector("ins")?.getBoundingClientRect().top ?? 0;
+    const below = top - other.getBoundingClientRect().top - other.clientHeight / 2;
+    for (const box of [other, own.lastElementChild]) box?.scrollTo(0, below);
+  });
   return h(
     "fieldset",
     h("legend", conflict.path.join(" › ")),

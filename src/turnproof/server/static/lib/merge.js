@@ -5,6 +5,9 @@ const names = (list) => list.map((item) => item?.name);
 const isNamedList = (list) =>
   Array.isArray(list) && names(list).every(Boolean) && new Set(names(list)).size === list.length;
 const byName = (list) => Object.fromEntries(list.map((item) => [item.name, item]));
+/** Lists in which order means nothing. */
+const SETS = ["rules", "checks", "tags"];
+const without = (list, others) => list.filter((item) => !others.some((other) => same(item, other)));
 
 /**
  * Two people's edits of `base` in one value. Tools and simulations are matched by name, and texts by line.
@@ -18,6 +21,13 @@ export function merge(base, mine, theirs, choose, path = []) {
   if (lists.every(isNamedList)) {
     const merged = merge(...lists.map(byName), choose, path);
     return [...new Set(names([...lists[2], ...lists[1]]))].map((name) => merged[name]).filter(Boolean);
+  }
+  if (SETS.includes(path.at(-1)) && lists.every(Array.isArray)) {
+    const [before, own, other] = lists;
+    // An item that both lack may be one that both have changed.
+    if (!without(before, [...own, ...other]).length) {
+      return [...without(other, without(before, own)), ...without(own, [...before, ...other])];
+    }
   }
   if ([base, mine, theirs].every((value) => typeof value === "string")) {
     const [own, other] = mergeTexts(base, mine, theirs);
