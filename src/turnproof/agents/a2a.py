@@ -4,6 +4,7 @@ import asyncio
 import uuid
 from dataclasses import dataclass
 from itertools import groupby, takewhile
+from typing import NamedTuple
 from urllib.parse import quote
 
 from yarl import URL
@@ -36,8 +37,7 @@ class _Interface:
     tenant: str = ""
 
 
-@dataclass(frozen=True)
-class _Conversation:
+class _Conversation(NamedTuple):
     context_id: str | None
     #: The task that waits for the user, with the artifacts that it has shown so far.
     task_id: str | None = None
@@ -55,7 +55,7 @@ class A2A:
         self._context = context
         self._interface: _Interface | None = None
         self._discovering = asyncio.Lock()
-        self._conversations: dict[str, _Conversation] = {}
+        self._conversations = context.conversations
         self._takes_our_ids = True
 
     async def reply(self, request: Request) -> Reply:
@@ -67,7 +67,7 @@ class A2A:
         first = _Conversation(request.conversation_id if offering else None)
         try:
             return await self._send(
-                interface, request, self._conversations.get(request.conversation_id, first)
+                interface, request, _Conversation(*self._conversations.get(request.conversation_id, first))
             )
         except Failure as failure:
             if _UNKNOWN_METHOD in str(failure):

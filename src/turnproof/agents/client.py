@@ -45,6 +45,7 @@ class Client:
         self.limits = context.limits
         #: Parameters that the server rejected, and that are left out or replaced since.
         self.dropped_parameters = context.dropped_parameters
+        self.conversations = context.conversations
         self._agent = agent
         self._secrets = context.secrets
         self._settings = connection.model_dump(

@@ -3,7 +3,6 @@
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 from urllib.parse import unquote
 
 from turnproof.agents import answer_paths, ui_messages
@@ -67,7 +66,7 @@ class HttpService:
         self._sent = self._used | (
             {"system_prompt"} if self._used & {"system", "messages", "history"} else set()
         )
-        self._their_ids: dict[str, Any] = {}
+        self._their_ids = context.conversations
         sends_history = bool(self._used & {"messages", "history"})
         self.sends_an_id = bool(self._used & _IDS)
         self.keeps_history = connection.keeps_history or (self.sends_an_id and not sends_history)

@@ -61,7 +61,7 @@ class ModelApi(ABC):
         self.connection, self.context = connection, context
         self.keeps_history = connection.keeps_history
         #: The server's own id for each of our conversations, where it keeps the history.
-        self.their_ids: dict[str, object] = {}
+        self.their_ids = context.conversations
         self.model = connection.model
         self.transport = Transport(
             connection, context, options=("body", *self.options), default_url=self.default_url

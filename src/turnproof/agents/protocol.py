@@ -78,6 +78,8 @@ class Context:
     #: What the clients of one run have in common, such as open connections. The first client closes it.
     shared: dict[str, Any] = field(default_factory=dict)
     dropped_parameters: set[str] = field(default_factory=set)
+    #: By conversation id, what is needed to go on with it, as JSON. The server's chats store this.
+    conversations: dict[str, Any] = field(default_factory=dict)
 
     def note_unsent(self, request: Request, sent: Collection[str] = ()) -> None:
         """For a protocol with no place for some settings, so that no report claims that they applied."""

@@ -215,6 +215,8 @@ class Report(TypedDict):
     budget: NotRequired[Cap]
     rules: NotRequired[list[RuleRate]]
     tags: NotRequired[list[TagResult]]
+    #: On a server, once people have overruled dialogs: the machine's `conclusion`, `summary` and `notes`.
+    before_overrules: NotRequired[dict[str, Any]]
     dialogs: list[DialogResult]
 
 

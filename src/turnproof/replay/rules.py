@@ -110,17 +110,9 @@ class Rulebook:
         return list(worst.values())
 
     def gate(self, report: Report) -> None:
-        """Add the pass rates. A broken rule fails the run whatever the reference and the baseline do."""
-        turns = [(dialog["dialog_id"], turn) for dialog in report["dialogs"] for turn in dialog["turns"]]
-        report["rules"] = rule_rates(
-            self.rules, ((name, turn["turn"], each) for name, turn in turns for each in turn.get("rules", ()))
-        )
-        status, why = rules_gate(report["rules"])
-        if status != "passed":
-            fails = status == "failed" or report["conclusion"] == "regression"
-            report["conclusion"] = "regression" if fails else "incomplete"
-            report["summary"] = why + " " + report["summary"]
-        called = {call["name"] for _, turn in turns for call in turn.get("actual_calls", ())}
+        gate_by_rules(report, self.rules)
+        turns = [turn for dialog in report["dialogs"] for turn in dialog["turns"]]
+        called = {call["name"] for turn in turns for call in turn.get("actual_calls", ())}
         report["notes"] += near_misses(self.rules, called, self.tools)
         if not called and not self.tools and any(rule.tools for rule in self.rules):
             report["notes"].append(
@@ -138,6 +130,19 @@ class Rulebook:
             for rate in report["rules"]
             if rate["broken_by_reference"]
         ]
+
+
+def gate_by_rules(report: Report, rules: Sequence[Rule]) -> None:
+    """Add the pass rates. A broken rule fails the run whatever the reference and the baseline do."""
+    turns = [(dialog["dialog_id"], turn) for dialog in report["dialogs"] for turn in dialog["turns"]]
+    report["rules"] = rule_rates(
+        rules, ((name, turn["turn"], each) for name, turn in turns for each in turn.get("rules", ()))
+    )
+    status, why = rules_gate(report["rules"])
+    if status != "passed":
+        fails = status == "failed" or report["conclusion"] == "regression"
+        report["conclusion"] = "regression" if fails else "incomplete"
+        report["summary"] = why + " " + report["summary"]
 
 
 def _answers_in(

@@ -84,10 +84,13 @@ def save(site: Site, name: str, edit: Edit, precondition: Precondition) -> tuple
         site.admit(session, concealer.revealed(concealed))
         suite, agent.secrets = suite_from_json(concealed), concealer.sealed
         source = edit.source and concealed_source(edit.source, given, concealed)
+        rekeyed = any(key or role in agent.keys for role, key in edit.keys.items())
         changes = {role: (getattr(before, role), getattr(suite, role)) for role in ROLES}
         agent.keys, dropped = site.vault.updated(agent.keys, changes, edit.keys, concealer.key_route)
         version = VersionRow(author=edit.author, source=source, restored_from=edit.restored_from)
         agents.add_version(session, agent, version, suite)
+        if rekeyed:
+            version.changed = [*version.changed, "keys"]
         change.start_repeats(version, suite.simulations)
         for reference in references.every(session):
             if name in reference.on_save:

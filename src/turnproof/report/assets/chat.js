@@ -27,6 +27,9 @@ export function toolCall({ name, arguments: given, result, effect }, tone, range
   );
 }
 
+// An "agent" beside a bot is a person too: see wire/roles.py.
+const isPerson = (speaker) => ["agent", "operator", "staff"].includes(speaker);
+
 /** Messages in the native log format, with a run's `evidence` marked in them. */
 export function transcript(messages, evidence = []) {
   const tone = (item) => item && (item.good ? "good" : "bad");
@@ -53,15 +56,16 @@ export function transcript(messages, evidence = []) {
     return toolCall({ ...call.function, result }, tone(cited), rangesIn(answer));
   }
 
-  function drawMessage({ role, content, name, tool_calls: calls = [], error }, index) {
+  function drawMessage({ role, content, name, tool_calls: calls = [], error, speaker }, index) {
     if (role === "system") return fold("details.system", t("System prompt"), () => h("pre", content));
     if (role === "user") return bubble("client", t("Client"), speech(content, rangesIn(index)));
     if (shownWithCall.has(index)) return null;
     if (role === "tool") return bubble("agent", null, toolCall({ name, result: content }, null, rangesIn(index)));
-    const continues = ["assistant", "tool"].includes(messages[index - 1]?.role);
+    const before = messages[index - 1];
+    const continues = ["assistant", "tool"].includes(before?.role) && isPerson(before.speaker) === isPerson(speaker);
     return bubble(
       "agent",
-      !continues && t("Agent"),
+      !continues && (isPerson(speaker) ? t("Human operator") : t("Agent")),
       (content || !(calls.length || error)) && speech(content, rangesIn(index)),
       calls.map((call, position) => drawCall(call, index, position)),
       error && notice("fault", error),

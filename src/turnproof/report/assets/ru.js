@@ -38,6 +38,7 @@ export const RUSSIAN = {
 
   "Client": "Клиент",
   "Agent": "Агент",
+  "Human operator": "Оператор",
   "No text": "Без текста",
   "Arguments": "Аргументы",
   "Result": "Результат",

@@ -27,13 +27,14 @@ from turnproof.server.api.common import (
     download,
     downloads,
 )
-from turnproof.server.api.standing import Agent, Standing, describe, standing
+from turnproof.server.api.standing import Agent, describe
+from turnproof.server.api.status import Standing, VersionStanding, results_of, standing
 from turnproof.server.jobs.queue import Change
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
 from turnproof.server.site import Site
-from turnproof.server.store import agents, references, repeats
+from turnproof.server.store import agents, references
 from turnproof.server.store.tables import AgentRow, ReplayRow, VersionRow
 from turnproof.suite import AgentDefinition, Simulation, Suite, dump_suite, parse_suite, suite_from_json
 
@@ -62,7 +63,7 @@ class SimulationSummary(Standing):
     name: str
 
 
-class VersionSummary(Standing):
+class VersionSummary(VersionStanding):
     version: int
 
 
@@ -111,12 +112,14 @@ def list_agents(site: TheSite) -> Items[AgentSummary]:
     )
     with site.database.read() as session:
         rows = session.execute(recent).all()
-        tallies = repeats.tallies(session, [row.id for row in rows])
+        results = results_of(session, [row.id for row in rows])
     items = []
     for name, group in groupby(rows, lambda row: row.name):
         *_, newest = versions = list(group)
-        trend = [VersionSummary(**standing(tallies[row.id]), version=row.number) for row in versions]
-        own = [SimulationSummary(**standing({n: t}), name=n) for n, t in tallies[newest.id].items()]
+        trend = [VersionSummary(**results[row.id].standing(), version=row.number) for row in versions]
+        own = [
+            SimulationSummary(**standing({n: t}), name=n) for n, t in results[newest.id].simulations.items()
+        ]
         items.append(
             AgentSummary(
                 **dict(trend[-1]),
@@ -132,7 +135,7 @@ def list_agents(site: TheSite) -> Items[AgentSummary]:
 
 @router.get("/{name}")
 def get_agent(name: AgentName, site: TheSite, response: Response) -> Agent:
-    """The newest version and how its simulations stand. The ETag is `"VERSION-ID"`."""
+    """The newest version and how its simulations, rules and replays stand. The ETag is `"VERSION-ID"`."""
     return _tagged(describe(site, name), response)
 
 
@@ -197,7 +200,7 @@ def import_agent(
 
 @router.post("/{name}/run")
 def run_simulations(name: AgentName, site: TheSite, choice: Choice | None = None) -> Agent:
-    """Run simulations of the newest version again. Their earlier dialogs stay in Audit."""
+    """Run simulations of the newest version again. Their finished repeats are kept as `earlier`."""
     with site.queue.change() as change:
         change.start_repeats(*_stop(change, name, choice))
     return describe(site, name)

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
+from turnproof.server import overruling
 from turnproof.server.api.common import (
     AgentName,
     Caller,
@@ -199,6 +200,7 @@ def delete_dialogs(wanted: Deletion, site: TheSite) -> Ids:
     """Delete several dialogs, each as if alone. Gives the ids of those that were still there."""
     with site.database.write() as session:
         ids = dialogs.existing(session, wanted.ids)
+        overruling.withdraw(session, ids)
         for id_ in ids:
             dialogs.remove(session, id_)
     return Ids(ids=ids)
@@ -241,17 +243,18 @@ def get_dialog(id: Id, site: TheSite) -> Dialog:
 
 @router.delete("/dialogs/{id}", status_code=204)
 def delete_dialog(id: Id, site: TheSite) -> None:
-    """Delete a dialog from Audit. Its outcome still counts, and copies in references and reports stay."""
+    """Delete a dialog and its review. The machine's verdict counts; copies in references and reports stay."""
     with site.database.write() as session:
+        overruling.withdraw(session, [id])
         dialogs.remove(session, id)
 
 
 @router.put("/dialogs/{id}/review")
 def review_dialog(id: Id, verdict: Verdict, site: TheSite, caller: Caller) -> Dialog:
-    """Confirm or overrule the verdict. The simulation's status follows."""
+    """Confirm or overrule the verdict. The status of its simulation or replay follows."""
     review = Review(**dict(verdict), author=caller.name, created=now())
     with site.database.write() as session:
-        dialogs.review(session, id, review.model_dump(mode="json"))
+        overruling.review(session, id, review.model_dump(mode="json"))
     return get_dialog(id, site)
 
 
@@ -259,7 +262,7 @@ def review_dialog(id: Id, verdict: Verdict, site: TheSite, caller: Caller) -> Di
 def withdraw_review(id: Id, site: TheSite) -> Dialog:
     """Go back to the machine's verdict."""
     with site.database.write() as session:
-        dialogs.review(session, id, None)
+        overruling.review(session, id, None)
     return get_dialog(id, site)
 
 

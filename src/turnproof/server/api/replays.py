@@ -100,6 +100,8 @@ class Replay(Shape):
     overall: dict[str, Any] | None = None
     rises: dict[str, Rise] = Field(default_factory=dict)
     """Of `cost` and `latency`: against its baseline, or else an earlier version's replay."""
+    overruled: int = 0
+    """Dialogs that a person overruled. The conclusion follows the person; `overall` stays as measured."""
     error: str | None
     accepted: list[TurnId]
 

@@ -1,4 +1,4 @@
-"""How an agent's simulations stand, as the API shows it."""
+"""How an agent and its simulations stand, as the API shows it."""
 
 from collections import defaultdict
 from collections.abc import Mapping
@@ -13,13 +13,14 @@ from turnproof.errors import InputError
 from turnproof.patterns import PatternError
 from turnproof.server import limits
 from turnproof.server.api.common import Shape
+from turnproof.server.api.status import Standing, VersionStanding, results_of, standing
 from turnproof.server.concealing import missing_secrets
 from turnproof.server.permissions import ROLES
 from turnproof.server.refusals import Problem
 from turnproof.server.site import Setup, Site, load_setup, require_models
 from turnproof.server.store import agents, repeats
-from turnproof.server.store.repeats import Status, Tally
-from turnproof.server.store.tables import VersionRow
+from turnproof.server.store.repeats import Tally
+from turnproof.server.store.tables import EarlierRepeatRow, RepeatRow, VersionRow
 from turnproof.simulate.cast import require_runnable
 from turnproof.simulate.drafting.goals import split_goal
 from turnproof.simulate.results import Outcome
@@ -29,18 +30,21 @@ from turnproof.suite import suite_to_json
 _LISTED_REPEATS = 100
 
 
-class Standing(Shape):
-    status: Status
-    passed: int
-    repeats: int
-    finished: int
-
-
 class Repeat(Shape):
     number: int
     outcome: Outcome | None
     """None while it is running, and after a cancel."""
     dialog: int | None
+    overruled: bool
+
+
+class EarlierRuns(Shape):
+    """The finished repeats from before a simulation was run again. They do not count in its status."""
+
+    passed: int
+    repeats: int
+    runs: list[Repeat]
+    """The latest 100, oldest first."""
 
 
 class SimulationStanding(Standing):
@@ -53,12 +57,14 @@ class SimulationStanding(Standing):
     interval: list[float]
     """The 95% interval of the pass rate, over the repeats that passed or failed."""
     score: float | None
+    """The mean of the machine's scores, without those that a person overruled."""
     reason: str | None
     runs: list[Repeat]
     """The first 100; Audit lists them all."""
+    earlier: EarlierRuns | None
 
 
-class Agent(Standing):
+class Agent(VersionStanding):
     id: int
     """Outlives a renaming, and is never used again."""
     name: str
@@ -76,22 +82,16 @@ class Agent(Standing):
     """Each rule's pass rate over this version's simulated answers so far."""
 
 
-def standing(tallies: Mapping[str, Tally]) -> dict[str, Any]:
-    """The fields of `Standing`, over these simulations."""
-    return {
-        "status": repeats.overall([tally.status for tally in tallies.values()]),
-        "passed": sum(tally.counts["passed"] for tally in tallies.values()),
-        "repeats": sum(tally.repeats for tally in tallies.values()),
-        "finished": sum(tally.finished for tally in tallies.values()),
-    }
-
-
 def simulation_standings(
     session: Session, version: VersionRow, tallies: Mapping[str, Tally]
 ) -> list[SimulationStanding]:
     runs: dict[str, list[Repeat]] = defaultdict(list)
     for row in repeats.first_of_each(session, version, _LISTED_REPEATS):
-        runs[row.simulation].append(Repeat(number=row.number, outcome=row.outcome, dialog=row.dialog_id))
+        runs[row.simulation].append(_repeat(row))
+    earlier: dict[str, EarlierRuns] = {}
+    for old, passed, total in repeats.earlier(session, version, _LISTED_REPEATS):
+        own = earlier.setdefault(old.simulation, EarlierRuns(passed=passed, repeats=total, runs=[]))
+        own.runs.append(_repeat(old))
     assessments = repeats.assessments(session, version)
 
     def shown(name: str, goal: str) -> SimulationStanding:
@@ -107,9 +107,14 @@ def simulation_standings(
             score=score,
             reason=reason,
             runs=runs[name],
+            earlier=earlier.get(name),
         )
 
     return [shown(each["name"], each["goal"]) for each in version.suite.get("simulations", [])]
+
+
+def _repeat(row: RepeatRow | EarlierRepeatRow) -> Repeat:
+    return Repeat(number=row.number, outcome=row.outcome, dialog=row.dialog_id, overruled=row.overruled)
 
 
 @lru_cache(maxsize=limits.CONVERSATIONS)  # pages ask again every second
@@ -121,10 +126,10 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
     with site.database.read() as session:
         agent = agents.get(session, name)
         version = agents.version(session, agent, number)
-        tallies = repeats.tallies(session, [version.id])[version.id]
+        results = results_of(session, [version.id])[version.id]
         setup = load_setup(session, version, to_show=True)
         return Agent(
-            **standing(tallies),
+            **results.standing(),
             id=agent.id,
             name=agent.name,
             version=version.number,
@@ -134,7 +139,7 @@ def describe(site: Site, name: str, number: int | None = None) -> Agent:
             suite=version.suite,
             keys={role: role in agent.keys for role in ROLES},
             warnings=_warnings(site, setup),
-            simulations=simulation_standings(session, version, tallies),
+            simulations=simulation_standings(session, version, results.simulations),
             rules=repeats.rule_rates(session, version, setup.suite.rules),
         )
 

@@ -8,7 +8,8 @@ from rapidfuzz.distance import Indel
 from sqlalchemy.orm import Session
 
 from turnproof.server.api.common import AgentName, Id, Page, Paging, Shape, TheSite
-from turnproof.server.api.standing import SimulationStanding, Standing, simulation_standings, standing
+from turnproof.server.api.standing import SimulationStanding, simulation_standings
+from turnproof.server.api.status import VersionStanding, results_of
 from turnproof.server.store import agents, repeats
 from turnproof.server.store.tables import AgentRow, Json
 from turnproof.suite import dump_suite, suite_from_json
@@ -21,15 +22,16 @@ _LOOK_BACK = 20
 _LONGEST_MATCH = 20_000
 
 
-class Version(Standing):
+class Version(VersionStanding):
     version: int
     created: datetime
     author: str
     restored_from: int | None
     changed: list[
-        Literal["instructions", "arguments", "tools", "connection", "rules", "simulations", "models"]
+        Literal["instructions", "arguments", "tools", "connection", "keys", "rules", "simulations", "models"]
     ]
     broke: list[str]
+    """Simulations that passed before, and now fail or end without a verdict, as on errors."""
     fixed: list[str]
 
 
@@ -77,27 +79,26 @@ def get_version(name: AgentName, number: Id, site: TheSite) -> VersionDetail:
 
 def _history(session: Session, agent: AgentRow, first: int, last: int) -> list[Version]:
     rows = agents.versions(session, agent, first - _LOOK_BACK, last)
-    tallies = repeats.tallies(session, [row.id for row in rows])
-    decided: dict[str, tuple[int, str]] = {}
+    results = results_of(session, [row.id for row in rows])
+    decided: dict[str, tuple[int, bool]] = {}
     history = []
     for row in rows:
-        now = {name: tally.status for name, tally in tallies[row.id].items()}
+        tallies = results[row.id].simulations
+        now = {name: tally.status == "passed" for name, tally in tallies.items() if tally.is_telling}
         before = {
-            name: status for name, (number, status) in decided.items() if number >= row.number - _LOOK_BACK
+            name: passed for name, (number, passed) in decided.items() if number >= row.number - _LOOK_BACK
         }
-        decided |= {
-            name: (row.number, status) for name, status in now.items() if status in ("passed", "failed")
-        }
+        decided |= {name: (row.number, passed) for name, passed in now.items()}
         if row.number >= first:
             version = Version(
-                **standing(tallies[row.id]),
+                **results[row.id].standing(),
                 version=row.number,
                 created=row.created,
                 author=row.author,
                 restored_from=row.restored_from,
                 changed=row.changed,
-                broke=[name for name in now if (before.get(name), now[name]) == ("passed", "failed")],
-                fixed=[name for name in now if (before.get(name), now[name]) == ("failed", "passed")],
+                broke=[name for name in now if (before.get(name), now[name]) == (True, False)],
+                fixed=[name for name in now if (before.get(name), now[name]) == (False, True)],
             )
             history.append(version)
     return history

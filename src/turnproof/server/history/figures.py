@@ -26,6 +26,7 @@ def replay_figures(headline: Mapping[str, Any]) -> Json:
         "summary": headline["summary"],
         "passed": overall["num_turns"] - overall["degraded_turns"] - overall["error_turns"],
         "total": overall["num_turns"],
+        "overruled": headline.get("overruled", 0),
         "tokens": overall.get("input_tokens", 0) + overall.get("output_tokens", 0),
         **{name: overall.get(name) for name in _SPENDING},
     }

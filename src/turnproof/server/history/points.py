@@ -20,6 +20,8 @@ class Figures(Shape):
     passed: int
     """Turns that are neither degraded nor errors, or simulated runs that passed."""
     total: int
+    overruled: int = 0
+    """Dialogs that a person overruled. The status follows the person."""
     tokens: int
     """The agent's own, as is the cost. That is null when it is unknown."""
     cost: float | None

@@ -9,7 +9,7 @@ from turnproof.agents.protocol import Usage
 from turnproof.money.prices import Prices
 from turnproof.money.rises import Measures
 from turnproof.money.spending import Meter, agent_cost, latency_figures
-from turnproof.server.api.standing import standing
+from turnproof.server.api.status import standing
 from turnproof.server.history.figures import replay_figures, rises_between
 from turnproof.server.history.points import Point, Release
 from turnproof.server.store import repeats
@@ -69,6 +69,7 @@ def _saved(session: Session, agent: AgentRow, ids: Sequence[int]) -> dict[int, R
         if found["repeats"] and found["status"] != "running":
             point = {"kind": "simulations", "subject": "", "source": "version", "id": version.number}
             counts = {"status": found["status"], "passed": found["passed"], "total": found["repeats"]}
+            counts["overruled"] = found["overruled"]
             rises = rises_between(earlier, measures, Prices())
             runs.insert(0, Point.model_validate(point | counts | spending | {"rises": rises}))
         releases[version.id] = Release(version=version.number, created=version.created, runs=runs)

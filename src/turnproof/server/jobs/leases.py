@@ -25,9 +25,6 @@ class Leases(Generic[T]):
         self._idle_seconds = idle_seconds
         self._leases: dict[Hashable, _Lease[T]] = {}
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._leases
-
     @asynccontextmanager
     async def hold(
         self, key: Hashable, opener: Callable[[], AbstractAsyncContextManager[T]]

@@ -29,6 +29,7 @@ from turnproof.server.jobs import rounds
 from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.jobs.queue import Change
+from turnproof.server.overruling import conclude_again
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import dialogs, references, replays
@@ -237,6 +238,7 @@ def _conclude(session: Session, replay: ReplayRow, run: Run, parts: list[Json]) 
     rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}
+    conclude_again(session, replay)  # people may have reviewed its dialogs while it ran
     session.execute(sa.delete(BatchRow).where(BatchRow.replay_id == replay.id))
 
 

@@ -239,6 +239,9 @@ export const APP_RUSSIAN = {
   "Broke: {names}": "Сломано: {names}",
   "Fixed: {names}": "Исправлено: {names}",
   "The simulations are still running.": "Симуляции ещё выполняются.",
+  "Keys": "Ключи",
+  "A key was entered, replaced or dropped in this save.": "При этом сохранении ключ ввели, заменили или убрали.",
+  "Earlier: {passed} of {repeats}": "Раньше: {passed} из {repeats}",
   "No simulation broke or was fixed.": "Ни одна симуляция не сломалась и не исправилась.",
   "Restore this version": "Восстановить эту версию",
   "Export this version": "Экспорт этой версии",
@@ -250,6 +253,9 @@ export const APP_RUSSIAN = {
   "Message": "Сообщение",
   "Send": "Отправить",
   "New chat": "Новый чат",
+  "Continue the chat": "Продолжить чат",
+  "This chat was with version {old}. Your next message starts a new one, with version {newest}.":
+    "Этот чат шёл с версией {old}. Следующее сообщение начнёт новый чат, с версией {newest}.",
   "Open in Audit": "Открыть в Аудите",
 
   "Simulation": "Симуляция",
@@ -300,6 +306,11 @@ export const APP_RUSSIAN = {
   "It takes the place of the arbiter's.": "Он заменит вердикт арбитра.",
   "Note": "Заметка",
   "Overruled by a person": "Исправлено человеком",
+  "Where a person overruled one, the machine's verdict counts again.":
+    "Там, где вердикт изменил человек, снова будет действовать автоматический.",
+  "The machine's, which no longer counts.": "Автоматическая; она больше не учитывается.",
+  "The person's verdict is deleted with it, and the machine's counts again: {verdict}.":
+    "Вместе с ним удалится вердикт человека, и снова будет действовать автоматический: {verdict}.",
   "Reviewed by a person": "Проверено человеком",
   "Withdraw the review": "Отозвать вердикт",
   "This attempt was interrupted and counts for nothing.": "Эта попытка была прервана и не учитывается.",

@@ -17,7 +17,7 @@ from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.messages.printable import printable
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import search
-from turnproof.server.store.tables import DialogRow, Json, RepeatRow, TagRow, TranscriptRow, now
+from turnproof.server.store.tables import DialogRow, Json, TagRow, TranscriptRow, now
 
 T = TypeVar("T")
 Source = Literal["import", "api", "chat", "replay", "simulation"]
@@ -143,14 +143,6 @@ def find(session: Session, id_: int, *, locked: bool = False) -> tuple[DialogRow
 def remove(session: Session, id_: int) -> None:
     session.delete(find(session, id_, locked=True)[0])
     search.remove(session, id_)
-
-
-def review(session: Session, id_: int, given: Json | None) -> None:
-    """Record a person's verdict, or withdraw it. The simulation's status follows."""
-    row, transcript = find(session, id_, locked=True)
-    transcript.review, row.reviewed = given, given is not None
-    row.outcome = given["outcome"] if given else row.verdict
-    session.execute(sa.update(RepeatRow).where(RepeatRow.dialog_id == id_).values(outcome=row.outcome))
 
 
 Conditions = Sequence[sa.ColumnElement[bool]]

@@ -6,22 +6,31 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 import sqlalchemy as sa
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy.orm import Session, aliased, undefer
 
 from turnproof.checks.rates import rate_from_counts, status_from_counts
 from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
-from turnproof.server.store.tables import AgentRow, RepeatRow, RuleCountRow, RunRow, VersionRow
+from turnproof.server.store.tables import (
+    AgentRow,
+    EarlierRepeatRow,
+    RepeatRow,
+    RuleCountRow,
+    RunRow,
+    VersionRow,
+)
 from turnproof.suite import Rule, Simulation
 
 Status = Literal["running", "passed", "failed", "incomplete"]
 
 _TELLING_FIRST = ("failed", "error", "undecided", "void", "passed")
+# A person who passes a conversation against the machine passes each of its answers.
+_PARDONED = RepeatRow.overruled & (RepeatRow.outcome == "passed")
 _RULE_SUMS = (
-    sa.func.sum(RuleCountRow.passed),
-    sa.func.sum(RuleCountRow.failed),
+    sa.func.sum(sa.case((_PARDONED, RuleCountRow.answers), else_=RuleCountRow.passed)),
+    sa.func.sum(sa.case((_PARDONED, 0), else_=RuleCountRow.failed)),
     sa.func.sum(RuleCountRow.answers),
 )
 
@@ -34,6 +43,7 @@ class Tally:
     counts: Counter[str] = field(default_factory=Counter)
     #: The statuses of the rules that it answers for. Its own pass rate excuses none of them.
     rules: list[Status] = field(default_factory=list)
+    overruled: int = 0
 
     @property
     def repeats(self) -> int:
@@ -52,9 +62,16 @@ class Tally:
         )
         return overall([own, *self.rules])
 
+    @property
+    def is_telling(self) -> bool:
+        """Whether its status is the agent's doing, and not that of a run that goes on or was cancelled."""
+        if self.status == "incomplete":
+            return self.finished > self.counts["passed"] or not self.counts["cancelled"]
+        return self.status != "running"
+
 
 def overall(statuses: Collection[Status]) -> Status:
-    """With no simulations nothing has passed."""
+    """With no results nothing has passed."""
     worst_first: tuple[Status, ...] = ("running", "failed", "incomplete", "passed")
     return next((status for status in worst_first if status in statuses), "incomplete")
 
@@ -67,11 +84,14 @@ def tallies(session: Session, version_ids: Collection[int]) -> dict[int, dict[st
         RepeatRow.min_pass_rate,
         RepeatRow.state,
         RepeatRow.outcome,
+        RepeatRow.overruled,
     )
     query = sa.select(*groups, sa.func.count()).where(RepeatRow.version_id.in_(version_ids)).group_by(*groups)
     found: dict[int, dict[str, Tally]] = defaultdict(dict)
-    for version_id, name, min_pass_rate, state, outcome, count in session.execute(query.order_by(*groups)):
-        found[version_id].setdefault(name, Tally(min_pass_rate)).counts[outcome or state] += count
+    for version_id, name, rate, state, outcome, overruled, count in session.execute(query.order_by(*groups)):
+        tally = found[version_id].setdefault(name, Tally(rate))
+        tally.counts[outcome or state] += count
+        tally.overruled += count if overruled else 0
     for version_id, name, status in _missed_rules(session, version_ids):
         if name in found[version_id]:  # a run may have been planned between the two queries
             found[version_id][name].rules.append(status)
@@ -121,6 +141,19 @@ def first_of_each(session: Session, version: VersionRow, count: int) -> Sequence
     return session.scalars(sa.select(RepeatRow).where(*wanted).order_by(RepeatRow.number)).all()
 
 
+def earlier(session: Session, version: VersionRow, count: int) -> Sequence[tuple[EarlierRepeatRow, int, int]]:
+    """The latest few of each simulation, oldest first, each with its simulation's passes and total."""
+    own = EarlierRepeatRow.simulation
+    passed = (
+        sa.func.count().filter(EarlierRepeatRow.outcome == "passed").over(partition_by=own).label("passed")
+    )
+    age = sa.func.row_number().over(partition_by=own, order_by=EarlierRepeatRow.id.desc()).label("age")
+    query = sa.select(EarlierRepeatRow, passed, sa.func.count().over(partition_by=own).label("total"), age)
+    ranked = query.where(EarlierRepeatRow.version_id == version.id).subquery()
+    latest = sa.select(aliased(EarlierRepeatRow, ranked), ranked.c.passed, ranked.c.total)
+    return session.execute(latest.where(ranked.c.age <= count).order_by(ranked.c.id)).all()
+
+
 def assessments(session: Session, version: VersionRow) -> dict[str, tuple[float | None, str | None]]:
     """By simulation: the mean score, and one reason, of the worst outcome that it has."""
     reasons = (sa.func.min(RepeatRow.reason).filter(RepeatRow.outcome == each) for each in _TELLING_FIRST)
@@ -134,10 +167,16 @@ def tokens_spent(session: Session, version: VersionRow) -> int:
 
 
 def plan(session: Session, version: VersionRow, simulations: Sequence[Simulation]) -> dict[int, int]:
-    """New repeats in place of these simulations' earlier ones. Gives each one's number by its id."""
+    """New repeats; these simulations' last ones are set aside. Gives each one's number by its id."""
     if not simulations:
         return {}
-    session.execute(sa.delete(RepeatRow).where(*_chosen(version, [each.name for each in simulations])))
+    replaced = _chosen(version, [each.name for each in simulations])
+    kept = ("version_id", "simulation", "number", "outcome", "overruled", "dialog_id")
+    finished = sa.select(*(getattr(RepeatRow, name) for name in kept)).where(
+        *replaced, RepeatRow.state == "done"
+    )
+    session.execute(sa.insert(EarlierRepeatRow).from_select(kept, finished.order_by(RepeatRow.number)))
+    session.execute(sa.delete(RepeatRow).where(*replaced))
     run = RunRow(version_id=version.id)
     session.add(run)
     session.flush()

@@ -1,7 +1,6 @@
 """Answering an agent's tool calls from a suite's mocks and handlers."""
 
 import os
-from collections import Counter
 from collections.abc import Mapping
 from uuid import uuid4
 
@@ -23,8 +22,9 @@ def tool_runner(
     environ: Mapping[str, str] = os.environ,
     conversation_id: str | None = None,
     state: State | None = None,
+    calls: dict[str, int] | None = None,
 ) -> AnswerCall:
-    """For one conversation: sequences start afresh with each runner, as does the state unless it is given.
+    """For one conversation: its `state` and its count of `calls` to sequences start afresh unless given.
 
     A call that the agent got wrong is answered with an error, as a real tool would answer it.
     Raises ToolUnavailable when the fault is the suite's: no mock, or a handler that is down.
@@ -36,7 +36,7 @@ def tool_runner(
     tools = agent.tool_definitions()
     state = fresh_state(agent, simulation) if state is None else state
     caller = Caller(conversation_id or uuid4().hex, state, environ)
-    calls: Counter[tuple[str, int]] = Counter()
+    counts = {} if calls is None else calls
 
     async def result(call: ToolCall) -> object:
         if not mocks:
@@ -54,8 +54,9 @@ def tool_runner(
         index = next(fitting, -1)
         chosen = mock if index < 0 else mock.cases[index]
         if chosen.sequence:
-            calls[call.name, index] += 1
-            return chosen.sequence[min(calls[call.name, index], len(chosen.sequence)) - 1]
+            case = f"{call.name} {index}"
+            counts[case] = counts.get(case, 0) + 1
+            return chosen.sequence[min(counts[case], len(chosen.sequence)) - 1]
         if chosen.mock is not None:
             return chosen.mock
         if server and not chosen.error and not mock.handler:

@@ -2,41 +2,81 @@
 
 import { go, path, rememberQuery } from "../lib/address.js";
 import { api } from "../lib/api.js";
-import { button } from "../lib/controls.js";
+import { button, showFailure } from "../lib/controls.js";
 import { form, submitButton } from "../lib/form.js";
-import { bubble, emptyState, fill, h, t, transcript } from "../shared.js";
+import { draftOf } from "../lib/unsaved.js";
+import { bubble, emptyState, fill, h, notice, t, transcript } from "../shared.js";
 import { agentFrame } from "./frame.js";
 
+/** Each agent's open chat, as {dialog, sending, draw}. It outlives a visit to another tab, as does its answer. */
+const chats = new Map();
+
+async function openChat(name, id) {
+  let chat = chats.get(name);
+  if (!chat || (id && id !== String(chat.dialog?.id))) chats.set(name, (chat = {}));
+  if (id && !chat.sending) chat.dialog = await api.get(path`/dialogs/${id}`);
+  return chat;
+}
+
 export async function chatPage({ signal, query }, name) {
-  const frame = await agentFrame(signal, name, "chat");
-  let dialog = query.dialog && (await api.get(path`/dialogs/${query.dialog}`));
-  const [log, inAudit] = [h(".chat-log.stack", { role: "log" }), h("span.grows")];
+  const chat = await openChat(name, query.dialog);
+  const frame = await agentFrame(signal, name, "chat", () => chat.draw?.());
+  if (signal.aborted) return null; // or it would take the drawing from the page that came after it
+  const typed = () => draftOf(`chat ${name}`, { text: "" }).value;
+  const isOutdated = () => chat.dialog && chat.dialog.version < frame.agent.version;
+  const [log, about, outdated] = [h(".chat-log.stack", { role: "log" }), h("span.grows.muted"), h(".hidden-if-empty")];
   const hint = frame.agent.suite.agent.endpoint?.startsWith("demo:")
     ? t("Try “Cancel order 4471” or “Where is order 5820?”.")
     : t("Write as a client would. Tools are answered by their mocks.");
 
-  function draw(sending) {
+  let shown;
+  chat.draw = () => {
+    if (signal.aborted) return;
+    const { dialog, sending } = chat;
+    if (input.value !== typed().text) input.value = typed().text;
+    const versions = { old: String(dialog?.version), newest: String(frame.agent.version) };
+    const warning = t("This chat was with version {old}. Your next message starts a new one, with version {newest}.", versions);
+    fill(outdated, isOutdated() && notice("warn", warning));
+    if (shown && shown.dialog === dialog && shown.sending === sending) return;
+    shown = { dialog, sending };
     const messages = [...(dialog?.messages ?? []), ...(sending ? [{ role: "user", content: sending }] : [])];
     const typing = sending && bubble("agent", t("Agent"), h(".bubble", h(".spinner")));
     fill(log, messages.length ? [transcript(messages), typing] : emptyState("chat", t("Talk to the agent"), hint));
-    fill(inAudit, dialog && h("a", { href: `#/audit/${dialog.id}` }, t("Open in Audit")));
-    log.scrollTop = log.scrollHeight;
-  }
+    fill(
+      about,
+      dialog && [
+        `${t("Version {version}", { version: versions.old })} · `,
+        h("a", { href: `#/audit/${dialog.id}` }, t("Open in Audit")),
+      ],
+    );
+    rememberQuery({ dialog: dialog?.id });
+    requestAnimationFrame(() => (log.scrollTop = log.scrollHeight));
+  };
 
   async function send() {
     const message = input.value.trim();
-    if (!message) return;
-    input.value = "";
-    draw(message);
+    if (!message || chat.sending) return;
+    if (isOutdated()) chat.dialog = undefined;
+    chat.sending = message;
+    typed().text = "";
+    chat.draw();
     try {
-      dialog = await api.post(path`/agents/${name}/chat`, { message, dialog: dialog?.id });
-      if (!signal.aborted) rememberQuery({ dialog: dialog.id });
+      chat.dialog = await api.post(path`/agents/${name}/chat`, { message, dialog: chat.dialog?.id });
     } catch (error) {
-      input.value = [message, input.value].filter(Boolean).join("\n");
-      throw error;
+      typed().text = [message, typed().text].filter(Boolean).join("\n");
+      if (!signal.aborted) throw error;
+      showFailure(error);
     } finally {
-      draw();
+      chat.sending = undefined;
+      chat.draw();
     }
+    // A new chat may be with a version that the header has not heard of yet.
+    if (!signal.aborted && chat.dialog?.version > frame.agent.version) await frame.refresh();
+  }
+
+  function startAnew() {
+    chats.delete(name);
+    go(path`#/agents/${name}/chat`);
   }
 
   function onkeydown(event) {
@@ -50,18 +90,16 @@ export async function chatPage({ signal, query }, name) {
     "autofocus": true,
     "placeholder": t("Message"),
     "aria-label": t("Message"),
+    "oninput": () => (typed().text = input.value),
     onkeydown,
   });
-  draw();
+  chat.draw();
   return frame.around(
     h(
       "section.card",
-      h(
-        ".row",
-        inAudit,
-        button(t("New chat"), () => go(path`#/agents/${name}/chat`), { symbol: "plus" }),
-      ),
+      h(".row", about, button(t("New chat"), startAnew, { symbol: "plus" })),
       log,
+      outdated,
       form(send, h(".row.composer", input, submitButton(t("Send")))),
     ),
   );

@@ -4,20 +4,35 @@ import { go, path } from "../lib/address.js";
 import { api, signerName } from "../lib/api.js";
 import { backLink, button, downloadLink, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
-import { live } from "../lib/live.js";
-import { badge, fill, h, moment, nameOf, t } from "../shared.js";
+import { live, refill } from "../lib/live.js";
+import { badge, fill, h, moment, nameOf, notice, t, toneOf } from "../shared.js";
 import { importSuite } from "./import.js";
 import { renameAgent } from "./naming.js";
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
 
+export const byPerson = ({ overruled }) => overruled > 0 && h("small.muted.by-person", t("by a person"));
+
 /** For an agent, one of its versions or one simulation. */
-export function agentBadge({ status, finished, repeats }) {
-  if (!repeats) return badge("none", t("No simulations"));
-  return badge(
-    status,
-    status === "running" && finished !== undefined ? `${nameOf(status)} ${finished}/${repeats}` : nameOf(status),
-  );
+export function agentBadge({ status, finished, repeats, overruled, replays = [] }) {
+  if (!repeats && !replays.length) return badge("none", t("No simulations"));
+  const progress = status === "running" && finished < repeats && `${finished}/${repeats}`;
+  return [
+    badge(status, [nameOf(status), progress].filter(Boolean).join(" ")),
+    byPerson({ overruled: replays.reduce((sum, replay) => sum + replay.overruled, overruled) }),
+  ];
+}
+
+export function replayName({ reference_name: reference, part }) {
+  return [t("Replay"), reference, part.join(", ")].filter(Boolean).join(" · ");
+}
+
+export const replayOutcome = ({ conclusion, state }) => nameOf(conclusion ?? state);
+
+/** Why a replay counts in a version's status as it does. */
+export function replayNotice(replay) {
+  const link = h("a", { href: `#/replays/${replay.id}` }, replayName(replay));
+  return notice(toneOf(replay.status), link, ": ", h("b", replayOutcome(replay)), ". ", replay.summary);
 }
 
 function removeAgent(name) {
@@ -30,7 +45,7 @@ function removeAgent(name) {
 
 /** `frame.agent` is always the latest; `onChange(agent)` is called with the first and with each new one. */
 export async function agentFrame(signal, name, tab, onChange) {
-  const [status, saved] = [h("span", { role: "status" }), h("p.muted")];
+  const [status, saved, replays] = [h("span.row", { role: "status" }), h("p.muted"), h(".stack.hidden-if-empty")];
   const frame = {};
   frame.refresh = await live(signal, path`/agents/${name}`, (agent) => {
     frame.agent = agent;
@@ -43,6 +58,8 @@ export async function agentFrame(signal, name, tab, onChange) {
         moment(agent.updated),
       ].join(" · "),
     );
+    // Versions shows those of the chosen version.
+    refill(replays, tab !== "versions" && agent.replays.map(replayNotice));
     onChange?.(agent);
   });
   const tabs = {
@@ -70,6 +87,7 @@ export async function agentFrame(signal, name, tab, onChange) {
           iconButton("trash", t("Delete the agent"), () => removeAgent(name)),
         ),
       ),
+      replays,
       h("nav.tabs", { "aria-label": name }, links),
       content,
     );

@@ -3,7 +3,7 @@ import { button, pageHeader } from "../lib/controls.js";
 import { live, liveList } from "../lib/live.js";
 import { emptyState, h, icon, moment, nameOf, t, toneOf } from "../shared.js";
 import { unsavedEdits } from "./editor.js";
-import { agentBadge, passesText } from "./frame.js";
+import { agentBadge, passesText, replayName, replayOutcome } from "./frame.js";
 import { importSuite } from "./import.js";
 
 const MOST_MARKS = 8;
@@ -11,21 +11,29 @@ const MARKS = { passed: "check", failed: "cross", running: "replay" };
 
 function trend(versions) {
   const describe = (each) =>
-    `${t("Version {version}", { version: String(each.version) })}: ${nameOf(each.status)}, ${passesText(each)}`;
+    [
+      `${t("Version {version}", { version: String(each.version) })}: ${nameOf(each.status)}`,
+      each.repeats > 0 && passesText(each),
+      ...each.replays.map((replay) => `${replayName(replay)}: ${replayOutcome(replay)}`),
+    ]
+      .filter(Boolean)
+      .join(", ");
+  const share = ({ passed, repeats, replays }) => (repeats ? passed / repeats : Math.min(1, replays.length));
   const bar = (each) =>
     h(
       "span",
       { title: describe(each) },
       h("i", {
         class: toneOf(each.status),
-        style: { height: `${Math.max(12, (100 * each.passed) / (each.repeats || 1))}%` },
+        style: { height: `${Math.max(12, 100 * share(each))}%` },
       }),
     );
   return h(".trend", { "role": "img", "aria-label": versions.map(describe).join("; ") }, versions.map(bar));
 }
 
 function agentRow(agent) {
-  const failingFirst = agent.simulations.toSorted((a, b) => (a.status === "passed") - (b.status === "passed"));
+  const replays = agent.replays.map((replay) => ({ name: replayName(replay), status: replay.status }));
+  const failingFirst = [...replays, ...agent.simulations].sort((a, b) => (a.status === "passed") - (b.status === "passed"));
   const marks = failingFirst
     .slice(0, MOST_MARKS)
     .map(({ name, status }) =>

@@ -16,9 +16,9 @@ export function dialogsAddress(agent, version, simulation) {
 }
 
 function runLinks({ runs, status }) {
-  const link = ({ number, outcome, dialog }) => {
+  const link = ({ number, outcome, dialog, overruled }) => {
     const state = outcome ?? (status === "running" ? "running" : "cancelled");
-    const label = `${t("Run {number}", { number })}: ${nameOf(state)}`;
+    const label = `${t("Run {number}", { number })}: ${nameOf(state)}${overruled ? `, ${t("by a person")}` : ""}`;
     return h(dialog ? "a" : "i", {
       "class": outcome ? toneOf(state) : "plain",
       "href": dialog && `#/audit/${dialog}`,
@@ -30,7 +30,7 @@ function runLinks({ runs, status }) {
 }
 
 function simulationRow(simulation, agentName, actions) {
-  const { name, status, reason, warnings, split } = simulation;
+  const { name, status, reason, warnings, split, earlier } = simulation;
   return [
     h(".cell", agentBadge(simulation)),
     h(
@@ -44,6 +44,10 @@ function simulationRow(simulation, agentName, actions) {
       ".cell.stack.tight",
       h("small", { title: intervalText(simulation.interval) }, passesText(simulation)),
       runLinks(simulation),
+      earlier && [
+        h("small.muted", t("Earlier: {passed} of {repeats}", earlier)),
+        h(".earlier", runLinks({ runs: earlier.runs.slice(-MOST_RUN_LINKS) })),
+      ],
     ),
     h(
       ".actions",
@@ -99,7 +103,7 @@ export async function simulationsPage({ signal }, name) {
     const any = agent.simulations.length > 0;
     const spent = agent.tokens > 0 && t("{n} token|{n} tokens", { n: agent.tokens });
     const all =
-      agent.status === "running"
+      agent.simulations.some(({ status }) => status === "running")
         ? button(t("Cancel all"), () => actions.command("cancel"), { symbol: "cross" })
         : button(t("Run all again"), () => actions.command("run"), { symbol: "replay" });
     refill(

@@ -4,8 +4,8 @@ import { path, withQuery } from "../lib/address.js";
 import { signerName } from "../lib/api.js";
 import { button, downloadLink } from "../lib/controls.js";
 import { live, liveList, livePages, refill } from "../lib/live.js";
-import { badge, card, h, marked, moment, t, wordChanges } from "../shared.js";
-import { agentBadge, agentFrame, passesText } from "./frame.js";
+import { badge, card, h, marked, moment, nameOf, notice, t, toneOf, wordChanges } from "../shared.js";
+import { agentBadge, agentFrame, byPerson, passesText, replayName, replayNotice, replayOutcome } from "./frame.js";
 import { restoreVersion } from "./restoring.js";
 import { dialogsAddress } from "./simulations.js";
 
@@ -18,6 +18,7 @@ function changeText({ version, changed, restored_from: restored }) {
     arguments: t("Arguments"),
     tools: t("Tools"),
     connection: t("Connection"),
+    keys: t("Keys"),
     rules: t("Rules"),
     simulations: t("Simulations"),
     models: t("Models"),
@@ -57,18 +58,21 @@ function effects(name, version) {
       h("small.muted", simulation?.reason),
     );
   };
-  const entries = [...version.broke.map(entry("bad", t("Broke"))), ...version.fixed.map(entry("good", t("Fixed")))];
+  const unpassed = version.simulations.filter(
+    ({ name: each, status }) => ["failed", "incomplete"].includes(status) && !version.broke.includes(each),
+  );
+  const entries = [
+    ...version.broke.map(entry("bad", t("Broke"))),
+    ...unpassed.map(({ name: each, status }) => entry(toneOf(status), nameOf(status))(each)),
+    ...version.fixed.map(entry("good", t("Fixed"))),
+  ];
+  const running = version.simulations.some(({ status }) => status === "running");
   return h(
     ".assessment.stack",
     h(".row", agentBadge(version), version.repeats > 0 && h("small.muted", passesText(version))),
-    entries.length
-      ? entries
-      : h(
-          "p.muted",
-          version.status === "running"
-            ? t("The simulations are still running.")
-            : t("No simulation broke or was fixed."),
-        ),
+    entries,
+    running && h("p.muted", t("The simulations are still running.")),
+    !running && !entries.length && version.repeats > 0 && h("p.muted", t("No simulation broke or was fixed.")),
   );
 }
 
@@ -79,10 +83,12 @@ function versionView(frame, version) {
   return card(
     t("Version {version}", { version: String(version.version) }),
     `${signerName(version.author)} · ${moment(version.created)}`,
+    version.replays.map(replayNotice),
     h(
       ".beside",
       h(
         ".stack",
+        version.changed.includes("keys") && notice("info", t("A key was entered, replaced or dropped in this save.")),
         h("h3", t("Instructions")),
         differs(version.diff) ? lineDiff(version.diff) : h("p.muted", t("No changes")),
         differs(version.suite_diff) && [h("h3", t("The rest of the suite")), lineDiff(version.suite_diff)],
@@ -117,13 +123,22 @@ export async function versionsPage({ signal, query }, name, number) {
         h("small.bad.inked.clipped", t("Broke: {names}", { names: version.broke.join(", ") })),
       version.fixed.length > 0 &&
         h("small.good.inked.clipped", t("Fixed: {names}", { names: version.fixed.join(", ") })),
+      version.replays
+        .filter(({ status }) => status !== "passed")
+        .map((replay) =>
+          h("small.inked", { class: toneOf(replay.status) }, `${replayName(replay)}: ${replayOutcome(replay)}`),
+        ),
+      byPerson(version),
     ),
-    version.repeats > 0 && badge(version.status, `${version.passed}/${version.repeats}`),
+    // A red "3/3" would contradict itself.
+    version.replays.length > 0
+      ? badge(version.status)
+      : version.repeats > 0 && badge(version.status, `${version.passed}/${version.repeats}`),
   ];
   const list = liveList("version", row, () => null);
   await Promise.all([
     livePages({ signal, query }, path`/agents/${name}/versions`, list, pages),
     live(signal, path`/agents/${name}/versions/${chosen}`, (version) => refill(detail, versionView(frame, version))),
   ]);
-  return frame.around(h(".history", h(".stack", list.element, pages), detail));
+  return frame.around(h(".history", { class: number && "chosen" }, h(".stack", list.element, pages), detail));
 }

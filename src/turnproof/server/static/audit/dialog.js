@@ -7,6 +7,7 @@ import { backLink, button, iconButton } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
 import { ask, confirmRemoval } from "../lib/form.js";
 import { live, refill } from "../lib/live.js";
+import { draftOf, forgetDraft } from "../lib/unsaved.js";
 import {
   assessment,
   badge,
@@ -16,6 +17,7 @@ import {
   fold,
   h,
   moment,
+  nameOf,
   notice,
   t,
   transcript,
@@ -38,8 +40,16 @@ async function makeSimulation(dialog) {
   return ask(t("Make a simulation"), fieldsOf(draft).select("agent", t("Agent"), names), t("Add"), add);
 }
 
-function removeDialog({ id }) {
-  return confirmRemoval(t("Delete this dialog?"), t("This cannot be undone."), t("Delete"), async () => {
+const isOverruled = ({ verdict, outcome }) => Boolean(verdict) && outcome !== verdict;
+
+function removeDialog(dialog) {
+  const { id } = dialog;
+  const text = isOverruled(dialog)
+    ? t("The person's verdict is deleted with it, and the machine's counts again: {verdict}.", {
+        verdict: nameOf(dialog.verdict),
+      })
+    : t("This cannot be undone.");
+  return confirmRemoval(t("Delete this dialog?"), text, t("Delete"), async () => {
     await api.delete(`/dialogs/${id}`);
     picked.delete(id);
     go(auditAddress());
@@ -50,11 +60,20 @@ function dialogHeader(dialog) {
   const agent = dialog.agent && h("a", { href: path`#/agents/${dialog.agent}/simulations` }, dialog.agent);
   const version = dialog.version && t("Version {version}", { version: String(dialog.version) });
   const replay = dialog.replay && h("a", { href: `#/replays/${dialog.replay}` }, t("Replay report"));
-  const about = [agent, version, replay, moment(dialog.local_time ?? dialog.created)].filter(Boolean);
+  const chat =
+    dialog.source === "chat" &&
+    h("a", { href: path`#/agents/${dialog.agent}/chat?dialog=${dialog.id}` }, t("Continue the chat"));
+  const about = [agent, version, replay, chat, moment(dialog.local_time ?? dialog.created)].filter(Boolean);
   return [
     h(
       ".grows",
-      h(".row.title", h("h1", dialog.dialog_id), sourceMark(dialog.source), dialog.outcome && badge(dialog.outcome)),
+      h(
+        ".row.title",
+        h("h1", dialog.dialog_id),
+        sourceMark(dialog.source),
+        dialog.outcome && badge(dialog.outcome),
+        dialog.reviewed && h("small.muted", t("by a person")),
+      ),
       h(
         "p.muted",
         about.map((part, index) => [index > 0 && " · ", part]),
@@ -71,11 +90,12 @@ function dialogHeader(dialog) {
   ];
 }
 
-function reviewPanel({ id, review, verdict }, draft, refresh) {
+function reviewPanel(dialog, refresh) {
+  const { id, review, verdict } = dialog;
   const address = `/dialogs/${id}/review`;
   if (review) {
     return card(
-      verdict && review.outcome !== verdict ? t("Overruled by a person") : t("Reviewed by a person"),
+      isOverruled(dialog) ? t("Overruled by a person") : t("Reviewed by a person"),
       `${signerName(review.author)} · ${moment(review.created)}`,
       h("div", badge(review.outcome)),
       review.note && h("p", review.note),
@@ -85,7 +105,12 @@ function reviewPanel({ id, review, verdict }, draft, refresh) {
       ),
     );
   }
-  const decide = (outcome) => () => api.put(address, { ...draft, outcome }).then(refresh);
+  const draft = draftOf(address, {}).value;
+  const decide = (outcome) => async () => {
+    await api.put(address, { ...draft, outcome });
+    forgetDraft(address);
+    await refresh();
+  };
   return card(
     t("Your verdict"),
     verdict && t("It takes the place of the arbiter's."),
@@ -100,7 +125,6 @@ function reviewPanel({ id, review, verdict }, draft, refresh) {
 
 export async function dialogPage({ signal }, id) {
   const [header, chat, side] = [h("header.page-header"), h(".stack.spacious"), h(".stack.spacious")];
-  const draft = {};
   const refresh = await live(signal, path`/dialogs/${id}`, (dialog) => {
     const run = dialog.result?.outcome && dialog.result;
     const flagged =
@@ -119,10 +143,14 @@ export async function dialogPage({ signal }, id) {
           flagged.map((turn) => turnView(turn)),
         ),
     );
+    const overruled = isOverruled(dialog);
+    const verdicts = [
+      run && card(t("Assessment"), overruled && t("The machine's, which no longer counts."), assessment(run)),
+      reviewPanel(dialog, () => refresh()),
+    ];
     refill(
       side,
-      run && card(t("Assessment"), null, assessment(run)),
-      reviewPanel(dialog, draft, () => refresh()),
+      overruled ? verdicts.reverse() : verdicts,
       metadata.length > 0 && fold("details.card", h("b", t("Metadata")), () => facts(metadata)),
     );
   });

@@ -57,6 +57,7 @@ export function picking(matching, refresh) {
     const text = [
       unseen > 0 && h("b", t("Ticked on other pages or under other filters: {count}.", { count: unseen }), " "),
       t("This cannot be undone. Their copies in references and reports stay."),
+      ` ${t("Where a person overruled one, the machine's verdict counts again.")}`,
     ];
     await confirmRemoval(title, text, t("Delete"), deletePicked);
     draw();

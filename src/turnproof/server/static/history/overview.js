@@ -1,6 +1,6 @@
 // An agent's replays, simulations, cost and latency over its releases.
 
-import { agentFrame, passesText } from "../agents/frame.js";
+import { agentFrame, byPerson, passesText } from "../agents/frame.js";
 import { simulationsPage } from "../agents/simulations.js";
 import { go, path, withQuery } from "../lib/address.js";
 import { api } from "../lib/api.js";
@@ -127,7 +127,12 @@ function runsTable(agent, releases) {
     release.runs.map((run, index) => [
       index === 0 && h(".release", heading(release)),
       h("a", { href: reportAddress(agent, run), title: run.summary }, seriesName(run)),
-      h(".row", badge(run.status), h("small.muted", passesText({ passed: run.passed, repeats: run.total }))),
+      h(
+        ".row",
+        badge(run.status),
+        byPerson(run),
+        h("small.muted", passesText({ passed: run.passed, repeats: run.total })),
+      ),
       withRise(amount(run.cost, run.currency ?? ""), run.rises.cost),
       withRise(latencyText(run.median_latency_ms), run.rises.latency),
     ]),

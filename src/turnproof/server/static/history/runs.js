@@ -6,7 +6,7 @@ import { moment, t } from "../shared.js";
 /**
  * @typedef {{measure: string, percent: number, clear: boolean}} Rise
  * @typedef {{kind: "replay" | "simulations", subject: string, source: "published" | "replay" | "version",
- *   id: number, status: string, summary: string, passed: number, total: number, tokens: number,
+ *   id: number, status: string, summary: string, passed: number, total: number, overruled: number, tokens: number,
  *   cost: number | null, currency: string | null, median_latency_ms: number | null,
  *   rises: Record<string, Rise | undefined>}} Run
  * @typedef {{version?: number | null, label: string | null, commit: string | null, created: string}} Named

@@ -1,5 +1,6 @@
 // References, and the replays that were made of them.
 
+import { byPerson } from "../agents/frame.js";
 import { uploadLog } from "../audit/upload.js";
 import { api } from "../lib/api.js";
 import { button, iconButton, pageHeader } from "../lib/controls.js";
@@ -46,7 +47,7 @@ function replayRow(replay) {
       errors: overall.error_turns,
     });
   return [
-    h(".cell", replayBadge(replay)),
+    h(".cell", replayBadge(replay), byPerson(replay)),
     h(
       ".grows",
       h(
