@@ -1,5 +1,7 @@
 """The failures that end a run. Each message says what went wrong and what to fix."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from turnproof.messages import Msg, joined, msg, recognised
@@ -33,6 +35,15 @@ class ServiceError(TurnproofError):
 
 class ModelError(TurnproofError):
     """A local model could not be downloaded or loaded."""
+
+
+@contextmanager
+def blaming(role: str) -> Iterator[None]:
+    """A client names only its address, which the agent, the simulator and the arbiter often share."""
+    try:
+        yield
+    except ServiceError as error:
+        raise ServiceError("The {role} failed: {error}", role, str(error)) from None
 
 
 def first_fault(error: "ValidationError") -> str:

@@ -28,7 +28,7 @@ from turnproof.api.simulations import judge_dialogs, simulate_suite
 from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
 from turnproof.simulate.cast import assemble
-from turnproof.simulate.recorded import simulation_from_dialog
+from turnproof.simulate.drafting.from_dialog import simulation_from_dialog
 from turnproof.simulate.run import run_repeat
 
 ECHOED = {"script": ["one", "two"], "checks": [{"says": "You said: two"}]}

@@ -37,7 +37,7 @@ from turnproof.simulate.cast import Cast, assemble, require_judgeable, require_r
 from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.prompting import load_prompts
 from turnproof.simulate.reading import read_results, results_file
-from turnproof.simulate.recorded import by_simulation, read_labels, simulation_from_dialog
+from turnproof.simulate.recorded import by_simulation, read_labels
 from turnproof.simulate.results import Results
 from turnproof.simulate.run import Run
 from turnproof.simulate.spending import add_spending
@@ -127,6 +127,7 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
 def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
     """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
     from turnproof.agents import connect
+    from turnproof.simulate.drafting.from_dialog import simulation_from_dialog
     from turnproof.simulate.drafting.proposals import Draft, draft, review
 
     loaded = with_mcp_tools(_load(suite, options))
@@ -134,8 +135,9 @@ def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
         log = read_input(options.dialogs, Log())
         taken = {simulation.name for simulation in loaded.simulations}
         new = [dialog for dialog in log.dialogs if dialog.id not in taken][: options.count]
-        made = Draft([simulation_from_dialog(dialog, agent=loaded.agent) for dialog in new], log.notes)
-        return run_blocking(review(loaded, made))
+        has_arbiter = bool(loaded.arbiter)
+        made = [simulation_from_dialog(each, agent=loaded.agent, has_arbiter=has_arbiter) for each in new]
+        return run_blocking(review(loaded, Draft(made, log.notes)))
 
     async def ask() -> Draft:
         connection = loaded.simulator or loaded.arbiter

@@ -12,7 +12,7 @@ from turnproof.checks.wording import find
 from turnproof.dialog import Dialog, Message
 from turnproof.logs import dialog_field
 from turnproof.messages import joined, msg
-from turnproof.suite import Check, PlainText
+from turnproof.suite import Check, Wording
 from turnproof.text.quoting import shorten
 
 _SHOWN_MISMATCHES = 3
@@ -121,7 +121,7 @@ def _state(wanted: dict[str, Any], dialog: Dialog) -> Found:
     return Found(not wrong, joined("; ", wrong) or msg("The state is as wanted"))
 
 
-def _says(wording: PlainText | str, messages: Sequence[tuple[int, Message]], *, wanted: bool) -> Found:
+def _says(wording: Wording, messages: Sequence[tuple[int, Message]], *, wanted: bool) -> Found:
     for index, message in messages:
         if message.role != "assistant" or not message.scored or not message.content:
             continue

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator
 from turnproof.agents.protocol import Replier
 from turnproof.checks.model_replies import TEXT, TEXTS, NoReply, Unusable, ask, strict_object
 from turnproof.checks.results import Exchange, Outcome
+from turnproof.errors import blaming
 from turnproof.messages import joined, msg
 from turnproof.messages.terms import term
 
@@ -61,9 +62,10 @@ class Panel:
         rulings: list[Ruling[T]] = []
         for seed, (number, arbiter) in product(range(self.votes), enumerate(self.arbiters)):
             try:
-                ruling = await ask(
-                    arbiter, prompt, case, schema, _wary(read), temperature, seed, partial(keep, number)
-                )
+                with blaming(msg("arbiter {number}", number + 1) if number else term("arbiter")):
+                    ruling = await ask(
+                        arbiter, prompt, case, schema, _wary(read), temperature, seed, partial(keep, number)
+                    )
             except NoReply as error:
                 ruling = Ruling("error", msg("The arbiter failed: {error}", error))
             except Unusable as problem:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field, replace
 from turnproof.agents import take_turn
 from turnproof.agents.protocol import AnswerCall, Replier, Request
 from turnproof.dialog import Message, Tool
+from turnproof.errors import blaming
 from turnproof.messages import msg
+from turnproof.messages.terms import term
 from turnproof.simulate.results import Ending
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.simulate.users.user import Interrupted, User, visible
@@ -54,7 +56,8 @@ class Conversation:
     async def _agent_turn(self, turn: int | None) -> None:
         request = Request(tuple(self.messages), self.id, self.tools, seed=self.seed)
         try:
-            reply = await take_turn(self.agent, request, self.answer_call)
+            with blaming(term("agent")):
+                reply = await take_turn(self.agent, request, self.answer_call)
         except ToolUnavailable as failure:
             await self._add([Message("assistant", error=str(failure))], turn)
             raise Interrupted("error", str(failure)) from None

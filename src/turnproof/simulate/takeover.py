@@ -7,7 +7,7 @@ from turnproof.errors import InputError
 from turnproof.logs import read_dialogs
 from turnproof.replay.identity import unchanged_turns
 from turnproof.replay.reading import read_report, report_file
-from turnproof.simulate.recorded import describe
+from turnproof.simulate.drafting.from_dialog import describe
 from turnproof.suite import AgentDefinition, Simulation
 from turnproof.text.quoting import shorten
 

@@ -1,7 +1,7 @@
 """What users write: an agent's definition, its simulations and their checks."""
 
 from turnproof.suite.agent import AgentDefinition, Case, Handler, Mock, ToolDefinition, overridden
-from turnproof.suite.checks import Check, PlainText, Rule
+from turnproof.suite.checks import Check, PlainText, Rule, Value, Wording
 from turnproof.suite.model import Simulation, Suite
 from turnproof.suite.privileges import Privilege, privileges, targets
 from turnproof.suite.reading import Problem, SuiteError, parse_suite, read_suite, suite_from_json
@@ -21,6 +21,8 @@ __all__ = [
     "Suite",
     "SuiteError",
     "ToolDefinition",
+    "Value",
+    "Wording",
     "dump_suite",
     "overridden",
     "parse_suite",

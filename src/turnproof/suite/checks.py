@@ -21,6 +21,19 @@ class PlainText(Part):
     text: Text
 
 
+class Value(Part):
+    """A number, date, time or code to look for in any of its spellings."""
+
+    value: Text
+
+    @property
+    def text(self) -> str:
+        return self.value
+
+
+Wording = PlainText | Value | str
+
+
 class Check(Part):
     KINDS: ClassVar[tuple[str, ...]] = (*_OF_A_CONVERSATION, *_OF_AN_ANSWER)
 
@@ -32,8 +45,8 @@ class Check(Part):
     in_order: list[Name] | None = Field(default=None, min_length=2)
     #: What the tools' state includes when the conversation ends.
     state: dict[str, Any] | None = Field(default=None, min_length=1)
-    says: PlainText | str | None = None
-    never_says: PlainText | str | None = None
+    says: Wording | None = None
+    never_says: Wording | None = None
 
     @property
     def tools(self) -> list[str]:
@@ -46,7 +59,7 @@ class Check(Part):
         """Such as `called: cancel_order with {"order_id": "4471"}`."""
         kind = next(kind for kind in self.KINDS if getattr(self, kind))
         value = getattr(self, kind)
-        if isinstance(value, PlainText):
+        if isinstance(value, PlainText | Value):
             value = f"«{value.text.strip()}»"
         subject = ", ".join(value) if isinstance(value, list) else json_text(value).strip()
         arguments = f" with {json_text(self.arguments)}" if self.arguments else ""
@@ -61,6 +74,8 @@ class Check(Part):
     @classmethod
     def _wording(cls, wording: Any, info: ValidationInfo) -> Any:
         """The form is chosen here, since a union would report a mistake once for each of its members."""
+        if isinstance(wording, Value) or (isinstance(wording, dict) and "value" in wording):
+            return Value.model_validate(wording)
         if isinstance(wording, dict | PlainText):
             return PlainText.model_validate(wording)
         if wording is None or info.context == STORED:

@@ -7,21 +7,23 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 from pydantic import Field, ValidationError
 
-from turnproof.errors import fault_text
+from turnproof.errors import blaming, fault_text
 from turnproof.logs import dialog_from_json
+from turnproof.messages.terms import term
 from turnproof.server import limits
 from turnproof.server.api.agents import SavedAgent, saved
 from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, Caller, Id, Shape, TheSite
 from turnproof.server.refusals import Invalid
 from turnproof.server.saving import Edit, Precondition
-from turnproof.server.site import Site
+from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import agents, dialogs
 from turnproof.simulate.drafting.coverage import Uncovered
+from turnproof.simulate.drafting.from_dialog import is_labelled_failed, simulation_from_dialog
 from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.drafting.proposals import draft
-from turnproof.simulate.recorded import simulation_from_dialog
-from turnproof.suite import AgentDefinition, Simulation, suite_from_json, suite_to_json
+from turnproof.suite import Simulation, suite_from_json, suite_to_json
+from turnproof.text.quoting import shorten
 
 router = APIRouter(tags=["Simulations"])
 
@@ -38,6 +40,8 @@ class Drafts(Shape):
     uncovered: Uncovered
     """What no saved simulation covers."""
     by_model: bool
+    model_failure: str | None
+    """Why the simulator model wrote none of them, or not all."""
     notes: list[str]
 
 
@@ -65,6 +69,8 @@ class GoalReview(Shape):
 
 class Proposal(Shape):
     simulation: dict[str, Any]
+    failed: bool
+    """The dialog failed, so the simulation does not ask for its answers."""
 
 
 class Target(Shape):
@@ -87,13 +93,15 @@ async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest
         async with site.connect(
             suite.simulator, setup.keys.get("simulator"), setup.settings.limits()
         ) as client:
-            drafted = await draft(suite, client, wanted.count, wanted.hint)
+            with blaming(term("simulator")):
+                drafted = await draft(suite, client, wanted.count, wanted.hint)
     else:
         drafted = await draft(suite, None, wanted.count)
     return Drafts(
         simulations=[suite_to_json(simulation) for simulation in drafted.simulations],
         uncovered=drafted.gaps,
         by_model=bool(suite.simulator),
+        model_failure=drafted.model_failure,
         notes=list(drafted.notes),
     )
 
@@ -113,9 +121,9 @@ def review_goal(name: AgentName, request: GoalRequest, site: TheSite) -> GoalRev
 
 
 @router.get("/dialogs/{id}/simulation")
-def propose_simulation(id: Id, site: TheSite) -> Proposal:
-    """A simulation that follows this dialog; not saved."""
-    return Proposal(simulation=suite_to_json(_from_dialog(site, id)))
+def propose_simulation(id: Id, site: TheSite, agent: AgentName | None = None) -> Proposal:
+    """A simulation that follows this dialog; not saved. For `agent`, it has mocks and a free name."""
+    return _proposal(site, id, site.newest(agent) if agent else None, has_arbiter=True)
 
 
 @router.post("/dialogs/{id}/simulation")
@@ -125,14 +133,12 @@ def adopt_simulation(
     """Add that simulation to an agent, as a new version."""
     with site.database.read() as session:
         version = agents.version(session, agents.get(session, target.agent))
-        existing = version.suite.get("simulations", [])
-    simulation = suite_to_json(_from_dialog(site, id, suite_from_json(version.suite, stored=True).agent))
-    taken, stem = {each["name"] for each in existing}, simulation["name"][: limits.NAME_LENGTH - 10]
-    name = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in taken)
-    suite = suite_from_json({**version.suite, "simulations": [*existing, {**simulation, "name": name}]})
-    unchanged = Precondition(if_match=str(version.number))
+        stored, setup = version.suite, load_setup(session, version)
+    simulation = _proposal(site, id, setup, has_arbiter=bool(setup.suite.arbiter)).simulation
+    suite = suite_from_json({**stored, "simulations": [*stored.get("simulations", []), simulation]})
+    unchanged = Precondition(if_match=str(setup.version))
     agent = saved(site, target.agent, Edit(suite, caller.name), unchanged, response)
-    return ExtendedAgent(**vars(agent), simulation=name)
+    return ExtendedAgent(**vars(agent), simulation=simulation["name"])
 
 
 def _as_far_as_it_goes(asked: Unfinished) -> Simulation:
@@ -145,12 +151,28 @@ def _as_far_as_it_goes(asked: Unfinished) -> Simulation:
     return simulation.model_copy(update={"name": asked.name})
 
 
-def _from_dialog(site: Site, id_: int, agent: AgentDefinition | None = None) -> Simulation:
+def _proposal(site: Site, id_: int, setup: Setup | None, *, has_arbiter: bool) -> Proposal:
     with site.database.read() as session:
-        dialog = dialog_from_json(dialogs.find(session, id_)[1].dialog)
+        row, transcript = dialogs.find(session, id_)
+        dialog, review = dialog_from_json(transcript.dialog), transcript.review or {}
+    failed = row.outcome == "failed" or (not review and is_labelled_failed(dialog))
+    existing = {each.name: each for each in setup.suite.simulations} if setup else {}
+    stem = shorten(dialog.id, limits.NAME_LENGTH - 10).strip()
+    name = next(each for each in chain([stem], (f"{stem}-{n}" for n in count(2))) if each not in existing)
     try:
-        return simulation_from_dialog(dialog, agent=agent)
+        made = simulation_from_dialog(
+            dialog, name, setup.agent if setup else None, has_arbiter=has_arbiter, failed=failed
+        )
     except ValidationError as error:
         raise Invalid(
             "This dialog gives no valid simulation: {error}.", fault_text(error.errors()[0])
         ) from None
+    if setup and row.agent == setup.name and (origin := existing.get(row.simulation or "")):
+        # The answers depend on that simulation's setting, and the criteria that they broke say what is right.
+        broke_them = failed and row.verdict == "failed"
+        kept = ("arguments", "state", *(("success", "failure", "checks") if broke_them else ()))
+        update = {key: getattr(origin, key) for key in kept}
+        made = made.model_copy(update=update | {"mocks": origin.mocks or made.mocks})
+    if failed and review.get("note"):
+        made = made.model_copy(update={"failure": f"{made.failure or ''}\n{review['note']}".strip()})
+    return Proposal(simulation=suite_to_json(made), failed=failed)

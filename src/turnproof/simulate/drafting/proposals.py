@@ -5,7 +5,7 @@ from typing import Any
 
 from turnproof.agents.protocol import Replier
 from turnproof.blocking import together
-from turnproof.checks.model_replies import TEXT, Unusable, ask, strict_object
+from turnproof.checks.model_replies import TEXT, NoReply, Unusable, ask, strict_object
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.simulate.drafting.coverage import Uncovered, rules_of
@@ -34,6 +34,8 @@ class Draft:
     gaps: Uncovered = field(default_factory=lambda: Uncovered([], []))
     left: Uncovered = field(default_factory=lambda: Uncovered([], []))
     warnings: list[GoalWarning] = field(default_factory=list)
+    #: Why the model is of no use: a request failed, or none of its drafts was accepted.
+    model_failure: str | None = None
 
 
 async def draft(
@@ -54,11 +56,13 @@ async def draft(
         wanted.insert(0, Outline(hint, {"name": "-".join(words(hint)[:5])[:100] or "new"}, {}))
     wanted = wanted[:count]
     written = [outline.fallback for outline in wanted]
+    problems: list[Unusable] = []
 
     async def write(index: int, writer: Replier, topic: str) -> None:
         try:
             written[index] = await _ask(writer, reviewer.prompts["draft"], agent, topic)
         except Unusable as problem:
+            problems.append(problem)
             outcome = msg("drafted from the schema") if written[index] else msg("left out")
             result.notes.append(
                 msg(
@@ -69,7 +73,10 @@ async def draft(
                 )
             )
 
-    await together(*(write(i, model, o.topic) for i, o in enumerate(wanted) if model and o.topic))
+    requests = [write(i, model, o.topic) for i, o in enumerate(wanted) if model and o.topic]
+    await together(*requests)
+    grave = (each for each in problems if isinstance(each, NoReply) or len(problems) == len(requests))
+    result.model_failure = next(map(str, grave), None)
     for outline, texts in zip(wanted, written, strict=True):
         if texts or outline.topic is None:
             facts = {"facts": texts.get("facts") or outline.fallback.get("facts", {})}

@@ -8,7 +8,9 @@ from uuid import uuid4
 from turnproof.agents.protocol import Replier, Request
 from turnproof.checks.model_replies import quoted
 from turnproof.dialog import Message
+from turnproof.errors import blaming
 from turnproof.messages import msg
+from turnproof.messages.terms import term
 from turnproof.simulate.results import Ending
 from turnproof.simulate.users.farewells import awaits_answer, only_pleasantries, only_thanks, says_goodbye
 from turnproof.simulate.users.user import Interrupted, Line
@@ -94,7 +96,8 @@ class ModelUser:
         messages = (Message("system", self._prompt), Message("user", self._situation(chat)))
         seed = self._random.randrange(2**31)
         request = Request(messages, uuid4().hex, temperature=_TEMPERATURE, seed=seed, allow_empty=True)
-        reply = await self._model.reply(request)
+        with blaming(term("simulator")):
+            reply = await self._model.reply(request)
         if reply.error:
             raise Interrupted("error", msg("The simulator failed: {error}", reply.error))
         if reply.cut_off:
