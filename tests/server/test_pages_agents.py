@@ -62,8 +62,8 @@ def test_from_a_new_agent_to_a_failing_status(visit, llm, name):
     press(page, "New agent")
     type_into(page, {"Agent name": name, "Endpoint": "demo:v1", "Instructions": "You support a shop."})
     press(page, "Add a tool")
-    schema = '{"type": "object", "properties": {"order_id": {"type": "string"}}}'
-    type_into(page, {"Tool name": "cancel_order", "Parameters": schema, "Mock": '{"status": "cancelled"}'})
+    press(page, "Add a parameter")
+    type_into(page, {"Tool name": "cancel_order", "Name": "order_id", "Mock": '{"status": "cancelled"}'})
     page.get_by_role("button", name="Test connection").first.click()
     expect(page.get_by_text("Answered in")).to_be_visible()
     press(page, "Create")
@@ -108,6 +108,7 @@ def test_errors_stand_beside_their_field_and_keep_what_was_typed(visit, one_app,
     for _ in range(2):
         press(page, "Add a tool")
     second = page.locator("details.attempt").last
+    second.get_by_role("button", name="JSON").first.click()
     type_into(second, {"Tool name": "find", "Parameters": "{oops"})
     page.get_by_role("button", name="Remove the tool").first.click()
     press(page, "Create")
@@ -131,7 +132,7 @@ def test_the_editor_keeps_what_it_was_not_asked_to_change(visit, one_app, name):
     before = one_app.call("PUT", f"agents/{name}", suite)["suite"]
     page = visit("agents", name, "editor")
     press(page, "Add an argument")
-    type_into(page.locator(".pair-row").last, {"Name": "shop", "Value": "Ромашка"})
+    type_into(page.locator(".pair-row:visible").last, {"Name": "shop", "Value": "Ромашка"})
     page.keyboard.press("Control+s")
     expect(page.get_by_text("Saved as version 2.")).to_be_visible()
     before["agent"]["arguments"]["shop"] = "Ромашка"

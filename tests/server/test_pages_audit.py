@@ -58,6 +58,7 @@ def test_one_click_makes_a_reference_or_a_simulation(visit, one_app, name):
     press(page, "Keep as a reference")
     expect(page.get_by_text(f"Added to the reference “{name}”")).to_be_visible()
     press(page, "Make a simulation")
+    press(page, "Save and run")
     expect(page.locator("h1")).to_have_text(name)
     expect(page.locator(".item")).to_have_count(1)
 

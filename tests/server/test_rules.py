@@ -76,19 +76,21 @@ def test_a_simulations_own_pass_rate_excuses_no_broken_rule(one_app, name, neede
 def test_phrases_are_typed_as_plain_text(one_app, name, llm, visit):
     one_app.call("PUT", f"agents/{name}", scripted_suite(llm.url, script=["$100 (net)"]))
     page = visit("agents", name, "editor")
-    type_into(page, {"No answer may say": "$100 (net\nas an AI"})
+    for words in ("$100 (net", "as an AI"):
+        press(page, "Add a rule")
+        page.get_by_label("Words").last.fill(words)
     press(page, "Save and run")
     expect(page.get_by_text("Breaks the rule").first).to_be_visible()
     press(page, "Edit")
-    page.get_by_text("Further options").click()
-    type_into(page, {"The agent must say": "(net)"})
+    press(page, "Add a check")
+    type_into(page, {"Words": "(net)"})
     press(page, "Save and run")
     expect(page.get_by_role("dialog")).to_have_count(0)
     suite = one_app.settled(name)["suite"]
     assert suite["rules"] == [{"never_says": {"text": text}} for text in ("$100 (net", "as an AI")]
     assert "rules" in json.dumps(one_app.get(f"agents/{name}/versions"))
     assert suite["simulations"][0]["checks"] == [{"says": "said"}, {"says": {"text": "(net)"}}]
-    expect(field(visit("agents", name, "editor"), "No answer may say")).to_have_value("$100 (net\nas an AI")
+    expect(field(visit("agents", name, "editor"), "Words")).to_have_value("$100 (net")
 
     page = visit("agents", name, "simulations")
     expect(page.locator(".rule").first).to_contain_text("100% needed")

@@ -26,24 +26,14 @@ export function runnableDrafts(drafts, missing) {
     .map((draft) => (missing.simulator ? { script: scriptFor(draft), ...draft } : draft));
 }
 
-/** What the form says about the missing models, and what of `simulation` it then saves. */
-export function withoutModels(simulation, missing) {
-  const descriptions = () => JSON.stringify([simulation.success, simulation.failure]);
+/** What the form says about the missing models, and what it then saves of `simulation`, an edit of `drafted`. */
+export function withoutModels(simulation, drafted, missing) {
+  const descriptions = ({ success, failure } = simulation) => JSON.stringify([success, failure]);
   let seen = descriptions();
-  const offered = missing.arbiter && Boolean(simulation.success || simulation.failure);
-  const choice = checkbox(t("Judge by the exact checks alone, and do not save the descriptions"), offered, () => {});
-  const exact = () => JSON.stringify([simulation.script, simulation.checks]);
-  const drafted = { goal: simulation.goal, exact: exact() };
-  const mismatch = h(
-    "div",
-    { role: "status", hidden: true },
-    notice(
-      "warn",
-      t(
-        "The script and the checks below were drafted for the goal as it was. Change them too, or they will test the old goal.",
-      ),
-    ),
-  );
+  const offered = missing.arbiter && Boolean(drafted.success || drafted.failure);
+  // Checks that only forbid would pass an agent that does nothing.
+  const ticked = offered && seen === descriptions(drafted) && drafted.checks?.some((c) => c.called || c.says);
+  const choice = checkbox(t("Judge by the exact checks alone, and do not save the descriptions"), ticked, () => {});
   const box = choice.querySelector("input");
   const lines = [
     missing.simulator &&
@@ -57,7 +47,6 @@ export function withoutModels(simulation, missing) {
     h("a", { href: "#/settings" }, t("Open Settings")),
   ];
   return {
-    mismatch,
     element: [
       notice(
         "info",
@@ -66,7 +55,6 @@ export function withoutModels(simulation, missing) {
       offered && choice,
     ],
     update() {
-      mismatch.hidden = !drafted.goal || simulation.goal === drafted.goal || exact() !== drafted.exact;
       // A description that a person wrote must not be dropped unasked: the run would pass without it.
       if (descriptions() !== seen) box.checked = false;
       seen = descriptions();

@@ -1,12 +1,13 @@
 import { path, withQuery } from "../lib/address.js";
-import { api } from "../lib/api.js";
+import { api, session } from "../lib/api.js";
 import { button, iconButton } from "../lib/controls.js";
 import { confirmRemoval } from "../lib/form.js";
 import { liveList, refill } from "../lib/live.js";
 import { emptyState, h, intervalText, nameOf, notice, rulesCard, scoreText, t, toneOf } from "../shared.js";
+import { addSimulation } from "./adding.js";
 import { agentBadge, agentFrame, passesText } from "./frame.js";
 import { saveSimulations } from "./saving.js";
-import { addSimulation, editSimulation } from "./simulation-form.js";
+import { editSimulation } from "./simulation-form.js";
 import { compoundWarning, splitInto } from "./splitting.js";
 
 const MOST_RUN_LINKS = 20;
@@ -36,7 +37,11 @@ function simulationRow(simulation, agentName, actions) {
     h(
       ".grows.stack.tight",
       h("a.covers", { href: dialogsAddress(agentName, simulation.version, name) }, simulation.goal),
-      h("small.muted.clamped", [name, scoreText(simulation.score), reason].filter(Boolean).join(" · ")),
+      // What went wrong is shown whole: a run that could not start has no dialog to open.
+      h(
+        status === "passed" ? "small.muted.clamped" : "small.muted.whole",
+        [name, scoreText(simulation.score), reason].filter(Boolean).join(" · "),
+      ),
       warnings.map((message) => notice("warn", message)),
       split.length > 1 && compoundWarning(split, () => actions.split(name, split)),
     ),
@@ -54,7 +59,9 @@ function simulationRow(simulation, agentName, actions) {
       status === "running"
         ? iconButton("cross", t("Cancel the run"), () => actions.command("cancel", [name]))
         : iconButton("replay", t("Run again"), () => actions.command("run", [name])),
-      iconButton("edit", t("Edit"), () => actions.edit(name)),
+      session.write
+        ? iconButton("edit", t("Edit"), () => actions.edit(name))
+        : iconButton("info", t("View"), () => actions.edit(name), { reads: true }),
       iconButton("trash", t("Delete"), () => actions.remove(name)),
     ),
   ];

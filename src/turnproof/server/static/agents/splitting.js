@@ -3,9 +3,9 @@
 import { button } from "../lib/controls.js";
 import { h, notice, t } from "../shared.js";
 
-/** The criteria, checks and script described the whole goal, so each part starts without them. */
+/** The criteria, checks, mocks and script described the whole goal, so each part starts without them. */
 export function splitInto(simulation, goals) {
-  const { name, success, failure, checks, script, example, ...kept } = simulation;
+  const { name, success, failure, checks, mocks, script, example, ...kept } = simulation;
   const reached = (goal) =>
     /\p{Script=Cyrillic}/u.test(goal) ? `Цель клиента достигнута: ${goal}` : `The client's goal is reached: ${goal}`;
   return goals.map((goal) => ({ ...kept, goal, success: reached(goal) }));
@@ -13,7 +13,9 @@ export function splitInto(simulation, goals) {
 
 export function compoundWarning(goals, split) {
   const parts = goals.map((goal) => h("li", goal));
-  const loss = t("Each part gets its own description of success, in place of these descriptions, checks and script.");
+  const loss = t(
+    "Each part gets its own name and description of success. These descriptions, checks, mocks and script are left out.",
+  );
   return notice(
     "warn",
     h("b", t("This goal holds several goals. When it fails, you will not know which one broke.")),

@@ -1,11 +1,11 @@
 // One dialog, with the arbiter's verdict and a person's.
 
-import { announceSaved } from "../agents/saving.js";
+import { makeSimulation } from "../agents/adding.js";
 import { go, path } from "../lib/address.js";
-import { agentNames, api, refusal, signerName } from "../lib/api.js";
+import { api, signerName } from "../lib/api.js";
 import { backLink, button, iconButton } from "../lib/controls.js";
 import { fieldsOf } from "../lib/fields.js";
-import { ask, confirmRemoval } from "../lib/form.js";
+import { confirmRemoval } from "../lib/form.js";
 import { live, refill } from "../lib/live.js";
 import { draftOf, forgetDraft } from "../lib/unsaved.js";
 import {
@@ -27,18 +27,6 @@ import { auditAddress } from "./list.js";
 import { picked } from "./picking.js";
 import { keepAsReference } from "./references.js";
 import { sourceMark } from "./sources.js";
-
-async function makeSimulation(dialog) {
-  const names = await agentNames();
-  if (!names.length) throw refusal("not_found", t("Create an agent first: a simulation belongs to one."));
-  const draft = { agent: names.includes(dialog.agent) ? dialog.agent : names[0] };
-  async function add() {
-    announceSaved(await api.post(`/dialogs/${dialog.id}/simulation`, draft));
-    go(path`#/agents/${draft.agent}/simulations`);
-  }
-  if (draft.agent === dialog.agent || names.length === 1) return add();
-  return ask(t("Make a simulation"), fieldsOf(draft).select("agent", t("Agent"), names), t("Add"), add);
-}
 
 const isOverruled = ({ verdict, outcome }) => Boolean(verdict) && outcome !== verdict;
 

@@ -1,9 +1,9 @@
 // Fields that edit an object in place. A value that nobody touches is never rewritten, so nothing is lost
-// of a suite that holds more than the form shows. An emptied field removes its key.
+// of a suite that holds more than the form shows. An emptied field removes its key, or leaves the option `empty` there.
 
 import { h, icon, t } from "../shared.js";
 import { button, iconButton } from "./controls.js";
-import { parse } from "./json.js";
+import { parse, same } from "./json.js";
 import { unreadableIn } from "./unsaved.js";
 
 let fieldCount = 0;
@@ -20,14 +20,43 @@ function readJson(text) {
   }
 }
 
-/** JSON if it is JSON or clearly meant to be, else the text itself. */
-function readLoosely(text) {
+/** The value that `text` spells in JSON, or else the text itself. */
+export function jsonOrItself(text) {
   try {
-    return readJson(text);
-  } catch (error) {
-    if (/^\s*[{[]/.test(text)) throw error;
+    return parse(text);
+  } catch {
     return text;
   }
+}
+
+/** What a tool answers. It is JSON only if the agent then gets it as it was typed: 19.90 would become 19.9. */
+function readLoosely(text) {
+  const meantAsJson = /^\s*(\[\s*)*(\{\s*("|['\w]+\s*:)|\[\s*")/.test(text);
+  const value = meantAsJson ? readJson(text) : jsonOrItself(text);
+  const numbers = text.replace(/"(\\.|[^"\\])*"/g, "").match(/-?\d[\d.e+-]*/gi) ?? [];
+  const respelled = numbers.some((number) => JSON.stringify(jsonOrItself(number)) !== number);
+  return value === null || respelled ? text : value;
+}
+
+/** Text that would be read back as something else keeps its quotes. */
+function writeLoosely(value) {
+  try {
+    return typeof value === "string" && readLoosely(value) === value ? value : pretty(value);
+  } catch {
+    return pretty(value);
+  }
+}
+
+/** Give `input` the `names` to choose from, while it still takes any other. */
+function suggested(input, names = []) {
+  if (!names.length) return null;
+  const id = `names-${++fieldCount}`;
+  input.setAttribute("list", id);
+  return h(
+    "datalist",
+    { id },
+    names.map((name) => h("option", name)),
+  );
 }
 
 export function labelled(label, control, hint, path = []) {
@@ -47,52 +76,70 @@ export function further(label, ...content) {
   return h("details.further", h("summary", icon("chevron"), label), h(".stack.spacious", content));
 }
 
-/** Rows of a name and a value. `change` gets the whole object, and the rows, `unread`, if it cannot hold them all. */
-function pairRows(values, unread, addLabel, change) {
-  const list = h(".stack.pairs");
-  const readers = new Map();
+/**
+ * Rows for `object[key]`, each for an entry with a `name` of its own. `store` gets the entries that have one.
+ * `draw(entry, nameInput, removeButton)` makes a row, and `blank()` the `value` of a new one.
+ */
+export function namedRows(object, key, { entries: stored, store, blank, draw, addLabel, names }) {
+  const unreadable = unreadableIn(object);
+  const inputs = new Map();
+  const list = h(".stack.pairs", { oninput: collect });
 
   function collect() {
-    const pairs = new Map();
-    const typed = [...readers.values()].map((read) => read());
-    for (const [input, value] of typed) {
-      const name = input.value.trim();
-      const nameless = !name && value !== "" && t("Give this value a name.");
-      input.setCustomValidity(nameless || (pairs.has(name) ? t("This name is used twice.") : ""));
-      if (name) pairs.set(name, value);
+    const named = new Map();
+    for (const [entry, input] of inputs) {
+      const name = (entry.name = input.value.trim());
+      const nameless = !name && !same(entry.value, blank()) && t("Give this value a name.");
+      input.setCustomValidity(nameless || (named.has(name) ? t("This name is used twice.") : ""));
+      if (name) named.set(name, entry);
     }
-    const faulty = typed.some(([input]) => input.validity.customError);
-    const rows = faulty && typed.map(([input, value]) => [input.value, value]);
-    change(pairs.size ? Object.fromEntries(pairs) : undefined, rows);
+    store([...named.values()]);
+    if ([...inputs.values()].some((input) => input.validity.customError)) unreadable.set(key, [...inputs.keys()]);
+    else unreadable.delete(key);
   }
 
-  function addRow(name, value) {
-    const key = h("input", { "value": name, "placeholder": t("Name"), "aria-label": t("Name"), "oninput": collect });
-    const shown = typeof value === "string" ? value : JSON.stringify(value);
-    const text = h(
-      "textarea",
-      { "rows": 1, "placeholder": t("Value"), "aria-label": t("Value"), "oninput": collect },
-      shown,
-    );
+  function addRow(entry) {
+    const input = h("input", { "value": entry.name, "placeholder": t("Name"), "aria-label": t("Name") });
     const remove = () => {
-      readers.delete(row);
+      inputs.delete(entry);
       row.remove();
       collect();
     };
-    const row = list.appendChild(h(".pair-row", key, text, iconButton("trash", t("Remove"), remove)));
-    readers.set(row, () => [key, text.value === shown ? value : text.value]);
-    return key;
+    const nameInput = [input, suggested(input, names)];
+    const row = list.appendChild(draw(entry, nameInput, iconButton("trash", t("Remove"), remove)));
+    inputs.set(entry, input);
+    return input;
   }
 
-  for (const [name, value] of unread ?? Object.entries(values ?? {})) addRow(name, value);
-  if (unread) collect();
-  return [
-    list,
-    h(
-      "div",
-      button(addLabel, () => addRow("", "").focus(), { symbol: "plus" }),
-    ),
-  ];
+  for (const entry of unreadable.get(key) ?? stored) addRow(entry);
+  if (unreadable.has(key)) collect();
+  const add = () => addRow({ name: "", value: blank() }).focus();
+  return [list, h("div", button(addLabel, add, { symbol: "plus" }))];
+}
+
+/** `namedRows` for a plain object of values. `valueOf(entry)` is what it gets for an entry. */
+export function mappedRows(object, key, options, valueOf = (entry) => entry.value) {
+  const entries = Object.entries(object[key] ?? {}).map(([name, value]) => ({ name, value }));
+  function store(named) {
+    if (named.length) object[key] = Object.fromEntries(named.map((entry) => [entry.name, valueOf(entry)]));
+    else delete object[key];
+  }
+  return namedRows(object, key, { entries, store, ...options });
+}
+
+function pairRow(entry, nameInput, removeButton) {
+  const { value, isTyped } = entry;
+  const shown = typeof value === "string" ? value : JSON.stringify(value);
+  const oninput = () =>
+    Object.assign(entry, text.value === shown ? { value, isTyped } : { value: text.value, isTyped: true });
+  const text = h("textarea", { "rows": 1, "placeholder": t("Value"), "aria-label": t("Value"), oninput }, shown);
+  return h(".pair-row", nameInput, text, removeButton);
+}
+
+/** Several controls under one label. */
+export function group(label, content, hint, path = []) {
+  const attributes = { "role": "group", "aria-label": label, "data-path": path.join("/") };
+  return h(".field", attributes, h("span.label", label), hint && h("small.muted", hint), content);
 }
 
 /** The field makers for `object`, which stands at `path` in the request. Each takes (key, label, options). */
@@ -107,13 +154,14 @@ export function fieldsOf(object, path = []) {
 
   const typed =
     (selector, fixed, write, read) =>
-    (key, label, { hint, ...attributes } = {}) => {
+    (key, label, { hint, names, empty, ...attributes } = {}) => {
       const control = h(selector, { autocomplete: "off", ...fixed, ...attributes });
       control.value = object[key] === undefined || object[key] === null ? "" : write(object[key]);
       function take() {
         try {
-          set(key, control.value.trim() ? read(control.value) : undefined);
-          control.setCustomValidity("");
+          set(key, control.value.trim() ? read(control.value) : empty);
+          // To the browser, spaces are a value.
+          control.setCustomValidity(control.required && /^\s+$/.test(control.value) ? t("Fill this in.") : "");
         } catch (error) {
           unreadable.set(key, control.value);
           control.setCustomValidity(error.message);
@@ -124,13 +172,12 @@ export function fieldsOf(object, path = []) {
         control.value = unreadable.get(key);
         take();
       }
-      return labelled(label, control, hint, [...path, key]);
+      const field = labelled(label, control, hint, [...path, key]);
+      if (names?.length) field.append(suggested(control, names));
+      return field;
     };
 
   const code = { rows: 2, spellcheck: "false" };
-  // Text that would be read back as something else keeps its quotes.
-  const writeLoosely = (value) =>
-    typeof value === "string" && !/^\s*([-\d"{[]|true|false|null|$)/.test(value) ? value : pretty(value);
   const readLines = (text) => text.split("\n").filter((line) => line.trim());
 
   return {
@@ -152,13 +199,14 @@ export function fieldsOf(object, path = []) {
       return labelled(label, control, hint, [...path, key]);
     },
 
-    pairs(key, label, addLabel) {
-      const attributes = { "role": "group", "aria-label": label ?? addLabel, "data-path": [...path, key].join("/") };
-      const rows = pairRows(object[key], unreadable.get(key), addLabel, (value, faulty) => {
-        set(key, value);
-        if (faulty) unreadable.set(key, faulty);
-      });
-      return h(".field", attributes, label && h("span.label", label), rows);
+    /** A typed value is text, unless `read(text, name)` makes something else of it. */
+    pairs(key, label, addLabel, options = {}) {
+      const { names, read = String } = options;
+      const valueOf = ({ name, value, isTyped }) => (isTyped ? read(value, name) : value);
+      const rows = mappedRows(object, key, { blank: () => "", draw: pairRow, addLabel, names }, valueOf);
+      const element = group(label ?? addLabel, rows, null, [...path, key]);
+      element.firstChild.hidden = !label;
+      return element;
     },
 
     file(key, label, { hint, accept } = {}) {
