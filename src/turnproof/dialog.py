@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Literal
@@ -145,6 +145,10 @@ def _tags_in(value: object) -> list[str]:
     return [tag for item in items if type(item) in (str, int) and (tag := str(item).strip())]
 
 
+def _untagged(metadata: Mapping[str, Any]) -> dict[str, Any]:
+    return {k: v for k, v in metadata.items() if k.lower() not in _TAG_FIELDS or not _tags_in(v)}
+
+
 @dataclass(frozen=True)
 class Dialog:
     id: str
@@ -174,6 +178,12 @@ class Dialog:
             value for holder in holders for name, value in holder.items() if name.lower() in _TAG_FIELDS
         )
         return tuple(dict.fromkeys(tag for value in fields for tag in _tags_in(value)))
+
+    def tagged(self, tags: Sequence[str]) -> "Dialog":
+        """With these tags and no others."""
+        messages = tuple(replace(each, metadata=_untagged(each.metadata)) for each in self.messages)
+        metadata = _untagged(self.metadata) | ({"tags": list(tags)} if tags else {})
+        return replace(self, messages=messages, metadata=metadata)
 
     @property
     def opening(self) -> tuple[Message, ...]:

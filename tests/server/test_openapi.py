@@ -13,7 +13,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from tests.support.app import exchange, scripted_suite
-from turnproof.server.api.dialogs import Upload
+from turnproof.server.api.uploads import Upload
 
 EXAMPLES = int(os.environ.get("TURNPROOF_TEST_EXAMPLES", 6))
 AGENT = "fuzzed"
@@ -53,7 +53,7 @@ def fuzz(app, operation, ids):
         case.body = pinned(case.body)
         # A random token could be the one that these requests carry.
         if case.path_parameters and (not at_random or section == "tokens"):
-            real = {"name": AGENT, "number": 1, "id": ids.get(section)}
+            real = {"name": AGENT, "number": 1, "file": "turns.csv", "id": ids.get(section)}
             case.path_parameters = {name: real[name] for name in case.path_parameters}
         case.call_and_validate(
             headers={"Authorization": f"Bearer {app.token}"},

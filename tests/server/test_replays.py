@@ -205,10 +205,11 @@ def test_no_option_of_the_web_names_a_file_an_address_or_a_variable(one_app, nam
     assert (
         set(offered)
         == {"gate", "confirm", "history", "max_degraded", "varies", "tool_effect", "baseline", "judge"}
+        | {"tag", "only"}
         | thresholds
     )
     documented = one_app.client().get("/openapi.json").json()["components"]["schemas"]["ReplayRequest"]
-    assert set(documented["properties"]) == {*offered, "reference", "agent", "version"}
+    assert set(documented["properties"]) == {*offered, "reference", "agent", "version", "every_save"}
     for option in ("embedding_model", "system_prompt", "judge_api_key_env", "api_key_env", "baseline"):
         assert option in refused(one_app, name, 1, **{option: "some_name"})
     assert "confirm" in refused(one_app, name, 1, confirm=11)

@@ -62,10 +62,7 @@ def sample(gt: str | Path, options: SampleOptions) -> Sampled:
                 quote(text),
                 path,
             )
-        edited = add_samples(path, reference.dialogs, sampled.added, options.roles)
-        for key in [key for key in sampled.added if key[0] in edited]:
-            del sampled.added[key]
-            sampled.failed[key] = msg("its dialog was edited in the meantime")
+        sampled.give_up(add_samples(path, reference.dialogs, sampled.added, options.roles))
         # The file now holds all that was finished, so another run asks only for the rest.
         journal.finish()
     return sampled

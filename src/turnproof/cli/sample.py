@@ -5,8 +5,7 @@ import typer
 
 from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
-from turnproof.messages import msg, say, tr
-from turnproof.messages.terms import turns_counted
+from turnproof.messages import msg, say
 from turnproof.options.common import Agent, DryRun, Limits, Log, Money, Resuming, Spending
 from turnproof.options.replay import Asking, Gate, Sampling
 
@@ -56,27 +55,9 @@ def show_notes(sampled: "Sampled") -> None:
 
 def show_samples(sampled: "Sampled", retry: str) -> None:
     """Raises if the agent failed on some turns; `retry` is what asks those again."""
-    from turnproof.report.text import one_line
+    from turnproof.report.samples import sampling_failure, sampling_notes
 
-    if sampled.added:
-        samples = tr("{n:,} sample|{n:,} samples", sum(map(len, sampled.added.values())))
-        say("Added {samples} to {turns}.", samples, turns_counted(len(sampled.added)))
-    if sampled.unusable:
-        answers = tr("{n:,} answer|{n:,} answers", sampled.unusable.total())
-        say("Note: left out {answers}, cut off or with no text.", answers)
-    if sampled.stopped:
-        say(
-            "Note: in {turns} a sample stops at a tool call that has no recorded result. No tool was run.",
-            turns_counted(len(sampled.stopped)),
-        )
-    if sampled.failed:
-        (dialog_id, number), cause = next(iter(sampled.failed.items()))
-        raise TurnproofError(
-            "Sampling failed in {turns}; {retry} asks for those again. "
-            "The first is turn {number} of {dialog}: {cause}",
-            turns_counted(len(sampled.failed)),
-            retry,
-            number,
-            one_line(dialog_id),
-            one_line(cause, 300),
-        )
+    for note in sampling_notes(sampled):
+        say("{note}", note)
+    if failure := sampling_failure(sampled, retry):
+        raise TurnproofError(failure)

@@ -1,7 +1,7 @@
 """Asking the trusted agent again, so that a reference knows how much its answers vary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from turnproof.agents.protocol import Reply
@@ -40,6 +40,12 @@ class Sampled:
     stopped: set[Key] = field(default_factory=set)
     #: On the budget, if there was one.
     notes: list[str] = field(default_factory=list)
+
+    def give_up(self, edited: Collection[str]) -> None:
+        """These dialogs are no longer the ones that were asked."""
+        for key in [key for key in self.added if key[0] in edited]:
+            del self.added[key]
+            self.failed[key] = msg("its dialog was edited in the meantime")
 
 
 def answers_missing(turn: Turn, wanted: int, playback: Playback, added: Sequence[Sample] = ()) -> int:

@@ -25,7 +25,7 @@ def fill(site: Site) -> None:
             return
         recorded = demo_dialogs()
         dialogs.add(session, recordings.entries(recorded, "import", agent.name))
-        reference = references.extend(session, "Demo dialogs", recorded)
+        reference = references.extend(session, "Demo dialogs", recorded, _AUTHOR)
 
     def changed(**fields: str) -> Suite:
         return sound.model_copy(update={"agent": overridden(agent, **fields)})

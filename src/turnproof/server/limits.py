@@ -11,5 +11,6 @@ NAME_LENGTH = 200
 CONVERSATIONS = 2_000
 REFERENCE_DIALOGS = 10_000
 CONFIRM = 10
+SAMPLES = 20
 #: The largest number that both databases hold in an integer column.
 INTEGER = 2**31 - 1

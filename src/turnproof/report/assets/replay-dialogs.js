@@ -97,10 +97,10 @@ function turnFilter({ status, chosen, query }) {
 }
 
 /** `counts` are pairs of a verdict or a change and its number of turns. */
-export function dialogBrowser(report, counts, actionsFor) {
+export function dialogBrowser(report, counts, actionsFor, changeActions) {
   const entries = worstFirst(report);
   const filter = { status: "", chosen: null, query: "" };
-  const [toolbar, list, total] = [h(".toolbar"), h("div"), h("span.muted", { role: "status" })];
+  const [toolbar, list, total] = [h(".toolbar"), h(".stack"), h("span.muted", { role: "status" })];
 
   function show(change) {
     Object.assign(filter, change);
@@ -114,7 +114,11 @@ export function dialogBrowser(report, counts, actionsFor) {
       return dialogCard(entry, filtered ? (turn) => matches(entry.dialog, turn) : null, open, actionsFor);
     };
     fill(total, t("{shown} of {total}, worst first", { shown: shown.length, total: entries.length }));
-    fill(list, shown.length ? paged(shown, draw) : emptyState("search", t("Nothing matches these filters")));
+    fill(
+      list,
+      filter.chosen && changeActions?.(filter.chosen),
+      shown.length ? paged(shown, draw) : emptyState("search", t("Nothing matches these filters")),
+    );
   }
 
   function reset(chosen) {

@@ -91,14 +91,14 @@ function replayDetails({ overall, configuration }) {
   );
 }
 
-/** `actionsFor(dialog, turn)` may add controls under each turn. */
-export function replayView(report, actionsFor) {
+/** `actionsFor(dialog, turn)` may add controls under each turn, and `changeActions(change)` over a chosen change. */
+export function replayView(report, actionsFor, changeActions) {
   learnTitles(report);
   const turns = report.dialogs.flatMap((dialog) => dialog.turns);
   const counts = Object.fromEntries(VERDICTS.map((verdict) => [verdict, 0]));
   for (const turn of turns) counts[turn.verdict] += 1;
   const changes = ["newly_degraded", "still_degraded"].map((name) => [name, report.baseline?.[`${name}_turns`]]);
-  const dialogs = dialogBrowser(report, [...Object.entries(counts), ...changes], actionsFor);
+  const dialogs = dialogBrowser(report, [...Object.entries(counts), ...changes], actionsFor, changeActions);
   return h(
     ".stack.spacious",
     conclusion(report.conclusion, nameOf(report.conclusion), report.summary, Object.entries(counts), report.notes),

@@ -1,7 +1,10 @@
-"""References, their replays, and accepting new answers."""
+"""Replays, their reports, and accepting new answers."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Annotated, Any, cast
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal, cast
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
@@ -9,20 +12,16 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from turnproof.api.runs import check_gate
-from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
-from turnproof.logs.curation.accepting import with_accepted
-from turnproof.messages import msg
+from turnproof.messages import Language, reading_in
 from turnproof.messages.terms import term
 from turnproof.money.results import Rise
-from turnproof.replay.accept import choose_answers
 from turnproof.replay.results import Conclusion, Report
 from turnproof.report.kinds import TITLES
-from turnproof.server import limits
+from turnproof.report.replay import write_reports
 from turnproof.server.api.common import (
     AgentName,
+    Caller,
     Id,
-    Items,
-    Name,
     Number,
     Page,
     Shape,
@@ -32,51 +31,33 @@ from turnproof.server.api.common import (
     downloads,
     report_response,
 )
-from turnproof.server.refusals import Conflict, Invalid
+from turnproof.server.keeping import with_answers
+from turnproof.server.refusals import Conflict
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import load_setup
-from turnproof.server.store import agents, dialogs, references, replays
+from turnproof.server.store import agents, references, replays
 from turnproof.server.store.replays import ReplayOptions
 from turnproof.server.store.tables import (
     AgentRow,
-    ReferenceDialogRow,
-    ReferenceRow,
     ReplayRow,
     ReplayState,
     VersionRow,
-    now,
 )
 
 router = APIRouter(tags=["Replays"])
 
-_AS_STORED = ("id", "created", "on_save", "state", "dialogs", "finished", "error")
+ReportFile = Literal["report.json", "report.html", "turns.csv", "junit.xml", "summary.md"]
 
-
-class Reference(Shape):
-    id: int
-    name: str
-    dialogs: int
-    turns: int
-    updated: datetime
-    on_save: list[str]
-    """Agents whose every save replays it."""
-
-
-class Selection(Shape):
-    name: Name
-    dialogs: list[Number] = Field(min_length=1, max_length=limits.REFERENCE_DIALOGS)
-    """Ids in Audit."""
-
-
-class ReferenceChange(Shape):
-    name: Name | None = None
-    on_save: list[AgentName] | None = Field(default=None, max_length=1000)
+_AS_STORED = ("id", "revision", "options", "created", "on_save", "state", "dialogs", "finished", "error")
 
 
 class ReplayRequest(ReplayOptions):
     reference: Number
     agent: AgentName
     version: Number | None = None
+    every_save: bool = Field(
+        False, description="Once it has started, replay on every save of this agent too."
+    )
 
 
 class TurnId(Shape):
@@ -88,6 +69,10 @@ class Replay(Shape):
     id: int
     reference: int
     reference_name: str
+    revision: int | None
+    """The reference's revision that it used. Null if that is older than the first."""
+    latest_revision: int
+    options: dict[str, Any]
     agent: str
     version: int
     created: datetime
@@ -104,6 +89,12 @@ class Replay(Shape):
     """Dialogs that a person overruled. The conclusion follows the person; `overall` stays as measured."""
     error: str | None
     accepted: list[TurnId]
+    """The turns whose answers the reference has taken from it, and still holds."""
+
+
+class Accepted(Replay):
+    made: int | None
+    """The new revision, unless the reference already held these answers."""
 
 
 class ReplayFilters(Window):
@@ -112,58 +103,9 @@ class ReplayFilters(Window):
 
 
 class Acceptance(Shape):
-    turns: list[TurnId] = Field(min_length=1, max_length=limits.REFERENCE_DIALOGS)
+    turns: list[TurnId] = Field(min_length=1)
     replace: bool = False
     """Replace the reference's answer; otherwise the new one is accepted beside it."""
-
-
-@router.get("/references")
-def list_references(site: TheSite) -> Items[Reference]:
-    """Every named set of reference dialogs."""
-    with site.database.read() as session:
-        return Items(items=[Reference.model_validate(row) for row in references.every(session)])
-
-
-@router.post("/references")
-def extend_reference(selection: Selection, site: TheSite) -> Reference:
-    """Copy dialogs from Audit into the reference of this name, which is made if it is new."""
-    with site.database.read() as session:
-        chosen = [dialog_from_json(dialogs.find(session, id_)[1].dialog) for id_ in selection.dialogs]
-    with site.database.write() as session:
-        return Reference.model_validate(references.extend(session, selection.name, chosen))
-
-
-@router.patch("/references/{id}")
-def change_reference(id: Id, change: ReferenceChange, site: TheSite) -> Reference:
-    """Rename a reference, or choose the agents that replay it on every save."""
-    with site.database.write() as session:
-        references.reserve(session)
-        reference = references.get(session, id)
-        if change.name:
-            if references.named(session, change.name) not in (None, reference):
-                raise Invalid.at("name", message=msg("another reference has this name"))
-            reference.name = change.name
-        if change.on_save is not None:
-            reference.on_save = [agents.get(session, name).name for name in dict.fromkeys(change.on_save)]
-        return Reference.model_validate(reference)
-
-
-@router.delete("/references/{id}", status_code=204)
-def delete_reference(id: Id, site: TheSite) -> None:
-    """Delete a reference and its replays' reports."""
-    with site.queue.change() as change:
-        references.reserve(change.session)
-        change.stop_replays(ReplayRow.reference_id == id)
-        change.session.delete(references.get(change.session, id))
-
-
-@router.get("/references/{id}/export", **downloads("application/jsonl"))
-def export_reference(id: Id, site: TheSite) -> Response:
-    """A native log, with the accepted answers, for `turnproof replay --gt`."""
-    with site.database.read() as session:
-        name = references.get(session, id).name
-        held = references.dialogs(session, ReferenceDialogRow.reference_id == id)
-    return download(b"".join(map(dialog_lines, held)), f"{name}.jsonl", "application/jsonl")
 
 
 @router.post("/replays")
@@ -172,15 +114,19 @@ def start_replay(wanted: ReplayRequest, site: TheSite) -> Replay:
     with site.database.read() as session:
         version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
         setup = load_setup(session, version)
-        target, reference, baseline = replay_inputs(session, setup, wanted.reference, wanted.stored())
-    check_gate(target.options, reference.dialogs, baseline)
+        checked = references.get(session, wanted.reference)
+        target, chosen, baseline = replay_inputs(session, setup, checked, None, wanted.stored())
+    check_gate(target.options, chosen.dialogs, baseline)
     with site.queue.change() as change:
         session = change.session
         agents.reserve(session, wanted.agent)
         references.reserve(session)
         version = agents.version(session, agents.get(session, wanted.agent), wanted.version)
-        replay = change.start_replay(references.get(session, wanted.reference), version, wanted)
-        return _describe(session, replay)
+        reference = references.get(session, wanted.reference)
+        if wanted.every_save and wanted.agent not in reference.on_save:
+            reference.on_save = [*reference.on_save, wanted.agent]
+        replay = change.start_replay(checked, version, wanted, names=[each.id for each in chosen.dialogs])
+        return _describe(session, [replay])[0]
 
 
 @router.get("/replay-options")
@@ -202,23 +148,32 @@ def list_replays(filters: Annotated[ReplayFilters, Query()], site: TheSite) -> P
         rows = session.scalars(
             query.order_by(ReplayRow.id.desc()).limit(filters.limit).offset(filters.offset)
         )
-        return Page(total=total, items=[_describe(session, row) for row in rows])
+        return Page(total=total, items=_describe(session, rows.all()))
 
 
 @router.get("/replays/{id}")
 def get_replay(id: Id, site: TheSite) -> Replay:
     """A replay's progress, and its conclusion once it is done."""
     with site.database.read() as session:
-        return _describe(session, replays.get(session, id))
+        return _describe(session, [replays.get(session, id)])[0]
 
 
 @router.get("/replays/{id}/report", **downloads("application/json"))
 def get_report(id: Id, site: TheSite) -> Response:
     """The report.json of a finished replay."""
     with site.database.read() as session:
-        _require_done(replay := replays.get(session, id))
-        report = cast(Report, replay.report)
+        report = _report(replays.get(session, id))
     return report_response(report, {"titles": TITLES}, ran_here=True)
+
+
+@router.get("/replays/{id}/report/{file}", **downloads("application/octet-stream"))
+def download_report(id: Id, file: ReportFile, site: TheSite, lang: Language = "en") -> Response:
+    """One of the files that `turnproof replay` writes."""
+    with site.database.read() as session:
+        report = _report(replays.get(session, id))
+    with TemporaryDirectory() as folder, reading_in(lang):
+        write_reports(report, Path(folder))
+        return download(Path(folder, file).read_bytes(), f"replay-{id}-{file}", "application/octet-stream")
 
 
 @router.post("/replays/{id}/cancel")
@@ -230,42 +185,43 @@ def cancel_replay(id: Id, site: TheSite) -> Replay:
 
 
 @router.post("/replays/{id}/accept")
-def accept_answers(id: Id, acceptance: Acceptance, site: TheSite) -> Replay:
-    """Put these turns' new answers into the reference."""
+def accept_answers(id: Id, acceptance: Acceptance, site: TheSite, caller: Caller) -> Accepted:
+    """Put these turns' new answers into the reference, as one revision."""
     chosen = [(turn.dialog_id, turn.turn) for turn in acceptance.turns]
+    with site.database.read() as session:
+        report = _report(replays.get(session, id))
     with site.database.write() as session:
         references.reserve(session)
-        replay = replays.get(session, id, locked=True)
-        _require_done(replay)
-        rows = references.dialog_rows(
-            session,
-            ReferenceDialogRow.reference_id == replay.reference_id,
-            ReferenceDialogRow.dialog_id.in_({dialog_id for dialog_id, _ in chosen}),
-        )
-        held = [dialog_from_json(row.dialog) for row in rows]
-        answers = choose_answers(cast(Report, replay.report), held, chosen, acceptance.replace)
-        for row, dialog in zip(rows, held, strict=True):
-            row.dialog = dialog_to_json(with_accepted(dialog, answers))
-        references.get(session, replay.reference_id).updated = now()
-        replay.accepted = list(dict.fromkeys([*map(tuple, replay.accepted), *chosen]))
-        return _describe(session, replay)
+        replay = replays.get(session, id)
+        reference = references.get(session, replay.reference_id)
+        wanted = with_answers(session, reference, id, report, chosen, acceptance.replace)
+        action: references.Action = "replace" if acceptance.replace else "accept"
+        made = references.revise(session, reference, wanted, action, caller.name, replay=id)
+        return Accepted(**dict(_describe(session, [replay])[0]), made=made)
 
 
-def _require_done(replay: ReplayRow) -> None:
+def _report(replay: ReplayRow) -> Report:
     if replay.state != "done":
         raise Conflict("Replay {id} has no report; its state is {state}.", replay.id, term(replay.state))
+    return cast(Report, replay.report)
 
 
-def _describe(session: Session, replay: ReplayRow) -> Replay:
-    reference = sa.select(ReferenceRow.name).where(ReferenceRow.id == replay.reference_id).scalar_subquery()
-    names = sa.select(reference, AgentRow.name, VersionRow.number).join_from(VersionRow, AgentRow)
-    reference_name, agent, version = session.execute(names.where(VersionRow.id == replay.version_id)).one()
-    return Replay(
-        **(replay.headline or {}),
-        **{name: getattr(replay, name) for name in _AS_STORED},
-        reference=replay.reference_id,
-        reference_name=reference_name,
-        agent=agent,
-        version=version,
-        accepted=[TurnId(dialog_id=dialog_id, turn=turn) for dialog_id, turn in replay.accepted],
-    )
+def _describe(session: Session, rows: Sequence[ReplayRow]) -> list[Replay]:
+    accepted = {id_: references.accepted_turns(session, id_) for id_ in {row.reference_id for row in rows}}
+    names = sa.select(AgentRow.name, VersionRow.number).join_from(VersionRow, AgentRow)
+
+    def describe(replay: ReplayRow) -> Replay:
+        reference = references.get(session, replay.reference_id)
+        agent, version = session.execute(names.where(VersionRow.id == replay.version_id)).one()
+        return Replay(
+            **(replay.headline or {}),
+            **{name: getattr(replay, name) for name in _AS_STORED},
+            reference=reference.id,
+            reference_name=reference.name,
+            latest_revision=reference.revision,
+            agent=agent,
+            version=version,
+            accepted=[TurnId(dialog_id=name, turn=turn) for name, turn in accepted[reference.id][replay.id]],
+        )
+
+    return list(map(describe, rows))

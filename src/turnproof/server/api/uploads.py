@@ -7,10 +7,11 @@ from fastapi.concurrency import run_in_threadpool
 
 from turnproof.messages import msg
 from turnproof.server import uploading
-from turnproof.server.api.common import FILE_BODY, AgentName, FileBody, Name, Shape, TheSite
+from turnproof.server.api.common import FILE_BODY, AgentName, Caller, FileBody, Name, Shape, TheSite
 from turnproof.server.api.dialogs import ShortText
+from turnproof.server.keeping import keep_log
 from turnproof.server.site import Site
-from turnproof.server.store import recordings, references
+from turnproof.server.store import recordings
 from turnproof.server.uploading import UploadOptions
 
 router = APIRouter(tags=["Audit"])
@@ -45,25 +46,28 @@ def describe_upload_options() -> dict[str, Any]:
 
 
 @router.post("/dialogs/import", openapi_extra=FILE_BODY)
-async def import_log(upload: Annotated[Upload, Query()], file: FileBody, site: TheSite) -> Imported:
+async def import_log(
+    upload: Annotated[Upload, Query()], file: FileBody, site: TheSite, caller: Caller
+) -> Imported:
     """Add a log as `turnproof import` reads it. It is stored whole or not at all, and no dialog twice."""
     options = upload.model_dump(exclude={"filename", "agent", "reference"})
     secret = site.vault.signature("redaction")
     log = await uploading.read(file, upload.filename or msg("The file"), options, secret)
-    return await run_in_threadpool(_store, site, log, upload)
+    return await run_in_threadpool(_store, site, log, upload, caller.name)
 
 
-def _store(site: Site, log: uploading.Uploaded, upload: Upload) -> Imported:
+def _store(site: Site, log: uploading.Uploaded, upload: Upload, author: str) -> Imported:
     entries = recordings.entries(log.dialogs, "import", upload.agent, upload.day_first)
     with site.database.write() as session:
         known = recordings.add_once(session, entries, log.originals, upload.agent)
-        reference = references.extend(session, upload.reference, log.dialogs).id if upload.reference else None
+        name = upload.reference
+        reference, notes = keep_log(session, name, log.dialogs, author) if name else (None, [])
     turns = sum(len(dialog.turns) for dialog in log.dialogs)
     return Imported(
         dialogs=len(log.dialogs),
         known=known,
         turns=turns,
         format=log.format,
-        notes=log.notes,
+        notes=[*log.notes, *notes],
         reference=reference,
     )

@@ -1,6 +1,6 @@
 """The DBOS queue. Jobs enter it in the same transaction as the rows that they serve."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,11 +10,11 @@ from sqlalchemy import ColumnElement
 from sqlalchemy.orm import Session
 
 from turnproof.server import limits
-from turnproof.server.store import repeats, replays
+from turnproof.server.store import repeats, replays, samplings
 from turnproof.server.store.database import Database
 from turnproof.server.store.replays import ReplayOptions
 from turnproof.server.store.settings import Settings
-from turnproof.server.store.tables import ReferenceRow, ReplayRow, VersionRow
+from turnproof.server.store.tables import ReferenceRow, ReplayRow, SamplingRow, VersionRow
 from turnproof.suite import Simulation
 
 APPLICATION = "turnproof"
@@ -22,9 +22,11 @@ QUEUE = "conversations"
 #: Pickle, the default, would let whoever writes to the database run code on the workers.
 SERIALIZER = DBOSPortableJSONSerializer()
 
-Kind = Literal["repeat", "batch"]
+Kind = Literal["repeat", "batch", "sampling"]
 
 _POLL_SECONDS = 0.25
+#: The priority that comes after every repeat's.
+_LAST = limits.CONVERSATIONS + 1
 
 
 @dataclass
@@ -40,13 +42,21 @@ class Change:
         self._start("repeat", repeats.plan(self.session, version, simulations))
 
     def start_replay(
-        self, reference: ReferenceRow, version: VersionRow, options: ReplayOptions, *, on_save: bool = False
+        self,
+        reference: ReferenceRow,
+        version: VersionRow,
+        options: ReplayOptions,
+        *,
+        on_save: bool = False,
+        names: Collection[str] | None = None,
     ) -> ReplayRow:
-        replay = ReplayRow(
-            reference_id=reference.id, version_id=version.id, options=options.stored(), on_save=on_save
-        )
-        self._start("batch", dict.fromkeys(replays.plan(self.session, replay), limits.CONVERSATIONS + 1))
+        """`names` are the dialogs that the options select, if they do."""
+        replay = ReplayRow(version_id=version.id, options=options.stored(), on_save=on_save)
+        self._start("batch", dict.fromkeys(replays.plan(self.session, reference, replay, names), _LAST))
         return replay
+
+    def start_sampling(self, reference: ReferenceRow, job: SamplingRow, names: Collection[str]) -> None:
+        self._start("sampling", dict.fromkeys(samplings.plan(self.session, reference, job, names), _LAST))
 
     def continue_replay(self, replay: ReplayRow, batches: list[list[Any]]) -> None:
         """Ahead of the replays that were started since."""
@@ -65,6 +75,9 @@ class Change:
 
     def stop_replays(self, *conditions: ColumnElement[bool]) -> None:
         self.stopped += [f"batch-{id_}" for id_ in replays.stop(self.session, *conditions)]
+
+    def stop_sampling(self, reference_id: int) -> None:
+        self.stopped += [f"sampling-{id_}" for id_ in samplings.cancel(self.session, reference_id)]
 
 
 class Queue:

@@ -8,15 +8,13 @@ from functools import partial
 from typing import cast
 
 import sqlalchemy as sa
-from dbos import DBOS
 from sqlalchemy.orm import Session
 
-from turnproof.agents import Client, Reply, Request
+from turnproof.agents import Client
 from turnproof.api.rules import RunRules
 from turnproof.api.runs import Run
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
-from turnproof.errors import ServiceError
 from turnproof.money.spending import Meter
 from turnproof.replay.answers import answered
 from turnproof.replay.conclusion import is_degraded
@@ -26,14 +24,13 @@ from turnproof.replay.run import Played, Replayer
 from turnproof.replay.settings import Gate
 from turnproof.server.history.figures import rises_of
 from turnproof.server.jobs import rounds
-from turnproof.server.jobs.failures import explain, require_attempts_left
+from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_budget, require_fit
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.jobs.queue import Change
 from turnproof.server.overruling import conclude_again
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import dialogs, references, replays
-from turnproof.server.store.database import OUTAGES
 from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow, VersionRow
 
 
@@ -47,21 +44,6 @@ class _Batch:
     dialogs: list[Dialog]
     held: list[Played]
     results: list[DialogResult]
-
-
-class _OneAtATime:
-    """A replay's client as one batch sees it: one place in the queue is one request at a time."""
-
-    def __init__(self, client: Client) -> None:
-        self.keeps_history, self.dropped_parameters = client.keeps_history, client.dropped_parameters
-        self.limits = replace(client.limits, concurrency=1)
-        self.connection = client.connection
-        self._client = client
-        self._turn = asyncio.Lock()
-
-    async def reply(self, request: Request) -> Reply:
-        async with self._turn:
-            return await self._client.reply(request)
 
 
 @dataclass(frozen=True)
@@ -80,24 +62,17 @@ class BatchPlayer:
         self._shared = Leases[_Shared](idle_seconds=5)
 
     async def play(self, batch_id: int) -> None:
-        try:
+        async with failing_to(partial(_fail, self._site, batch_id)):
             if batch := await asyncio.to_thread(_load, self._site, batch_id):
-                workflow = await DBOS.get_workflow_status_async(f"batch-{batch_id}")
-                require_attempts_left((workflow and workflow.recovery_attempts) or 0)
+                await require_fit(f"batch-{batch_id}")
                 await self._replay(batch)
-        except OUTAGES:
-            raise
-        except Exception as error:
-            await asyncio.to_thread(_fail, self._site, batch_id, explain(error))
 
     async def _replay(self, batch: _Batch) -> None:
-        setup, settings = batch.setup, batch.setup.settings
-        if batch.round == "first" and settings.token_budget and batch.replay.tokens >= settings.token_budget:
-            raise ServiceError(
-                "The budget of {budget:,} tokens ran out. It is set in Settings.", settings.token_budget
-            )
+        setup = batch.setup
+        if batch.round == "first":
+            require_budget(setup.settings, batch.replay.tokens)
         async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
-            target, meter, agent = shared.target, Meter(), cast(Client, _OneAtATime(shared.agent))
+            target, meter, agent = shared.target, Meter(), one_at_a_time(shared.agent)
             async with target.rules.connect(meter) as book:
                 replayer = Replayer(agent, target.playback, target.options, meter, shared.judge, book)
                 part, new = await _play(batch, replayer, shared.run)
@@ -119,7 +94,8 @@ class BatchPlayer:
 
 def _prepare(site: Site, setup: Setup, replay: ReplayRow) -> tuple[Target, Run]:
     with site.database.read() as session:
-        target, reference, baseline = replay_inputs(session, setup, replay.reference_id, replay.options)
+        stored = references.get(session, replay.reference_id)
+        target, reference, baseline = replay_inputs(session, setup, stored, replay.revision, replay.options)
     keys = {role: key for role, key in setup.keys.items() if role == "arbiter"}
     assemble = partial(site.assemble, keys=keys, limits=target.options)
     rules = RunRules.of(setup.suite, reference.dialogs, target.playback, assemble)
@@ -231,10 +207,10 @@ def _conclude(session: Session, replay: ReplayRow, run: Run, parts: list[Json]) 
     results = rounds.latest_results(parts)
     # Workers learn apart which parameters the agent's server rejects; the report takes the fullest list.
     sent = max((part["configuration"] for part in parts), key=lambda each: len(each["dropped_parameters"]))
-    name = references.get(session, replay.reference_id).name
+    used = {"reference": references.get(session, replay.reference_id).name, "revision": replay.revision}
     meter = Meter()
     meter.add_rows(row for part in parts for row in part.get("spent", ()))
-    report = cast(Json, run.report(results, {**sent, "reference": name}, meter))
+    report = cast(Json, run.report(results, sent | used, meter))
     rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}

@@ -58,7 +58,7 @@ def is_noisy(parts: Sequence[Json]) -> bool:
 
 
 def held(played: Played) -> Json:
-    """With its own copy of the reference's dialog, which people may change before the next round."""
+    """All that the next round needs of it."""
     replies = [_reply_to_json(played.replies[turn.number]) for turn, _ in played.turns()]
     return {"dialog": dialog_to_json(played.dialog), "replies": replies}
 

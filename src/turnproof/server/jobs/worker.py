@@ -15,6 +15,7 @@ from dbos import error as dbos_errors
 from turnproof.server.jobs.failures import Superseded
 from turnproof.server.jobs.queue import APPLICATION, QUEUE, SERIALIZER, Kind
 from turnproof.server.jobs.replays import BatchPlayer
+from turnproof.server.jobs.sampling import Sampler
 from turnproof.server.jobs.simulations import RepeatPlayer
 from turnproof.server.site import Site
 from turnproof.server.store import workers
@@ -59,6 +60,7 @@ def working(site: Site, name: str) -> Iterator[None]:
     DBOS.logger.addFilter(_is_news)
     _register("repeat", RepeatPlayer(site).play)
     _register("batch", BatchPlayer(site).play)
+    _register("sampling", Sampler(site).play)
     with database.write() as session:
         workers.report(session, name)
     DBOS.launch()

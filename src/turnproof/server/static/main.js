@@ -14,6 +14,7 @@ import { api, session } from "./lib/api.js";
 import { button } from "./lib/controls.js";
 import { signedIn } from "./lib/signer.js";
 import { replaysPage } from "./replays/list.js";
+import { referencePage } from "./replays/reference.js";
 import { replayPage } from "./replays/replay.js";
 import { APP_RUSSIAN } from "./ru.js";
 import { settingsPage } from "./settings/settings.js";
@@ -40,6 +41,7 @@ const PAGES = {
   "audit/*": dialogPage,
   "replays": replaysPage,
   "replays/*": replayPage,
+  "replays/references/*": referencePage,
   "settings": settingsPage,
 };
 

@@ -1,7 +1,10 @@
-"""References: named sets of dialogs to replay."""
+"""References: named sets of dialogs to replay. Every change to their dialogs is a revision."""
 
 import hashlib
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import sqlalchemy as sa
 from pydantic_core import to_json
@@ -10,9 +13,21 @@ from sqlalchemy.orm import Session
 from turnproof.dialog import Dialog
 from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.server import limits
-from turnproof.server.refusals import Invalid, NotFound
+from turnproof.server.refusals import Conflict, Invalid, NotFound
 from turnproof.server.store.database import lock
-from turnproof.server.store.tables import ReferenceDialogRow, ReferenceRow, now
+from turnproof.server.store.tables import ReferenceDialogRow, ReferenceRow, RevisionRow, now
+
+Action = Literal["add", "remove", "tag", "untag", "accept", "replace", "sample", "undo", "restore"]
+
+
+@dataclass(frozen=True)
+class Held:
+    """A dialog of a reference, with what its row says of it."""
+
+    dialog: Dialog
+    digest: str
+    place: int
+    accepted: frozenset[tuple[int, int]] = frozenset()
 
 
 def get(session: Session, id_: int) -> ReferenceRow:
@@ -22,7 +37,7 @@ def get(session: Session, id_: int) -> ReferenceRow:
 
 
 def reserve(session: Session) -> None:
-    """Changes to references take turns. Call it after `agents.reserve`, and before a replay is locked."""
+    """Changes to references take turns. Call it after `agents.reserve`, and before a job is locked."""
     lock(session, "references")
 
 
@@ -34,42 +49,172 @@ def every(session: Session) -> list[ReferenceRow]:
     return list(session.scalars(sa.select(ReferenceRow).order_by(ReferenceRow.name)))
 
 
-def extend(session: Session, name: str, dialogs: Iterable[Dialog]) -> ReferenceRow:
+def within(reference: ReferenceRow, revision: int | None = None) -> sa.ColumnElement[bool]:
+    """Picks the dialogs of a revision, by default the newest."""
+    number, row = reference.revision if revision is None else revision, ReferenceDialogRow
+    if number > reference.revision:
+        raise NotFound("{name} has no revision {number}.", reference.name, number)
+    return (
+        (row.reference_id == reference.id)
+        & (row.added <= number)
+        & (row.removed.is_(None) | (row.removed > number))
+    )
+
+
+def among(names: Collection[str]) -> sa.ColumnElement[bool]:
+    return ReferenceDialogRow.dialog_id.in_(names)
+
+
+def held(session: Session, *conditions: sa.ColumnElement[bool]) -> dict[str, Held]:
+    rows = session.scalars(
+        sa.select(ReferenceDialogRow).where(*conditions).order_by(ReferenceDialogRow.place)
+    )
+    return {
+        row.dialog_id: Held(
+            dialog_from_json(row.dialog), row.digest, row.place, frozenset(map(tuple, row.accepted or ()))
+        )
+        for row in rows
+    }
+
+
+def dialogs(session: Session, *conditions: sa.ColumnElement[bool]) -> list[Dialog]:
+    return [each.dialog for each in held(session, *conditions).values()]
+
+
+def row_ids(session: Session, *conditions: sa.ColumnElement[bool]) -> list[int]:
+    """A row's dialog never changes, so a job keeps these."""
+    return list(
+        session.scalars(
+            sa.select(ReferenceDialogRow.id).where(*conditions).order_by(ReferenceDialogRow.place)
+        )
+    )
+
+
+def accepted_turns(session: Session, reference_id: int) -> dict[int, list[tuple[str, int]]]:
+    """By replay: the turns whose answers the reference has taken from it, and still holds."""
+    row, found = ReferenceDialogRow, defaultdict(list)
+    marked = sa.select(row.dialog_id, row.accepted).order_by(row.place)
+    marked = marked.where(row.reference_id == reference_id, row.removed.is_(None), row.accepted.is_not(None))
+    for name, pairs in session.execute(marked):
+        for replay, turn in pairs or ():
+            found[replay].append((name, turn))
+    return found
+
+
+def extend(
+    session: Session, name: str, dialogs: Iterable[Dialog], author: str, removing: Collection[str] = ()
+) -> ReferenceRow:
     """Add to the reference of this name, or make it. Another dialog under a taken id gets a suffix."""
     reserve(session)
     reference = named(session, name) or ReferenceRow(name=name)
     session.add(reference)
     session.flush()
-    columns = ReferenceDialogRow.digest, ReferenceDialogRow.dialog_id
-    held = dict(
-        session.execute(sa.select(*columns).where(ReferenceDialogRow.reference_id == reference.id)).all()
-    )
-    taken, rows = set(held.values()), []
-    for dialog in dialogs:
-        record = dialog_to_json(dialog)
-        digest = hashlib.sha256(to_json(record)).hexdigest()
-        if digest in held:
+    row = ReferenceDialogRow
+    staying = sa.select(row.digest, row.dialog_id).where(within(reference), ~among(removing))
+    known = dict(session.execute(staying).all())
+    last = session.scalar(sa.select(sa.func.max(row.place)).where(row.reference_id == reference.id)) or 0
+    taken = set(known.values())
+    new: dict[str, Held | None] = dict.fromkeys(removing)
+    for place, dialog in enumerate(dialogs, last + 1):
+        if (digest := digest_of(dialog)) in known:
             continue
-        if len(held) == limits.REFERENCE_DIALOGS:
-            raise Invalid("A reference holds at most {limit:,} dialogs.", limits.REFERENCE_DIALOGS)
         plain = dialog.id.replace("\0", "")
-        dialog_id = record["dialog_id"] = held[digest] = f"{plain}~{digest[:8]}" if plain in taken else plain
+        dialog_id = known[digest] = f"{plain}~{digest[:8]}" if plain in taken else plain
         taken.add(dialog_id)
-        rows.append(
-            {"reference_id": reference.id, "dialog_id": dialog_id, "digest": digest, "dialog": record}
+        new[dialog_id] = Held(
+            Dialog(dialog_id, dialog.messages, dialog.tools, dialog.metadata), digest, place
         )
-        reference.turns += len(dialog.turns)
-    if rows:
-        session.execute(sa.insert(ReferenceDialogRow), rows)
-    reference.dialogs, reference.updated = len(held), now()
+    revise(session, reference, new, "add", author)
     return reference
 
 
-def dialog_rows(session: Session, *conditions: sa.ColumnElement[bool]) -> list[ReferenceDialogRow]:
-    return list(
-        session.scalars(sa.select(ReferenceDialogRow).where(*conditions).order_by(ReferenceDialogRow.id))
+def digest_of(dialog: Dialog) -> str:
+    return hashlib.sha256(to_json(dialog_to_json(dialog))).hexdigest()
+
+
+def revise(
+    session: Session,
+    reference: ReferenceRow,
+    wanted: Mapping[str, Held | None],
+    action: Action,
+    author: str,
+    **details: Any,
+) -> int | None:
+    """Put these dialogs in, or with None take them out. Gives the new revision, unless no dialog changed."""
+    _require_room(sum(map(bool, wanted.values())))
+    own = sa.update(ReferenceDialogRow).where(within(reference))
+    old = held(session, within(reference), among(wanted))
+    changed = {name: new for name, new in wanted.items() if _dialog(new) != _dialog(old.get(name))}
+    for name, new in wanted.items():
+        if new and name not in changed and new.accepted != old[name].accepted:
+            session.execute(own.where(among([name])).values(accepted=sorted(new.accepted) or None))
+    if not changed:
+        return None
+    number = reference.revision + 1
+    coming, going = list(filter(None, changed.values())), [old[name] for name in changed if name in old]
+    _require_room(count := reference.dialogs + len(coming) - len(going))
+    if not count:
+        raise Invalid("A reference needs at least one dialog. Delete the reference instead.")
+    session.execute(own.where(among(changed)).values(removed=number))
+    if coming:
+        shared = {"reference_id": reference.id, "added": number}
+        session.execute(sa.insert(ReferenceDialogRow), [shared | _columns(each) for each in coming])
+    counts = Counter(
+        "removed" if not new else "changed" if name in old else "added" for name, new in changed.items()
     )
+    details |= {**counts, "examples": list(changed)[:3]}
+    session.add(
+        RevisionRow(reference_id=reference.id, number=number, action=action, author=author, details=details)
+    )
+    reference.turns += sum(len(each.dialog.turns) for each in coming)
+    reference.turns -= sum(len(each.dialog.turns) for each in going)
+    reference.revision, reference.dialogs, reference.updated = number, count, now()
+    return number
 
 
-def dialogs(session: Session, *conditions: sa.ColumnElement[bool]) -> list[Dialog]:
-    return [dialog_from_json(row.dialog) for row in dialog_rows(session, *conditions)]
+def undo(session: Session, reference: ReferenceRow, number: int, author: str) -> None:
+    """Take back what one revision did, and leave what the others did."""
+    before, after = _difference(session, reference, number - 1, number)
+    present = held(session, within(reference), among(before))
+    for name in before:
+        if _dialog(present.get(name)) not in (_dialog(after.get(name)), _dialog(before[name])):
+            raise Conflict(
+                "Dialog {dialog} has changed again since revision {number}. Undo the later change first.",
+                name,
+                number,
+            )
+    if not revise(session, reference, before, "undo", author, revision=number):
+        raise Conflict("Revision {number} has already been undone.", number)
+
+
+def restore(session: Session, reference: ReferenceRow, number: int, author: str) -> None:
+    then, _ = _difference(session, reference, number, reference.revision)
+    revise(session, reference, then, "restore", author, revision=number)
+
+
+def _difference(
+    session: Session, reference: ReferenceRow, one: int, other: int
+) -> tuple[dict[str, Held | None], dict[str, Held]]:
+    """The dialogs that differ, as each revision has them. The first names those that it lacks too."""
+    first, second = within(reference, one), within(reference, other)
+    theirs = held(session, second, ~first)
+    return {**dict.fromkeys(theirs), **held(session, first, ~second)}, theirs
+
+
+def _require_room(count: int) -> None:
+    if count > limits.REFERENCE_DIALOGS:
+        raise Invalid("A reference holds at most {limit:,} dialogs.", limits.REFERENCE_DIALOGS)
+
+
+def _dialog(entry: Held | None) -> Dialog | None:
+    return entry.dialog if entry else None
+
+
+def _columns(entry: Held) -> dict[str, Any]:
+    return {
+        "dialog_id": entry.dialog.id,
+        "digest": entry.digest,
+        "place": entry.place,
+        "accepted": sorted(entry.accepted) or None,
+        "dialog": dialog_to_json(entry.dialog),
+    }

@@ -1,5 +1,6 @@
 """Replays of a reference against a version, cut into batches that workers play apart."""
 
+from collections.abc import Collection
 from math import ceil
 from typing import Any
 
@@ -11,8 +12,8 @@ from turnproof.options import as_model
 from turnproof.options.replay import Options
 from turnproof.server import limits
 from turnproof.server.refusals import NotFound
-from turnproof.server.store import settings
-from turnproof.server.store.tables import BatchRow, Json, ReferenceDialogRow, ReplayRow, VersionRow
+from turnproof.server.store import references, settings
+from turnproof.server.store.tables import BatchRow, Json, ReferenceRow, ReplayRow, VersionRow
 
 #: A save's simulations wait for a place in the queue, so no batch holds one for long.
 _LARGEST_BATCH = 5
@@ -27,6 +28,12 @@ class ReplayOptions(as_model("Labelled", _LABELLED, confirm={"le": limits.CONFIR
         None, ge=1, le=limits.INTEGER, description="A finished replay of this reference."
     )
     judge: bool = Field(False, title="Let the arbiter decide uncertain turns", description="As the judge.")
+    tag: tuple[str, ...] = Field(
+        (), title="Tags", description="Replay only the dialogs with one of these tags."
+    )
+    only: tuple[str, ...] = Field(
+        (), title="Dialogs", description="Replay only these dialogs, and the tagged."
+    )
 
     def stored(self) -> Json:
         return {name: getattr(self, name) for name in ReplayOptions.model_fields}
@@ -47,11 +54,13 @@ def earlier_report(session: Session, replay: ReplayRow) -> Json | None:
     return session.scalar(earlier.order_by(VersionRow.number.desc(), ReplayRow.id.desc()).limit(1))
 
 
-def plan(session: Session, replay: ReplayRow) -> list[int]:
-    """Store a new replay, and give its batches."""
-    own = sa.select(ReferenceDialogRow.id).where(ReferenceDialogRow.reference_id == replay.reference_id)
-    ids = list(session.scalars(own.order_by(ReferenceDialogRow.id)))
-    replay.dialogs = len(ids)
+def plan(
+    session: Session, reference: ReferenceRow, replay: ReplayRow, names: Collection[str] | None
+) -> list[int]:
+    """Store a new replay of the revision that `reference` names, and give its batches."""
+    chosen = sa.true() if names is None else references.among(names)
+    ids = references.row_ids(session, references.within(reference), chosen)
+    replay.reference_id, replay.revision, replay.dialogs = reference.id, reference.revision, len(ids)
     session.add(replay)
     session.flush()
     return add_batches(session, replay, cut(session, ids))

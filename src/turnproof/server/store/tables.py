@@ -15,6 +15,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    column,
     false,
 )
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
@@ -299,6 +300,8 @@ class ReferenceRow(Base):
 
     id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
+    #: The number of the newest revision.
+    revision: Mapped[int] = mapped_column(default=0, server_default="1")
     dialogs: Mapped[int] = mapped_column(default=0)
     turns: Mapped[int] = mapped_column(default=0)
     #: Names of the agents whose every save replays it.
@@ -306,12 +309,43 @@ class ReferenceRow(Base):
     updated: Mapped[Created]
 
 
+class RevisionRow(Base):
+    """One change to a reference's dialogs."""
+
+    __tablename__ = "revisions"
+
+    reference_id: Mapped[int] = _part_of("reference_sets", primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    action: Mapped[str]
+    #: What it was done with, and how many dialogs it added, changed and removed.
+    details: Mapped[Json]
+    author: Mapped[str | None]
+    created: Mapped[Created]
+
+
 class ReferenceDialogRow(Base):
+    """A dialog as some revisions hold it. A change to it is a new row."""
+
     __tablename__ = "reference_dialogs"
+    __table_args__ = (
+        Index(
+            "ix_reference_dialogs_accepted",
+            "reference_id",
+            "removed",
+            sqlite_where=column("accepted").is_not(None),
+            postgresql_where=column("accepted").is_not(None),
+        ),
+    )
 
     id: Mapped[Id]
     reference_id: Mapped[int] = _part_of("reference_sets", index=True)
-    #: Unique in its reference.
+    #: The first revision that holds it, and the first that no longer does.
+    added: Mapped[int] = mapped_column(server_default="1")
+    removed: Mapped[int | None]
+    place: Mapped[int] = mapped_column(server_default="0")
+    #: Pairs of a replay and a turn, for the accepted answers that it holds.
+    accepted: Mapped[list[Any] | None]
+    #: Unique in a revision.
     dialog_id: Mapped[str]
     #: Of the dialog as it was added, so that adding it again changes nothing, even after an accept.
     digest: Mapped[str]
@@ -325,6 +359,8 @@ class ReplayRow(Base):
     id: Mapped[Id]
     reference_id: Mapped[int] = _part_of("reference_sets", index=True)
     version_id: Mapped[int] = _part_of("versions", index=True)
+    #: Of the reference. 0.1.0 kept none.
+    revision: Mapped[int | None]
     options: Mapped[Json]
     on_save: Mapped[bool]
     state: Mapped[ReplayState] = mapped_column(SafeText, default="running")
@@ -334,7 +370,6 @@ class ReplayRow(Base):
     error: Mapped[str | None] = mapped_column(MessageText)
     #: The report's conclusion, summary and overall figures, and the rises that the history shows.
     headline: Mapped[Json | None]
-    accepted: Mapped[list[Any]] = mapped_column(default=list)
     created: Mapped[Created]
     report: Mapped[Json | None] = mapped_column(deferred=True)
 
@@ -348,6 +383,37 @@ class BatchRow(Base):
     id: Mapped[Id]
     replay_id: Mapped[int] = _part_of("replays", index=True)
     #: Ids in `reference_dialogs`, or what a later round takes: see `jobs/rounds.py`.
+    dialogs: Mapped[list[Any]]
+    result: Mapped[Json | None] = mapped_column(deferred=True)
+
+
+class SamplingRow(Base):
+    """The latest job that asked a version for further answers to a reference's turns."""
+
+    __tablename__ = "samplings"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    reference_id: Mapped[int] = _part_of("reference_sets", unique=True)
+    version_id: Mapped[int] = _part_of("versions", index=True)
+    revision: Mapped[int]
+    options: Mapped[Json]
+    state: Mapped[ReplayState] = mapped_column(SafeText, default="running")
+    dialogs: Mapped[int]
+    finished: Mapped[int] = mapped_column(default=0)
+    tokens: Mapped[int] = mapped_column(BigInteger, default=0)
+    notes: Mapped[list[Any]] = mapped_column(default=list)
+    error: Mapped[str | None] = mapped_column(MessageText)
+    author: Mapped[str]
+
+
+class SamplingBatchRow(Base):
+    __tablename__ = "sampling_batches"
+    __table_args__ = _FRESH_IDS
+
+    id: Mapped[Id]
+    sampling_id: Mapped[int] = _part_of("samplings", index=True)
+    #: Ids in `reference_dialogs`.
     dialogs: Mapped[list[Any]]
     result: Mapped[Json | None] = mapped_column(deferred=True)
 

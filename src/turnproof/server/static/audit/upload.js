@@ -7,6 +7,7 @@ import { fieldsOf, further } from "../lib/fields.js";
 import { ask, tell } from "../lib/form.js";
 import { optionField } from "../lib/options.js";
 import { h, t } from "../shared.js";
+import { referenceNameFor } from "./references.js";
 
 /** @param {{dialogs: number, known: number, notes: string[]}} imported */
 function announce({ dialogs, known, notes }) {
@@ -45,7 +46,7 @@ export async function uploadLog(asReference) {
   ];
   return ask(t("Upload a log"), content, t("Upload"), async () => {
     const { file, ...options } = draft;
-    if (asReference) options.reference ??= file.name.replace(/(?<=.)\..*/, "");
+    if (asReference) options.reference ??= await referenceNameFor(file);
     announce(await api.post(withQuery("/dialogs/import", { filename: file.name, ...options }), file));
   });
 }

@@ -26,7 +26,8 @@ export function showFailure(error) {
 }
 
 /** A button that shows when it is busy and why it failed. A read-only token may press it only if it `reads`. */
-export function button(label, action, { symbol, kind, reads = false, ...attributes } = {}) {
+export function button(label, action, options = {}) {
+  const { symbol, kind, reads = false, ...attributes } = options;
   const onclick = () => whileBusy(element, action).catch(showFailure);
   const element = h("button", { type: "button", class: kind, onclick, ...attributes }, symbol && icon(symbol), label);
   element.disabled ||= !reads && !session.write;
@@ -49,14 +50,14 @@ export function backLink(href, label) {
   return h("a.back", { href }, icon("chevron"), label);
 }
 
-export function pager(offset, size, total, turnTo) {
+export function pager(offset, size, total, turnTo, [back, on] = [t("Newer"), t("Older")]) {
   if (total <= size && !offset) return null;
   const step = (label, to, disabled) => button(label, () => turnTo(to), { reads: true, disabled });
   const range = `${figure(offset + 1)}–${figure(Math.min(total, offset + size))}`;
   return h(
     ".row",
     h("span.muted.grows", t("{part} of {total}", { part: range, total })),
-    step(t("Newer"), Math.max(0, offset - size), offset === 0),
-    step(t("Older"), offset + size, offset + size >= total),
+    step(back, Math.max(0, offset - size), offset === 0),
+    step(on, offset + size, offset + size >= total),
   );
 }

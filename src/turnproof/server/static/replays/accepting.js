@@ -1,36 +1,85 @@
-// Accepting new answers turn by turn, with the mouse or from the keyboard.
+// Accepting new answers turn by turn or a change at once, with the mouse or from the keyboard.
 
 import { api } from "../lib/api.js";
 import { button } from "../lib/controls.js";
 import { badge, fill, h, t } from "../shared.js";
+import { changeControls, keyOf, needsReplacing } from "./changes.js";
+import { undoRevision } from "./revisions.js";
 
-/** The `actionsFor` of a replay's report. */
-export function acceptance(replay) {
-  const keyOf = ({ dialog_id, turn }) => JSON.stringify([dialog_id, turn]);
-  const accepted = new Set(replay.accepted.map(keyOf));
-  return ({ dialog_id }, { turn, verdict, reasons, no_reference }) => {
-    if (verdict === "identical" || (verdict === "error" && !no_reference)) return null;
-    const element = h(".row.accept");
-    const done = () => fill(element, badge("passed", t("Accepted")));
-    async function accept(replace) {
-      await api.post(`/replays/${replay.id}/accept`, { turns: [{ dialog_id, turn }], replace });
-      accepted.add(keyOf({ dialog_id, turn }));
+/** The controls of a replay's report. `update` takes the replay, whose `accepted` follows the reference. */
+export function acceptance({ id, reference }, report, refresh) {
+  let accepted = new Set();
+  /** By turn, the revision that accepted it on this page. */
+  const revisions = new Map();
+  const drawn = new Map();
+  const isAccepted = (place) => accepted.has(keyOf(place));
+
+  async function accept(turns, replace) {
+    const replay = await api.post(`/replays/${id}/accept`, { turns, replace });
+    for (const place of turns) revisions.set(keyOf(place), replay.made);
+    update(replay);
+    await refresh();
+  }
+
+  /** An element that is drawn anew whenever the `state` of its `places` has changed. */
+  function following(selector, places, draw) {
+    const element = h(selector);
+    const state = () => places.map((place) => isAccepted(place) && (revisions.get(keyOf(place)) ?? 0)).join();
+    drawn.set(element, { state, shown: state(), draw });
+    return fill(element, draw());
+  }
+
+  function redraw() {
+    for (const [element, entry] of drawn) {
+      if (!element.isConnected) drawn.delete(element);
+      if (entry.shown === entry.state()) continue;
       if (element.contains(document.activeElement)) focusTurn(element.closest(".turn"));
-      done();
+      entry.shown = entry.state();
+      fill(element, entry.draw());
     }
+  }
+
+  /** Of the latest revision among them, if that touched no other turn. */
+  function undoButton(places) {
+    const made = places.filter(isAccepted).map((place) => revisions.get(keyOf(place)) ?? 0);
+    const latest = made.reduce((most, number) => Math.max(most, number), 0);
+    const count = (numbers) => numbers.filter((number) => number === latest).length;
+    if (!latest || count(made) < count([...revisions.values()])) return null;
+    return button(t("Undo"), () => undoRevision(reference, latest).then(refresh), { kind: "quiet" });
+  }
+
+  function forTurn({ dialog_id }, result) {
+    const { turn, verdict, no_reference } = result;
+    if (verdict === "identical" || (verdict === "error" && !no_reference)) return null;
+    const place = { dialog_id, turn };
     const choice = (label, key, replace) =>
-      button([label, h("kbd", { "aria-hidden": "true" }, key)], () => accept(replace), { "aria-keyshortcuts": key });
-    if (accepted.has(keyOf({ dialog_id, turn }))) return done();
-    // A reference holds several texts for a turn, but only one set of tool calls.
-    const otherCalls = reasons.some(({ kind }) => kind.startsWith("tool_"));
-    return fill(
-      element,
-      !otherCalls && !no_reference && choice(t("Accept as also right"), "A", false),
-      choice(t("Replace the reference"), "R", true),
-      verdict === "flaky" &&
-        h("small.muted", t("This answer was a slip: asked again, the agent mostly answered well.")),
+      button([label, h("kbd", { "aria-hidden": "true" }, key)], () => accept([place], replace), {
+        "aria-keyshortcuts": key,
+      });
+    return following(".row.accept", [place], () =>
+      isAccepted(place)
+        ? [badge("passed", t("Accepted")), undoButton([place])]
+        : [
+            !needsReplacing(result) && choice(t("Accept as also right"), "A", false),
+            choice(t("Replace the reference"), "R", true),
+            verdict === "flaky" &&
+              h("small.muted", t("This answer was a slip: asked again, the agent mostly answered well.")),
+          ],
     );
-  };
+  }
+
+  const forChange = (change) =>
+    following(".card.row.whole-change", change.turns, () => [
+      changeControls(report, change, isAccepted, accept),
+      undoButton(change.turns),
+    ]);
+
+  function update(replay) {
+    accepted = new Set(replay.accepted.map(keyOf));
+    redraw();
+  }
+
+  return { forTurn, forChange, update };
 }
 
 export function keyboardHelp() {
@@ -67,7 +116,8 @@ export function listenToKeyboard(report, signal) {
   // Keys go by their place, so they work in a Russian layout too.
   const actions = { KeyJ: () => move(1), KeyK: () => move(-1), KeyA: () => press("A"), KeyR: () => press("R") };
   function onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select, textarea")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, select, textarea, dialog"))
+      return;
     // A held key may run down the list, but never accept answers unread.
     if (!event.repeat || ["KeyJ", "KeyK"].includes(event.code)) actions[event.code]?.();
   }

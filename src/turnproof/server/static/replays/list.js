@@ -3,37 +3,23 @@
 import { byPerson } from "../agents/frame.js";
 import { uploadLog } from "../audit/upload.js";
 import { api } from "../lib/api.js";
-import { button, iconButton, pageHeader } from "../lib/controls.js";
-import { confirmRemoval } from "../lib/form.js";
+import { button, pageHeader } from "../lib/controls.js";
 import { live, liveList, livePages } from "../lib/live.js";
-import { emptyState, h, icon, moment, t } from "../shared.js";
-import { editReference, startReplay } from "./forms.js";
-import { replayBadge } from "./replay.js";
+import { emptyState, h, moment, t } from "../shared.js";
+import { startReplay } from "./forms.js";
+import { referenceActions, referenceFacts } from "./reference.js";
+import { replayBadge, selectionText } from "./replay.js";
+import { revisionName } from "./revisions.js";
 
 function referenceRow(reference, refresh) {
-  const { id, name, on_save: agents } = reference;
-  const size = [t("{n} dialog|{n} dialogs", { n: reference.dialogs }), t("{n} turn|{n} turns", { n: reference.turns })];
-  const onSave = agents.length ? [t("on every save of {names}", { names: agents.join(", ") })] : [];
-  const remove = () =>
-    confirmRemoval(
-      t("Delete “{name}”?", { name }),
-      t("Its accepted answers and its replays are deleted with it."),
-      t("Delete"),
-      () => api.delete(`/references/${id}`),
-    );
   return [
-    h(".grows", h("b.clipped", name), h("small.muted", [...size, ...onSave].join(" · "))),
-    button(t("Start a replay"), () => startReplay(reference), { symbol: "play" }),
     h(
-      ".actions",
-      iconButton("edit", t("Edit"), () => editReference(reference).then(refresh)),
-      h(
-        "a.button.quiet",
-        { "href": `/api/references/${id}/export`, "download": true, "title": t("Export"), "aria-label": t("Export") },
-        icon("download"),
-      ),
-      iconButton("trash", t("Delete"), () => remove().then(refresh)),
+      ".grows",
+      h("a.covers.clipped", { href: `#/replays/references/${reference.id}` }, reference.name),
+      h("small.muted", referenceFacts(reference)),
     ),
+    button(t("Start a replay"), () => startReplay(reference), { symbol: "play" }),
+    referenceActions(reference, refresh, refresh),
   ];
 }
 
@@ -46,6 +32,7 @@ function replayRow(replay) {
       total: overall.num_turns,
       errors: overall.error_turns,
     });
+  const about = [replay.revision && revisionName(replay.revision), selectionText(replay), replay.error ?? result];
   return [
     h(".cell", replayBadge(replay), byPerson(replay)),
     h(
@@ -55,7 +42,7 @@ function replayRow(replay) {
         { href: `#/replays/${replay.id}` },
         `${replay.reference_name} → ${replay.agent} v${replay.version}`,
       ),
-      h("small.muted.clipped", replay.error ?? result),
+      h("small.muted.clipped", about.filter(Boolean).join(" · ")),
     ),
     replay.on_save && h("span.tag", t("On save")),
     h("small.cell.end.muted.wide-only", moment(replay.created)),

@@ -1,0 +1,56 @@
+"""What the batches of a replay and of a sampling have in common."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import cast
+
+from dbos import DBOS
+
+from turnproof.agents import Client, Reply, Request
+from turnproof.errors import ServiceError
+from turnproof.server.jobs.failures import explain, require_attempts_left
+from turnproof.server.store.database import OUTAGES
+from turnproof.server.store.settings import Settings
+
+
+class _OneAtATime:
+    def __init__(self, client: Client) -> None:
+        self.keeps_history, self.dropped_parameters = client.keeps_history, client.dropped_parameters
+        self.limits = replace(client.limits, concurrency=1)
+        self.connection = client.connection
+        self._client = client
+        self._turn = asyncio.Lock()
+
+    async def reply(self, request: Request) -> Reply:
+        async with self._turn:
+            return await self._client.reply(request)
+
+
+def one_at_a_time(client: Client) -> Client:
+    """A shared client as one batch sees it: one place in the queue is one request at a time."""
+    return cast(Client, _OneAtATime(client))
+
+
+@asynccontextmanager
+async def failing_to(fail: Callable[[str], None]) -> AsyncIterator[None]:
+    """`fail` stores the reason."""
+    try:
+        yield
+    except OUTAGES:
+        raise
+    except Exception as error:
+        await asyncio.to_thread(fail, explain(error))
+
+
+async def require_fit(workflow_id: str) -> None:
+    workflow = await DBOS.get_workflow_status_async(workflow_id)
+    require_attempts_left((workflow and workflow.recovery_attempts) or 0)
+
+
+def require_budget(settings: Settings, spent: int) -> None:
+    if settings.token_budget and spent >= settings.token_budget:
+        raise ServiceError(
+            "The budget of {budget:,} tokens ran out. It is set in Settings.", settings.token_budget
+        )
