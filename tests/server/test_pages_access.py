@@ -111,3 +111,8 @@ def test_an_author_is_the_default_and_is_told_what_only_an_administrator_changes
     press(row(admin, url), "Withdraw")
     press(admin.get_by_role("dialog"), "Withdraw")
     expect(row(admin, url)).to_have_count(0)
+
+    press(admin, "New token")
+    admin.context.clear_cookies()
+    expect(admin.locator("h1")).to_have_text("Sign in")
+    expect(admin.locator("dialog")).to_have_count(0)

@@ -150,20 +150,30 @@ def test_a_withdrawn_endpoint_is_reached_by_no_route(one_app, author, name, llm,
     one_app.call("PUT", f"agents/{name}", scripted_suite(url) | {"simulator": {"endpoint": url}})
     [run] = one_app.settled(name)["simulations"][0]["runs"]
     reference = one_app.call("POST", "references", {"name": name, "dialogs": [run["dialog"]]})
+    chat = author.post(f"{path}/chat", json={"message": "Hi"}).json()
     asked = llm.count
     withdraw(one_app, url)
 
     answers = [
         author.post(f"{path}/chat", json={"message": "Hi"}),
+        author.post(f"{path}/chat", json={"message": "Hi", "dialog": chat["id"]}),
         author.post(f"{path}/drafts"),
         author.post(f"{path}/versions/1/restore"),
         author.post("/api/connection-test", json={"connection": {"endpoint": url}}),
     ]
-    assert [answer.status_code for answer in answers] == [403] * 4
+    assert [answer.status_code for answer in answers] == [403] * 5
     author.post(f"{path}/run")
     assert "No administrator has set up" in one_app.settled(name)["simulations"][0]["reason"]
-    replay = author.post("/api/replays", json={"agent": name, "reference": reference["id"]}).json()
-    assert "No administrator has set up" in one_app.replayed(replay["id"])["error"]
+
+    def error_of_a_replay(**options):
+        wanted = {"agent": name, "reference": reference["id"], **options}
+        return one_app.replayed(author.post("/api/replays", json=wanted).json()["id"])["error"]
+
+    assert "No administrator has set up" in error_of_a_replay()
+    one_app.call("PUT", f"agents/{name}", {"agent": {"endpoint": "demo:v1"}})
+    one_app.call("PUT", "settings", {"arbiter": {"endpoint": url}})
+    withdraw(one_app, url)
+    assert "arbiter.endpoint: No administrator has set up" in error_of_a_replay(judge=True)
     assert llm.count == asked
 
     one_app.call("PUT", f"agents/{name}", scripted_suite(url))

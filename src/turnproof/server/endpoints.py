@@ -48,7 +48,7 @@ def endpoints_in(document: Json, vault: Vault, counts: Callable[[str], bool] = b
     for place, target in targets(document):
         url = target.get("endpoint", "").strip()
         protocol = str(place[-1]) if place[-1] in ("handler", "mcp") else target.get("protocol")
-        if url.startswith(_IN_THIS_PROCESS) or protocol == "python":
+        if not url or url.startswith(_IN_THIS_PROCESS) or protocol == "python":
             continue
         # A plain digest of a short password could be undone by guessing.
         signed = with_replaced(target | {"endpoint": url}, lambda each: vault.signature(str(each.value)))

@@ -111,10 +111,13 @@ class Site:
 
     def ready(self, setup: Setup) -> Setup:
         """With its secrets, so never to be shown. Blocks while its MCP servers, if any, list their tools."""
-        suite = self.revealed(setup.suite, setup.secrets)
-        self._require_allowed(suite)
-        suite = with_mcp_tools(suite, self.permissions.environ())
+        suite = with_mcp_tools(self.allowed(setup), self.permissions.environ())
         return replace(setup, suite=suite, agent=suite.agent or setup.agent)
+
+    def allowed(self, setup: Setup) -> Suite:
+        """Its suite with the secrets, if all that it names may still be reached."""
+        self._require_allowed(suite := self.revealed(setup.suite, setup.secrets))
+        return suite
 
     def admit(self, session: Session, document: Json) -> None:
         """For a suite or Settings about to be stored, with their secrets revealed.

@@ -88,7 +88,6 @@ async def draft_simulations(name: AgentName, site: TheSite, wanted: DraftRequest
     """Propose simulations that the agent lacks: by the simulator model, or without one from its tools."""
     setup = await asyncio.to_thread(lambda: site.ready(site.newest(name)))
     suite, wanted = setup.suite, wanted or DraftRequest()
-    site.permissions.check(suite)
     if suite.simulator:
         async with site.connect(
             suite.simulator, setup.keys.get("simulator"), setup.settings.limits()

@@ -75,6 +75,8 @@ async def chat_with_agent(name: AgentName, turn: Turn, site: TheSite, request: R
     lines: Leases[Line] = request.app.state.chats
     chat = await asyncio.to_thread(_load, site, name, turn.dialog)
     setup, id_ = chat.setup, chat.memory["conversation_id"]
+    # A line that is open has been checked only for whoever opened it, and back then.
+    await asyncio.to_thread(site.allowed, setup)
     async with lines.hold((id_, setup.identity), lambda: _connect(site, setup)) as line, line.one_at_a_time:
         agent, client = line.agent, line.client
         if turn.dialog:
