@@ -134,7 +134,7 @@ def test_deleting_several_dialogs_is_deleting_each(app, name, llm):
     app.call("DELETE", f"dialogs/{alone}")
     assert set(app.call("POST", "dialogs/delete", {"ids": ids})["ids"]) == set(ids) - {alone}
     one, other = app.get(f"agents/{name}")["simulations"][0]["runs"]
-    assert one["outcome"] == other["outcome"]
+    assert one["outcome"] == other["outcome"] == "passed"
     assert (app.get("dialogs", q=name)["total"], name in app.get("dialogs/tags")["items"]) == (0, False)
 
 

@@ -11,6 +11,7 @@ import sqlalchemy as sa
 from fastapi import APIRouter, Query
 from pydantic import BeforeValidator, Field
 from pydantic_core import to_json
+from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
@@ -199,11 +200,12 @@ def list_tags(site: TheSite) -> Items[str]:
 def delete_dialogs(wanted: Deletion, site: TheSite) -> Ids:
     """Delete several dialogs, each as if alone. Gives the ids of those that were still there."""
     with site.database.write() as session:
-        ids = dialogs.existing(session, wanted.ids)
-        overruling.withdraw(session, ids)
-        for id_ in ids:
-            dialogs.remove(session, id_)
-    return Ids(ids=ids)
+        return Ids(ids=_delete(session, wanted.ids))
+
+
+def _delete(session: Session, ids: list[int]) -> list[int]:
+    overruling.withdraw(session, ids)
+    return dialogs.remove(session, ids)
 
 
 @router.post("/dialogs")
@@ -245,8 +247,8 @@ def get_dialog(id: Id, site: TheSite) -> Dialog:
 def delete_dialog(id: Id, site: TheSite) -> None:
     """Delete a dialog and its review. The machine's verdict counts; copies in references and reports stay."""
     with site.database.write() as session:
-        overruling.withdraw(session, [id])
-        dialogs.remove(session, id)
+        dialogs.find(session, id)
+        _delete(session, [id])
 
 
 @router.put("/dialogs/{id}/review")

@@ -128,21 +128,17 @@ def give_verdict(session: Session, id_: int, verdict: str, result: Any) -> None:
         session.get_one(TranscriptRow, id_).result = result
 
 
-def existing(session: Session, ids: Iterable[int]) -> list[int]:
-    """They are locked, in an order that makes no deadlock."""
-    query = sa.select(DialogRow.id).where(DialogRow.id.in_(ids)).order_by(DialogRow.id)
-    return list(session.scalars(query.with_for_update()))
-
-
 def find(session: Session, id_: int, *, locked: bool = False) -> tuple[DialogRow, TranscriptRow]:
     if row := session.get(DialogRow, id_, with_for_update=locked):
         return row, session.get_one(TranscriptRow, id_)
     raise NotFound("There is no dialog {id}.", id_)
 
 
-def remove(session: Session, id_: int) -> None:
-    session.delete(find(session, id_, locked=True)[0])
-    search.remove(session, id_)
+def remove(session: Session, ids: Sequence[int]) -> list[int]:
+    """Gives those that were there."""
+    removed = list(session.scalars(sa.delete(DialogRow).where(DialogRow.id.in_(ids)).returning(DialogRow.id)))
+    search.remove(session, *removed)
+    return removed
 
 
 Conditions = Sequence[sa.ColumnElement[bool]]

@@ -12,8 +12,6 @@ const DELETED_AT_ONCE = 500;
 /** @type {Set<number>} */
 export const picked = new Set();
 
-addEventListener("signedout", () => picked.clear());
-
 /** @type {(ids: number[], on: boolean) => void} */
 const pick = (ids, on) => ids.forEach((id) => (on ? picked.add(id) : picked.delete(id)));
 
@@ -80,8 +78,8 @@ export function picking(matching, refresh) {
       bar,
       h("span.grows", t("{n} dialog picked|{n} dialogs picked", { n: picked.size })),
       button(t("Untick all"), clear),
-      button(t("Delete"), remove, { symbol: "trash" }),
-      button(t("Add to a reference"), keep, { kind: "primary" }),
+      button(t("Delete"), remove, /** @type {any} */ ({ symbol: "trash" })),
+      button(t("Add to a reference"), keep, /** @type {any} */ ({ kind: "primary" })),
     );
   }
 
