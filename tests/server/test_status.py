@@ -174,7 +174,7 @@ def test_every_page_shows_a_regression_and_who_overruled_it(visit, one_app, name
     expect(page.get_by_role("status").first).to_have_text("Failed")
     expect(page.locator(".notice.bad")).to_contain_text("Regression. 1 of 2 turns got worse")
     follow(page, "Versions")
-    expect(row(page, "Version 2")).to_contain_text("RegressionFailed")
+    expect(row(page, "Version 2")).to_contain_text(f"Regression: {name}Failed")
 
     page.goto(f"{one_app.url}/#/audit/{dialog_of(one_app, name, 'd0')}")
     field(page, "Note").fill("The client asked for it")
@@ -185,7 +185,7 @@ def test_every_page_shows_a_regression_and_who_overruled_it(visit, one_app, name
         "Человек признал диалог d0 успешным. The client asked"
     )
     follow(page, "Агенты")
-    expect(row(page, name).locator(".cell.end")).to_have_text("Успехрешил человек")
+    expect(row(page, name).locator(".cell.end")).to_have_text("УспехИсправлено людьми: 1")
 
 
 @pytest.mark.browser
@@ -212,7 +212,7 @@ def test_versions_tell_errors_and_keys_and_simulations_tell_people_and_reruns(vi
     press(page, "Passed")
     expect(page.get_by_text("The machine's, which no longer counts.")).to_be_visible()
     page.go_back()
-    expect(row(page, "Talk")).to_contain_text("Passedby a person")
+    expect(row(page, "Talk")).to_contain_text("PassedOverruled by people: 1")
     expect(row(page, "Talk").locator(".clamped")).to_have_text("talk · A person overruled the verdict.")
     press(page, "Run again")
     expect(row(page, "Talk")).to_contain_text("0 of 1 passedEarlier: 1 of 1")

@@ -375,6 +375,7 @@ export const APP_RUSSIAN = {
   "The machine's, which no longer counts.": "Автоматическая; она больше не учитывается.",
   "The person's verdict is deleted with it, and the machine's counts again: {verdict}.":
     "Вместе с ним удалится вердикт человека, и снова будет действовать автоматический: {verdict}.",
+  "Overruled by people: {count}": "Исправлено людьми: {count}",
   "Reviewed by a person": "Проверено человеком",
   "Withdraw the review": "Отозвать вердикт",
   "This attempt was interrupted and counts for nothing.": "Эта попытка была прервана и не учитывается.",

@@ -8,21 +8,22 @@ import { draftOf } from "../lib/unsaved.js";
 import { bubble, emptyState, fill, h, notice, t, transcript } from "../shared.js";
 import { agentFrame } from "./frame.js";
 
-/** Each agent's open chat, as {dialog, sending, draw}. It outlives a visit to another tab, as does its answer. */
+/** By agent id, its open chat, as {dialog, sending, draw}. It outlives a visit to another tab, as does its answer. */
 const chats = new Map();
 
-async function openChat(name, id) {
-  let chat = chats.get(name);
-  if (!chat || (id && id !== String(chat.dialog?.id))) chats.set(name, (chat = {}));
+async function openChat(agentId, id) {
+  let chat = chats.get(agentId);
+  if (!chat || (id && id !== String(chat.dialog?.id))) chats.set(agentId, (chat = {}));
   if (id && !chat.sending) chat.dialog = await api.get(path`/dialogs/${id}`);
   return chat;
 }
 
 export async function chatPage({ signal, query }, name) {
-  const chat = await openChat(name, query.dialog);
-  const frame = await agentFrame(signal, name, "chat", () => chat.draw?.());
+  const frame = await agentFrame(signal, name, "chat", ({ id }) => chats.get(id)?.draw?.());
+  const agentId = frame.agent.id;
+  const chat = await openChat(agentId, query.dialog);
   if (signal.aborted) return null; // or it would take the drawing from the page that came after it
-  const typed = () => draftOf(`chat ${name}`, { text: "" }).value;
+  const typed = () => draftOf(`chat ${agentId}`, { text: "" }).value;
   const isOutdated = () => chat.dialog && chat.dialog.version < frame.agent.version;
   const [log, about, outdated] = [h(".chat-log.stack", { role: "log" }), h("span.grows.muted"), h(".hidden-if-empty")];
   const hint = frame.agent.suite.agent.endpoint?.startsWith("demo:")
@@ -35,7 +36,10 @@ export async function chatPage({ signal, query }, name) {
     const { dialog, sending } = chat;
     if (input.value !== typed().text) input.value = typed().text;
     const versions = { old: String(dialog?.version), newest: String(frame.agent.version) };
-    const warning = t("This chat was with version {old}. Your next message starts a new one, with version {newest}.", versions);
+    const warning = t(
+      "This chat was with version {old}. Your next message starts a new one, with version {newest}.",
+      versions,
+    );
     fill(outdated, isOutdated() && notice("warn", warning));
     if (shown && shown.dialog === dialog && shown.sending === sending) return;
     shown = { dialog, sending };
@@ -75,7 +79,7 @@ export async function chatPage({ signal, query }, name) {
   }
 
   function startAnew() {
-    chats.delete(name);
+    chats.delete(agentId);
     go(path`#/agents/${name}/chat`);
   }
 

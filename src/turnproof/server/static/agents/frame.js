@@ -11,7 +11,8 @@ import { renameAgent } from "./naming.js";
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
 
-export const byPerson = ({ overruled }) => overruled > 0 && h("small.muted.by-person", t("by a person"));
+export const byPerson = ({ overruled }) =>
+  overruled > 0 && h("small.muted.by-person", t("Overruled by people: {count}", { count: overruled }));
 
 /** For an agent, one of its versions or one simulation. */
 export function agentBadge({ status, finished, repeats, overruled, replays = [] }) {
@@ -58,8 +59,7 @@ export async function agentFrame(signal, name, tab, onChange) {
         moment(agent.updated),
       ].join(" · "),
     );
-    // Versions shows those of the chosen version.
-    refill(replays, tab !== "versions" && agent.replays.map(replayNotice));
+    refill(replays, ["simulations", "history"].includes(tab) && agent.replays.map(replayNotice));
     onChange?.(agent);
   });
   const tabs = {
@@ -87,8 +87,8 @@ export async function agentFrame(signal, name, tab, onChange) {
           iconButton("trash", t("Delete the agent"), () => removeAgent(name)),
         ),
       ),
-      replays,
       h("nav.tabs", { "aria-label": name }, links),
+      replays,
       content,
     );
   return frame;

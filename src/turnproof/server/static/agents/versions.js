@@ -5,7 +5,7 @@ import { signerName } from "../lib/api.js";
 import { button, downloadLink } from "../lib/controls.js";
 import { live, liveList, livePages, refill } from "../lib/live.js";
 import { badge, card, h, marked, moment, nameOf, notice, t, toneOf, wordChanges } from "../shared.js";
-import { agentBadge, agentFrame, byPerson, passesText, replayName, replayNotice, replayOutcome } from "./frame.js";
+import { agentBadge, agentFrame, byPerson, passesText, replayNotice, replayOutcome } from "./frame.js";
 import { restoreVersion } from "./restoring.js";
 import { dialogsAddress } from "./simulations.js";
 
@@ -126,7 +126,7 @@ export async function versionsPage({ signal, query }, name, number) {
       version.replays
         .filter(({ status }) => status !== "passed")
         .map((replay) =>
-          h("small.inked", { class: toneOf(replay.status) }, `${replayName(replay)}: ${replayOutcome(replay)}`),
+          h("small.inked.clipped", { class: toneOf(replay.status) }, `${replayOutcome(replay)}: ${replay.reference_name}`),
         ),
       byPerson(version),
     ),
