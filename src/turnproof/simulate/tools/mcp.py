@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import ssl
 from collections.abc import Awaitable, Callable, Mapping
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from turnproof.agents.secrets import Secrets
@@ -105,7 +107,7 @@ async def _ask(
     try:
         async with (
             asyncio.timeout(server.timeout),
-            httpx2.AsyncClient(headers=sent, timeout=None) as http,
+            httpx2.AsyncClient(headers=sent, timeout=None, verify=_certificates()) as http,
             Client(streamable_http_client(url, http_client=http)) as client,
         ):
             return await request(client)
@@ -117,6 +119,14 @@ async def _ask(
         first = _first_cause(error)
         cause = secrets.scrub_error(_forbidden(first) or str(first) or type(first).__name__)
         raise ToolUnavailable("The MCP server {name} failed: {cause}", name, cause) from None
+
+
+@cache
+def _certificates() -> ssl.SSLContext:
+    """Reading them for each call would take longer than the call, and hold up the other conversations."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _forbidden(error: BaseException | None) -> str | None:
