@@ -133,8 +133,6 @@ def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
         report = run.report(outcome.results, used | release_of(options), outcome.meter)
         if budget:
             budget.add_to(report, resumable=bool(folder and (kept or budget.spent)))
-            if budget.ran_out and report["conclusion"] != "regression":
-                report["conclusion"] = "incomplete"
         if folder and journal:
             write_dialogs(folder / ANSWERS_FILE, outcome.dialogs)
             report["notes"] += keep_labels(folder)  # a spreadsheet may have saved it again meanwhile

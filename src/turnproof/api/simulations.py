@@ -241,8 +241,6 @@ class _Work:
             if budget:
                 decided = any(run.result["outcome"] != "error" for run in runs)
                 budget.add_to(results, resumable=bool(folder) and decided)
-                if budget.ran_out and results["status"] == "passed":
-                    results["status"] = "incomplete"
             if folder and journal:
                 write_reports(results, dialogs, folder)
                 if not self.stopped_short and not results["overall"]["error"]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from turnproof.candidates.entrants import Entrant, Scores
 from turnproof.candidates.results import FORMAT, Candidate, Comparison, Difference, FailingChange, Kind, Rate
+from turnproof.checks.results import status_of_run
 from turnproof.messages import joined, msg
 from turnproof.money.prices import Prices
 from turnproof.money.results import Rise
@@ -57,7 +58,7 @@ def _candidate(name: str, entrant: Entrant) -> Candidate:
     return Candidate(
         name=name,
         configuration=report["configuration"],
-        status=entrant.status,
+        status=status_of_run(entrant.report),
         summary=report["summary"],
         changes=[FailingChange(text=change["text"], turns=len(change["turns"])) for change in failing],
         rates=rates,

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from turnproof.candidates.results import RateKind
-from turnproof.checks.results import RuleRate, RuleVerdict, Status
+from turnproof.checks.results import RuleRate, RuleVerdict
 from turnproof.money.rises import Measures
-from turnproof.replay.results import Report
+from turnproof.replay.results import Report, turns_of
 from turnproof.replay.spending import replay_measures
 from turnproof.simulate.results import Results
 from turnproof.simulate.spending import simulation_measures
 
 #: A dialog and its turn, or a simulation and its repeat.
 Key = tuple[str, int]
-_STATUSES: dict[str, Status] = {"regression": "failed", "incomplete": "incomplete"}
 
 
 class Scores(NamedTuple):
@@ -25,7 +24,6 @@ class Scores(NamedTuple):
 
 class Entrant(NamedTuple):
     report: Mapping[str, Any]
-    status: Status
     #: Those of the whole run come first.
     scores: Mapping[tuple[RateKind, str], Scores]
     untested: int
@@ -33,12 +31,11 @@ class Entrant(NamedTuple):
 
 
 def from_replay(report: Report) -> Entrant:
-    turns = {(d["dialog_id"], turn["turn"]): turn for d in report["dialogs"] for turn in d["turns"]}
+    turns = turns_of(report["dialogs"])
     sound = {key: turn["verdict"] != "degraded" for key, turn in turns.items() if turn["verdict"] != "error"}
     scores = _of_rules(report.get("rules", ()), {key: turn.get("rules", ()) for key, turn in turns.items()})
-    status = _STATUSES.get(report["conclusion"], "passed")
     scores = {("turns", ""): _counted(sound), **scores}
-    return Entrant(report, status, scores, len(turns) - len(sound), replay_measures(report))
+    return Entrant(report, scores, len(turns) - len(sound), replay_measures(report))
 
 
 def from_simulations(results: Results) -> Entrant:
@@ -49,9 +46,10 @@ def from_simulations(results: Results) -> Entrant:
     }
     scores = _of_rules(results.get("rules", ()), {key: run.get("rules", ()) for key, run in runs.items()})
     scores = {("runs", ""): _counted(passed), **scores}
-    for name in (each["name"] for each in simulations):
-        scores["simulation", name] = _counted({key: holds for key, holds in passed.items() if key[0] == name})
-    return Entrant(results, results["status"], scores, len(runs) - len(passed), simulation_measures(results))
+    for each in simulations:
+        own = ((each["name"], run["repeat"]) for run in each["runs"])
+        scores["simulation", each["name"]] = _counted({key: passed[key] for key in own if key in passed})
+    return Entrant(results, scores, len(runs) - len(passed), simulation_measures(results))
 
 
 def _counted(outcomes: Mapping[Key, bool]) -> Scores:

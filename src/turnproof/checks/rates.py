@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import ceil
 from statistics import fmean
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from turnproof.checks.results import Breach, RuleRate, RuleVerdict, Status
+from turnproof.checks.results import Breach, RuleRate, RuleVerdict, Status, worsen
 from turnproof.messages import joined, msg
 
 if TYPE_CHECKING:
@@ -66,13 +66,17 @@ def rate_from_counts(rule: "Rule", passed: int, failed: int, answers: int) -> Ru
     )
 
 
-def rules_gate(rates: Sequence[RuleRate]) -> tuple[Status, str]:
-    """The rules' status together, and a sentence unless they pass."""
+def add_rates(report: Any, rates: Sequence[RuleRate]) -> None:
+    """To a report of either kind, which then passes only if they all do."""
+    report["rules"] = rates
     if broken := [rate["name"] for rate in rates if rate["status"] == "failed"]:
-        return "failed", msg("Rules broken: {names}.", joined("; ", broken))
-    if unchecked := [rate["name"] for rate in rates if rate["status"] == "incomplete"]:
-        return "incomplete", msg("Rules that could not be checked: {names}.", joined("; ", unchecked))
-    return "passed", ""
+        why = msg("Rules broken: {names}.", joined("; ", broken))
+    elif unchecked := [rate["name"] for rate in rates if rate["status"] == "incomplete"]:
+        why = msg("Rules that could not be checked: {names}.", joined("; ", unchecked))
+    else:
+        return
+    worsen(report, "failed" if broken else "incomplete")
+    report["summary"] = why + " " + report["summary"]
 
 
 def verdict_text(verdict: RuleVerdict) -> str:

@@ -1,6 +1,7 @@
 """What checks and rules leave in a report."""
 
-from typing import Literal, NotRequired
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
@@ -83,3 +84,18 @@ class RuleRate(TypedDict):
     broken_by_reference: int
     #: The first few answers that did not pass.
     examples: list[Breach]
+
+
+def status_of_run(report: Mapping[str, Any]) -> Status:
+    """Of a replay's report, of a run of simulations, or of a comparison of candidates."""
+    verdict = report["status" if "simulations" in report else "conclusion"]
+    return (
+        "failed" if verdict in ("regression", "failed") else verdict if verdict == "incomplete" else "passed"
+    )
+
+
+def worsen(report: Any, status: Status) -> None:
+    """Let a further gate decide a replay or a run of simulations, unless it has failed already."""
+    if status != "passed" and status_of_run(report) != "failed":
+        key = "status" if "simulations" in report else "conclusion"
+        report[key] = "regression" if (key, status) == ("conclusion", "failed") else status

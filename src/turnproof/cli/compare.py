@@ -3,7 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.ending import show_and_exit
+import turnproof
+from turnproof.cli.ending import run_and_exit
 from turnproof.cli.options import takes
 from turnproof.options.common import Agent
 from turnproof.options.replay import Asking, CompareOptions
@@ -17,7 +18,4 @@ def command(
     confirm: Annotated[int, typer.Option(hidden=True)] = 0,  # taken so that one set of gate options fits both
     **flags: Any,
 ) -> None:
-    from turnproof.api.runs import compare_logs
-    from turnproof.report.terminal import progress
-
-    show_and_exit(compare_logs(gt, test, confirm=confirm, out=out, progress=progress, **flags), out)
+    run_and_exit(turnproof.compare_logs, gt, test, confirm=confirm, out=out, **flags)

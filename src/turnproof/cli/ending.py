@@ -1,18 +1,27 @@
-"""The end of every command that gives a verdict."""
+"""The end of every command that gives a verdict or an estimate."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
 
 
-def show_and_exit(result: Any, out: Path) -> NoReturn:
-    """`result` is of a replay, of simulations or of candidates."""
+def run_and_exit(run: Callable[..., Any], *inputs: object, out: Path, **flags: Any) -> NoReturn:
+    """`run` is a function of the API that replays, simulates or compares candidates."""
     from turnproof.replay.results import exit_code
-    from turnproof.report.terminal import show_candidates, show_replay, show_simulations
+    from turnproof.report.terminal import progress, show_candidates, show_replay, show_simulations
 
+    result = run(*inputs, out=out, progress=progress, **flags)
     if "candidates" in result:
         show_candidates(result, out)
     else:
         (show_simulations if "simulations" in result else show_replay)(result, out)
     raise typer.Exit(exit_code(result))
+
+
+def estimate_and_exit(estimate: Any) -> NoReturn:
+    from turnproof.report.terminal import show_estimate
+
+    show_estimate(estimate)
+    raise typer.Exit

@@ -3,7 +3,8 @@ from typing import Annotated, Any
 
 import typer
 
-from turnproof.cli.ending import show_and_exit
+import turnproof
+from turnproof.cli.ending import run_and_exit
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.options.common import Agent, Money
 from turnproof.options.simulations import JudgeOptions, Repeats, Simulator
@@ -16,7 +17,4 @@ def command(
     out: Path,
     **flags: Any,
 ) -> None:
-    from turnproof.api.simulations import judge_dialogs
-    from turnproof.report.terminal import progress
-
-    show_and_exit(judge_dialogs(suite, dialogs, out=out, progress=progress, **flags), out)
+    run_and_exit(turnproof.judge_dialogs, suite, dialogs, out=out, **flags)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar, cast
 
 from turnproof.agents.client import Client
 from turnproof.agents.protocol import Reply, Request, Usage
+from turnproof.checks.results import worsen
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
@@ -207,7 +208,7 @@ class Budget:
         ]
 
     def add_to(self, report: Any, *, resumable: bool) -> None:
-        """`report` is of either kind. Its conclusion is the caller's to change."""
+        """`report` is of either kind."""
         currency = self.prices.currency if self.prices else None
         spent = round(self.spent, 10)
         report["budget"] = Cap(limit=self.limit, spent=spent, currency=currency, ran_out=self.ran_out)
@@ -215,6 +216,7 @@ class Budget:
         if not self.ran_out:
             report["notes"].append(self.standing())
             return
+        worsen(report, "incomplete")
         report["summary"] = joined(" ", [self.standing(), report["summary"]])
         advice = msg("Give a larger budget; --dry-run estimates what the run takes.")
         if resumable:

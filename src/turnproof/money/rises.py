@@ -6,7 +6,7 @@ from statistics import geometric_mean, median
 from typing import Any, Literal, NamedTuple
 
 from turnproof.agents.protocol import Usage
-from turnproof.checks.results import Status
+from turnproof.checks.results import Status, worsen
 from turnproof.errors import InputError
 from turnproof.messages import joined, msg
 from turnproof.money.prices import Prices
@@ -103,7 +103,8 @@ class Comparison:
         return "failed" if "failed" in statuses else "incomplete" if "incomplete" in statuses else "passed"
 
     def add_to(self, report: Any) -> None:
-        """`report` is of either kind. Its conclusion is the caller's to change."""
+        """`report` is of either kind."""
+        worsen(report, self.status)
         if self.sentences:
             report["summary"] = joined(" ", [*self.sentences, msg("Quality: {summary}", report["summary"])])
         report["notes"] += self.notes

@@ -9,7 +9,7 @@ from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
 from turnproof.replay.identity import has_newer_texts, unchanged_turns
 from turnproof.replay.pairs import accepted_texts
-from turnproof.replay.results import Report, TurnResult
+from turnproof.replay.results import Report, TurnResult, turns_of
 from turnproof.replay.tool_results import further_answers
 from turnproof.replay.toolbox import UNAVAILABLE, closing_calls
 
@@ -18,7 +18,7 @@ def choose_answers(
     report: Report, dialogs: Sequence[Dialog], chosen: Iterable[tuple[str, int]], replace: bool
 ) -> list[Acceptance]:
     """Answers that the reference already accepts are left out."""
-    results = {(d["dialog_id"], turn["turn"]): turn for d in report["dialogs"] for turn in d["turns"]}
+    results = turns_of(report["dialogs"])
     turns = unchanged_turns(report, dialogs, or_accepted=True)
     acceptances = []
     for key in dict.fromkeys(chosen):

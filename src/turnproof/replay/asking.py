@@ -1,6 +1,7 @@
 """Asking for many dialogs' turns at once, with every finished turn kept in the journal."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 
 from turnproof.agents.protocol import Reply
 from turnproof.blocking import together
@@ -49,13 +50,10 @@ async def ask_all(
                 left.append(turn)
         return left
 
-    async def play(dialog: Dialog, turns: Sequence[Turn]) -> None:
-        def keep(turn: Turn, reply: Reply) -> None:
-            if journal and not reply.error:
-                journal.add(key(dialog, turn), [message_to_json(m) for m in logged_messages(reply)])
-            on_reply(dialog, turn, reply)
-
-        await player.play(dialog, turns, first_answers.get(dialog.id, {}), keep)
+    def keep(dialog: Dialog, turn: Turn, reply: Reply) -> None:
+        if journal and not reply.error:
+            journal.add(key(dialog, turn), [message_to_json(m) for m in logged_messages(reply)])
+        on_reply(dialog, turn, reply)
 
     portions = (
         (dialog, portion)
@@ -65,7 +63,7 @@ async def ask_all(
 
     async def work() -> None:
         for dialog, portion in portions:
-            await play(dialog, portion)
+            await player.play(dialog, portion, first_answers.get(dialog.id, {}), partial(keep, dialog))
 
     # The client holds the limit. The spare workers fill the places of those that wait to retry.
     await together(*(work() for _ in range(2 * player.client.limits.concurrency)))

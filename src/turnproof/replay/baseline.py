@@ -23,6 +23,7 @@ from turnproof.replay.results import (
     Reproducibility,
     TurnResult,
     percent,
+    turns_of,
 )
 from turnproof.replay.settings import Gate
 from turnproof.stats import clustered_interval, sign_flip_p
@@ -39,10 +40,7 @@ Before = Mapping[tuple[str, int], TurnResult]
 
 def baseline_turns(baseline: Report) -> Before:
     return {
-        (dialog["dialog_id"], turn["turn"]): turn
-        for dialog in baseline["dialogs"]
-        for turn in dialog["turns"]
-        if turn["verdict"] != "error"
+        place: turn for place, turn in turns_of(baseline["dialogs"]).items() if turn["verdict"] != "error"
     }
 
 

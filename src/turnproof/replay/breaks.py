@@ -7,7 +7,7 @@ from statistics import fmean
 from turnproof.replay.baseline import SIGNIFICANCE, Before, new_reasons
 from turnproof.replay.changes import group_reasons
 from turnproof.replay.new_findings import is_about_calls
-from turnproof.replay.results import Baseline, DialogResult, TurnResult
+from turnproof.replay.results import Baseline, DialogResult, TurnResult, turns_of
 from turnproof.stats import clustered_interval, sign_flip_p
 
 #: An excess of breaks passes for noise only if chance gives one as large more often than this.
@@ -19,15 +19,11 @@ _REWORDED = 0.2
 def recurring_break(results: Sequence[DialogResult], before: Before) -> tuple[str, int] | None:
     """A finding that came in more dialogs than it left, beyond chance, and the number of those dialogs."""
     found, steps = [], {}
-    for dialog in results:
-        for turn in dialog["turns"]:
-            if (change := turn.get("change")) in ("newly_degraded", "improved"):
-                place = dialog["dialog_id"], turn["turn"]
-                steps[place] = -1 if change == "improved" else 1
-                reasons = (
-                    before[place]["reasons"] if change == "improved" else new_reasons(before.get(place), turn)
-                )
-                found += [(place, reason) for reason in reasons]
+    for place, turn in turns_of(results).items():
+        if (change := turn.get("change")) in ("newly_degraded", "improved"):
+            steps[place] = -1 if change == "improved" else 1
+            reasons = before[place]["reasons"] if steps[place] < 0 else new_reasons(before.get(place), turn)
+            found += [(place, reason) for reason in reasons]
     balance: dict[str, Counter[str]] = defaultdict(Counter)
     for group in group_reasons(found):
         dialogs = balance[group.typical["text"]]
@@ -51,7 +47,7 @@ def unexplained_breaks(results: Sequence[DialogResult], baseline: Baseline, befo
 
 def new_wrong_calls(results: Sequence[DialogResult], before: Before) -> int:
     """How many turns began to make wrong calls. Even one matters, unless they come and go as noise does."""
-    turns = [(before.get((d["dialog_id"], turn["turn"])), turn) for d in results for turn in d["turns"]]
+    turns = [(before.get(place), turn) for place, turn in turns_of(results).items()]
     came = sum(_never_sound(now) and any(map(is_about_calls, new_reasons(old, now))) for old, now in turns)
     fixed = (old["reasons"] for old, now in turns if old and now.get("change") == "improved")
     went = any(is_about_calls(reason) for reasons in fixed for reason in reasons)
@@ -71,11 +67,8 @@ def _looks_like_noise(results: Sequence[DialogResult], baseline: Baseline, befor
 
 def agent_varies(results: Sequence[DialogResult], before: Before) -> bool:
     reworded = [
-        turn["actual"] != earlier["actual"]
-        for dialog in results
-        for turn in dialog["turns"]
-        if turn["verdict"] != "error"
-        and "change" not in turn
-        and (earlier := before.get((dialog["dialog_id"], turn["turn"])))
+        turn["actual"] != before[place]["actual"]
+        for place, turn in turns_of(results).items()
+        if turn["verdict"] != "error" and "change" not in turn and place in before
     ]
     return bool(reworded) and fmean(reworded) >= _REWORDED

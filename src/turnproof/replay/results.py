@@ -1,11 +1,11 @@
 """The shape of report.json. Every other report is drawn from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic reads no other before Python 3.12
 
-from turnproof.checks.results import RuleRate, RuleVerdict
+from turnproof.checks.results import RuleRate, RuleVerdict, status_of_run
 from turnproof.dialog import Effect
 from turnproof.money.results import Cap, Limit, Rise, Spent
 
@@ -220,6 +220,11 @@ class Report(TypedDict):
     dialogs: list[DialogResult]
 
 
+def turns_of(results: Iterable[DialogResult]) -> dict[tuple[str, int], TurnResult]:
+    """By the dialog's id and the turn's number."""
+    return {(dialog["dialog_id"], turn["turn"]): turn for dialog in results for turn in dialog["turns"]}
+
+
 def percent(part: int, whole: int) -> float:
     """To one decimal, but never 0 for a part that is there."""
     share = 100 * part / whole if whole else 0.0
@@ -228,5 +233,4 @@ def percent(part: int, whole: int) -> float:
 
 def exit_code(report: Mapping[str, Any]) -> int:
     """Of a replay's report, of a run of simulations, or of a comparison of candidates."""
-    verdict = report["status" if "simulations" in report else "conclusion"]
-    return {"regression": 1, "failed": 1, "incomplete": 3}.get(verdict, 0)
+    return {"passed": 0, "failed": 1, "incomplete": 3}[status_of_run(report)]

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from turnproof.blocking import together
 from turnproof.checks.answer import Answer, answer_to
 from turnproof.checks.panel import Panel
-from turnproof.checks.rates import rule_rates, rules_gate, verdict_text
+from turnproof.checks.rates import add_rates, rule_rates, verdict_text
 from turnproof.checks.results import RuleVerdict
 from turnproof.checks.rules import check_answer
 from turnproof.checks.soundness import near_misses, require_sound
 from turnproof.dialog import Dialog, Tool, Turn
 from turnproof.errors import InputError
 from turnproof.messages import msg
-from turnproof.replay.results import DialogResult, Reason, Report, TurnResult
+from turnproof.replay.results import DialogResult, Reason, Report, TurnResult, turns_of
 from turnproof.replay.settings import Playback
 from turnproof.replay.tool_results import further_answers
 from turnproof.replay.verdicts import Case
@@ -134,15 +134,10 @@ class Rulebook:
 
 def gate_by_rules(report: Report, rules: Sequence[Rule]) -> None:
     """Add the pass rates. A broken rule fails the run whatever the reference and the baseline do."""
-    turns = [(dialog["dialog_id"], turn) for dialog in report["dialogs"] for turn in dialog["turns"]]
-    report["rules"] = rule_rates(
-        rules, ((name, turn["turn"], each) for name, turn in turns for each in turn.get("rules", ()))
+    turns = turns_of(report["dialogs"]).items()
+    add_rates(
+        report, rule_rates(rules, ((*at, each) for at, turn in turns for each in turn.get("rules", ())))
     )
-    status, why = rules_gate(report["rules"])
-    if status != "passed":
-        fails = status == "failed" or report["conclusion"] == "regression"
-        report["conclusion"] = "regression" if fails else "incomplete"
-        report["summary"] = why + " " + report["summary"]
 
 
 def _answers_in(

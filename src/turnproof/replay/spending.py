@@ -6,16 +6,12 @@ from turnproof.money.prices import Prices
 from turnproof.money.rises import Measured, Measures, against_baseline
 from turnproof.money.spending import Meter, agent_cost
 from turnproof.options.common import Money
+from turnproof.replay.baseline import baseline_turns
 from turnproof.replay.results import Report
 
 
 def replay_measures(report: Report) -> Measures:
-    each = {
-        (dialog["dialog_id"], turn["turn"]): Measured(Usage.counted(turn), turn["latency_ms"])
-        for dialog in report["dialogs"]
-        for turn in dialog["turns"]
-        if turn["verdict"] != "error"
-    }
+    each = {place: Measured(Usage.counted(t), t["latency_ms"]) for place, t in baseline_turns(report).items()}
     return Measures(report["configuration"], each)
 
 
@@ -33,7 +29,4 @@ def add_spending(
             msg("Answers that reported no tokens, and are not in the cost: {count:,}.", silent)
         )
     if baseline:
-        found = against_baseline(replay_measures(baseline), replay_measures(report), prices, limits)
-        found.add_to(report)
-        if found.status != "passed" and report["conclusion"] != "regression":
-            report["conclusion"] = "regression" if found.status == "failed" else "incomplete"
+        against_baseline(replay_measures(baseline), replay_measures(report), prices, limits).add_to(report)

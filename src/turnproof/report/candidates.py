@@ -7,7 +7,7 @@ from typing import Any
 from turnproof.candidates.results import Comparison
 from turnproof.dialog import Dialog
 from turnproof.messages import msg, tr
-from turnproof.replay.results import Report
+from turnproof.replay.results import Report, turns_of
 from turnproof.report.candidate_table import candidates_table, legend, rows
 from turnproof.report.changes import Section
 from turnproof.report.json_file import write_json
@@ -55,14 +55,7 @@ def sections(comparison: Comparison) -> list[Section]:
 
 def turns_side_by_side(reports: Sequence[Report]) -> list[SideBySide]:
     """Without the turns that every candidate answered as the reference does."""
-    turns = (
-        {
-            (dialog["dialog_id"], turn["turn"]): turn
-            for dialog in report["dialogs"]
-            for turn in dialog["turns"]
-        }
-        for report in reports
-    )
+    turns = (turns_of(report["dialogs"]) for report in reports)
     return [row for row in _aligned(turns) if any(turn and turn["verdict"] != "identical" for turn in row[2])]
 
 

@@ -5,7 +5,7 @@ from itertools import filterfalse
 from typing import NamedTuple
 
 from turnproof.messages import tr
-from turnproof.replay.results import GroupedChange, Report
+from turnproof.replay.results import GroupedChange, Report, turns_of
 from turnproof.report.text import one_line
 
 
@@ -35,18 +35,17 @@ def change_sections(report: Report, most_failing: int, most_notes: int) -> list[
     notes = section(tr("Notes, which do not fail"), _lines(c for c in changes if not c["fails"]), most_notes)
     if "baseline" not in report:
         return section(tr("What changed"), _lines(failing), most_failing) + notes
-    new = {
-        (dialog["dialog_id"], turn["turn"])
-        for dialog in report["dialogs"]
-        for turn in dialog["turns"]
-        if turn.get("change") == "newly_degraded"
-    }
+    new = newly_degraded(report)
 
     def is_new(change: GroupedChange) -> bool:
         return any((place["dialog_id"], place["turn"]) in new for place in change["turns"])
 
     newly, still = _lines(filter(is_new, failing)), _lines(filterfalse(is_new, failing))
     return baseline_sections(newly, still, _lines(report["baseline"].get("fixed", [])), most_failing) + notes
+
+
+def newly_degraded(report: Report) -> set[tuple[str, int]]:
+    return {at for at, turn in turns_of(report["dialogs"]).items() if turn.get("change") == "newly_degraded"}
 
 
 def _lines(changes: Iterable[GroupedChange]) -> list[str]:

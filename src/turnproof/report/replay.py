@@ -9,7 +9,7 @@ from typing import Any
 from turnproof.messages import joined, msg, tr
 from turnproof.messages.terms import term
 from turnproof.replay.results import METRICS, DialogResult, Report, TurnResult
-from turnproof.report.changes import change_sections
+from turnproof.report.changes import change_sections, newly_degraded
 from turnproof.report.json_file import write_json
 from turnproof.report.junit import Case, write_junit
 from turnproof.report.kinds import TITLES
@@ -125,11 +125,7 @@ def _rank(turn: TurnResult) -> tuple[int, bool, bool, float]:
 def _cases(report: Report) -> Iterator[Case]:
     """CI systems fail a job on this file, so it fails exactly when the gate does."""
     degraded, errors = set(report["degraded_dialogs"]), set(report["error_dialogs"])
-    newly = {
-        dialog["dialog_id"]
-        for dialog in report["dialogs"]
-        if any(turn.get("change") == "newly_degraded" for turn in dialog["turns"])
-    }
+    newly = {dialog_id for dialog_id, _ in newly_degraded(report)}
     failures = (newly if "baseline" in report else degraded) if report["conclusion"] == "regression" else ()
     if report["conclusion"] == "incomplete":
         errors = errors or newly

@@ -42,5 +42,3 @@ def add_spending(results: Results, prices: Prices, limits: Money, baseline: Resu
     if baseline:
         found = against_baseline(simulation_measures(baseline), simulation_measures(results), prices, limits)
         found.add_to(results)
-        if found.status != "passed" and results["status"] != "failed":
-            results["status"] = found.status

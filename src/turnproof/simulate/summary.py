@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from statistics import fmean
 from typing import Any
 
-from turnproof.checks.rates import rules_gate, status_from_counts
+from turnproof.checks.rates import add_rates, status_from_counts
 from turnproof.messages import msg
 from turnproof.money.results import Tokens
 from turnproof.money.spending import as_usage, latency_figures
@@ -98,10 +98,6 @@ def build_results(
         notes = [*notes, msg("Not in the baseline: {new}.", _some(new))]
     runs = [run for simulation in compared for run in simulation["runs"]]
     status, summary = _conclude(compared, runs)
-    rates = rates_in(runs, rules)
-    by_rules, why = rules_gate(rates)
-    if by_rules != "passed":
-        status, summary = "failed" if status == "failed" else by_rules, why + " " + summary
     results = Results(
         format=FORMAT,
         created=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -112,8 +108,8 @@ def build_results(
         overall=_overall(compared, runs),
         simulations=compared,
     )
-    if rates:
-        results["rules"] = rates
+    if rules:
+        add_rates(results, rates_in(runs, rules))
     if tags := by_tag(
         Tested(each.get("tags", ()), standing(each) == "failed", [run["outcome"] for run in each["runs"]])
         for each in compared
@@ -186,9 +182,7 @@ def _conclude(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]
     total = msg("of {n} simulation|of {n} simulations", len(simulations))
     if failed := [s["name"] for s in simulations if s["status"] == "failed"]:
         return "failed", msg("{count} {total} failed: {failed}.", len(failed), total, _some(failed))
-    if worse := [
-        s["name"] for s in simulations if "baseline" in s and s["baseline"]["change"] == "regressed"
-    ]:
+    if worse := [s["name"] for s in simulations if standing(s) == "failed"]:
         return "failed", msg(
             "{count} {total} passed less often than in the baseline: {worse}.",
             len(worse),
