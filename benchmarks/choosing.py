@@ -108,14 +108,14 @@ def _large_logs(folder):
 def _import(folder, count):
     log, out = folder / f"{count}.jsonl", folder / f"{count}.picked.jsonl"
     with log.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in _records(count))
+        file.writelines(json.dumps(record, ensure_ascii=False) + "\n" for record in raw_records(count))
     timing = timed(
         [TURNPROOF, "import", log, "--where", "reward=1", "--dedupe", "--redact", "--pick", 30, "-o", out]
     )
     return timing, len({dialog.metadata["rare"] for dialog in load_dialogs(out)} - {None})
 
 
-def _records(count):
+def raw_records(count):
     """Three turns each. A tenth fail, and a tenth repeat the dialog before them."""
     dice = random.Random(0)
     rare = dict(zip(dice.sample(range(count), 5 * len(_RARE)), 5 * _RARE, strict=True))

@@ -6,13 +6,14 @@ from functools import partial
 from benchmarks import conversations
 from benchmarks.peers import HERE as PEERS
 from benchmarks.scripted import Scripted
-from benchmarks.table import Row, duration, faster
+from benchmarks.table import Row, duration
 from benchmarks.timing import TURNPROOF, require, side_by_side, timed
 
 COUNT = 100
 LATENCY = 0.2
+#: A conversation is so many requests in a row, so no tool can take less.
+WAITING = conversations.REQUESTS * LATENCY
 
-_SLOWER_DEEPEVAL = "DeepEval with its default HTTP client"
 _ORDERS = conversations.orders(COUNT)
 _VERDICTS = [conversations.should_pass(order) for order in _ORDERS]
 
@@ -38,14 +39,15 @@ def measure(bench):
         took = side_by_side(jobs, bench.runs)
         if bench.peers:
             took["LangWatch Scenario"] = checked(peer("scenario_job.py"))()
-            took[_SLOWER_DEEPEVAL] = checked(peer("deepeval_job.py", "--default-client"))()
-    ours, floor = took.pop("ours"), conversations.REQUESTS * LATENCY
+            slower = checked(peer("deepeval_job.py", "--default-client"))
+            took["DeepEval with its default HTTP client"] = slower()
+    added = {name: timing.seconds - WAITING for name, timing in took.items()}
     job = f"{COUNT} simulations of {conversations.TURNS} turns, 200 ms models"
-    yield Row(
-        job, duration(ours), f"the waiting alone: {floor:.2f} s", f"{ours.seconds / floor:.2f} of its time"
-    )
-    for name, theirs in took.items():
-        yield faster("The same", ours, name, theirs, times=None if name == _SLOWER_DEEPEVAL else 8)
+    ours = added.pop("ours")
+    yield Row(job, duration(took["ours"]), f"the waiting alone: {WAITING:.2f} s", f"adds {ours:.2f} s")
+    for name, theirs in added.items():
+        beside = f"{name}: adds {theirs:.2f} s", f"{ours / theirs:.2f} of what it adds"
+        yield Row("The same, beyond the waiting", f"adds {ours:.2f} s", *beside)
 
 
 def _ours(suite):

@@ -88,9 +88,20 @@ def _watch(process, kill_when):
 
 def _peaks(pid):
     """The high-water mark in MB of a process, then of each living descendant."""
-    with suppress(OSError, IndexError):
-        status = Path(f"/proc/{pid}/status").read_text()
-        yield int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+    for status in _of_family(pid, "status"):
+        if "VmHWM:" in status:
+            yield int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+
+
+def cpu_seconds_of(pid):
+    """What a running process and its descendants have used so far."""
+    ticks = (int(n) for stat in _of_family(pid, "stat") for n in stat.rpartition(")")[2].split()[11:15])
+    return sum(ticks) / os.sysconf("SC_CLK_TCK")
+
+
+def _of_family(pid, file):
+    with suppress(OSError):
+        yield Path(f"/proc/{pid}/{file}").read_text()
         for thread in Path(f"/proc/{pid}/task").iterdir():
             for child in (thread / "children").read_text().split():
-                yield from _peaks(child)
+                yield from _of_family(child, file)

@@ -1,0 +1,1 @@
+"""Every feature through every interface, at a usual size and ten times it."""
