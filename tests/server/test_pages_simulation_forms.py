@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.app import exchange
+from tests.support.llm_server import error
 from tests.support.pages import (
     browser,
     error_of,
@@ -185,6 +186,22 @@ def test_parameters_and_mocks_keep_what_the_form_cannot_show(visit, one_app, nam
     assert tool["sequence"] == list(answers.values())
     size = {"type": "string", "enum": ["S", "M"]}
     assert tool["parameters"] == schema | {"properties": {"date": day, "size": size}, "required": ["date"]}
+
+
+def test_a_refusal_is_shown_whole(visit, one_app, llm, name):
+    llm.handler = lambda body: error(401, "Incorrect API key. " * 20)
+    suite = shop_suite() | {"arbiter": {"endpoint": llm.url}}
+    suite["simulations"][0]["success"] = "It is cancelled"
+    one_app.call("PUT", f"agents/{name}", suite)
+    page = visit("agents", name, "simulations")
+    reason = page.get_by_text("The arbiter failed")
+    assert reason.evaluate("text => text.scrollHeight === text.clientHeight")
+
+    press(page, "Edit")
+    field(page, "The agent").select_option("Calls tools in this order")
+    field(page, "Tools").fill("cancel_order")
+    press(page, "Save and run")
+    expect(error_of(page, "Tools")).to_have_text("must list at least 2")
 
 
 def test_a_dialog_opens_as_a_draft(visit, one_app, name):

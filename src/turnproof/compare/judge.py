@@ -12,6 +12,7 @@ from turnproof.agents.protocol import Replier, Request
 from turnproof.compare import values
 from turnproof.compare.finding import Pair
 from turnproof.dialog import Message
+from turnproof.errors import blaming
 from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.text.quoting import quote, shorten
@@ -75,7 +76,8 @@ async def _ask(client: Replier, pair: Pair, *, new_first: bool) -> Opinion:
         Message("system", instructions),
         Message("user", json.dumps(material, ensure_ascii=False, indent=1)),
     ]
-    reply = await client.reply(Request(messages, f"judge-{uuid4().hex}", schema=_SCHEMA, temperature=0))
+    with blaming(term("judge")):
+        reply = await client.reply(Request(messages, f"judge-{uuid4().hex}", schema=_SCHEMA, temperature=0))
     if reply.error:
         return Opinion(None, msg("the judge did not answer: {error}", reply.error))
     choice, reason = _read(reply.text)

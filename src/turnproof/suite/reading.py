@@ -178,4 +178,6 @@ def _problem(error: Any) -> Problem:
     if kind == "value_error":
         cause = error["ctx"]["error"]
         return Problem((*place, *cause.place) if isinstance(cause, MistakeAt) else place, str(cause))
+    if kind == "too_short" and (least := error["ctx"]["min_length"]) > 1:
+        return Problem(place, msg("must list at least {least}", least))
     return Problem(place, _CAUSES.get(kind) or fault_text(error, must=msg("must")))

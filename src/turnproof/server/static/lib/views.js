@@ -49,7 +49,7 @@ export function entryList(owner, key, { addLabel, blank, draw }) {
   }
 
   drawAll();
-  return [list, h("div", button(addLabel, add, /** @type {any} */ ({ symbol: "plus" })))];
+  return [list, h("div", button(addLabel, add, { symbol: "plus" }))];
 }
 
 /**
