@@ -29,14 +29,18 @@ def test_text_that_cannot_be_saved_yet_outlives_a_tab_and_a_language(visit, one_
     expect(page.get_by_text("Unsaved changes")).to_be_visible()
     press(page, "Add an argument")
     type_into(page.locator(".pair-row").first, {"Value": "Ромашка"})
+    press(page, "Add a tool")
+    page.locator("details.attempt").get_by_role("button", name="JSON").first.click()
+    type_into(page, {"Tool name": "find", "Parameters": '{"type": object'})
     follow(page, "Versions")
     expect(page.locator(".item")).to_have_count(1)
     follow(page, "Editor")
     press(page, "RU")
     expect(field(page, "Параметры протокола")).to_have_value('{"answer": oops')
     expect(field(page, "Значение")).to_have_value("Ромашка")
+    expect(field(page, "Параметры")).to_have_value('{"type": object')
     press(page, "Сохранить и запустить")
-    expect(page.get_by_role("alert")).to_have_count(2)
+    expect(page.get_by_role("alert")).to_have_count(3)
     press(page, "Отменить правки")
     expect(field(page, "Параметры протокола")).to_have_value("")
     assert one_app.get(f"agents/{name}")["version"] == 1
@@ -86,6 +90,17 @@ def test_different_paragraphs_merge_unasked_and_a_hand_merge_is_never_lost(visit
     press(page, "Save")
     expect(page.get_by_text("Saved as version 5.")).to_be_visible()
     assert instructions(one_app, name) == merged
+
+    press(page, "Edit")
+    field(page, "Goal").fill("Cancel it at once")
+    suite = one_app.get(f"agents/{name}")["suite"]
+    suite["simulations"][0]["goal"] = "Cancel it politely"
+    one_app.call("PUT", f"agents/{name}", suite)
+    press(page, "Save and run")
+    field(page, "My text").fill("Cancel it politely at once")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(1)
+    expect(field(page, "Goal")).to_have_value("Cancel it politely at once")
 
 
 def test_a_merge_of_texts_loses_no_change_and_doubles_no_line(visit):

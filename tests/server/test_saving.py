@@ -113,6 +113,7 @@ def test_all_that_is_an_agents_follows_its_new_name(app, name, llm, gate):
     app.call("PATCH", f"references/{reference}", {"on_save": [name]})
     report = app.get(f"replays/{replay['id']}/report")
     app.call("POST", f"agents/{name}/history", {"report": report, "label": "v1.0"})
+    chat = app.call("POST", f"agents/{name}/chat", {"message": "Hello"})["id"]
     history, dialogs = app.get(f"agents/{name}/history"), app.get("dialogs", agent=name)["total"]
     assert (rename(f"{name} taken").status_code, rename("a/b").status_code) == (409, 422)
 
@@ -122,8 +123,9 @@ def test_all_that_is_an_agents_follows_its_new_name(app, name, llm, gate):
         0,
     )
     assert (app.get(f"{address}/history"), app.get("dialogs", agent=new)["total"]) == (history, dialogs)
-    assert (history["total"], dialogs) == (2, 4)
+    assert (history["total"], dialogs) == (2, 5)
     assert key_sent(app, address.removeprefix("agents/"), llm) == "the-key"
+    assert app.call("POST", f"{address}/chat", {"message": "Again", "dialog": chat})["turns"] == 2
     assert llm.seen[-1].headers["Cookie"] == "a=b"
     app.call("POST", f"{address}/versions/1/restore")
     assert app.get("replays", agent=new)["total"] == 2
