@@ -3,6 +3,8 @@ import pytest
 from tests.support.llm_server import LLMServer, tool_call
 from tests.support.replays import turns_of, write_rows
 from turnproof import replay_log
+from turnproof.compare import model_process
+from turnproof.compare.overlap import overlap
 from turnproof.logs import dialog_from_messages
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
@@ -49,6 +51,15 @@ def test_a_wrong_call_is_a_regression(replay, gate, reply, kind):
     report, turn, _ = replay(reply, gate=gate)
     assert report["conclusion"] == "regression"
     assert kind in [reason["kind"] for reason in turn["reasons"]]
+
+
+def test_a_turn_that_stops_at_a_wrong_call_needs_no_scoring(replay, monkeypatch):
+    monkeypatch.delattr(model_process, "call")
+    _, turn, _ = replay(tool_call("cancel", {"order_id": "4417"}))
+    assert (turn["verdict"], turn["expected"], turn["actual"]) == ("degraded", ANSWER["content"], "")
+    assert [reason["kind"] for reason in turn["reasons"]] == ["tool_changed"]
+    metrics = overlap(ANSWER["content"], "") | {"sem_sim": 0}
+    assert {name: turn[name] for name in metrics} == metrics
 
 
 @pytest.mark.parametrize("reference", [(USER, CALL), (USER, CALL, RESULT)])

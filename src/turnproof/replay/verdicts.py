@@ -68,6 +68,8 @@ class Assessor:
         for expected in accepted_texts(case.turn) or [""]:
             if expected.strip() == case.reply.text.strip():
                 return self._result(case, expected, identical_score(expected), [], "identical")
+            if case.calls and case.calls.faults and not case.reply.text:  # it stopped at a wrong call
+                return self._result(case, expected, Score(dict.fromkeys(METRICS.values(), 0.0)), [], "same")
         return None
 
     async def with_models(self, cases: Sequence[Case]) -> list[TurnResult]:
