@@ -19,7 +19,7 @@ class Job:
     options: dict = field(default_factory=dict)
     command: tuple = ("replay", LOG)
     through: tuple = EVERY
-    size: int = 200
+    size: int = 100
     unit: str = "turns"
     #: For each unit of size. None where the verdict decides how often a turn is asked.
     requests: float | None = 1
@@ -39,7 +39,7 @@ _REWORDED = Job(
     "Every answer long and reworded, against 5 samples",
     (inputs.long_answers, suite("restyled")),
     _AGENT,
-    size=4,
+    size=3,
     requests=None,
     codes=(0, 1),
 )
@@ -48,7 +48,7 @@ _WRONG = Job(
     "A wrong write in every turn, in Russian",
     (inputs.dialogs_with_calls, suite("careless")),
     _AGENT | {"lang": "ru"},
-    size=100,
+    size=50,
     requests=6,
     codes=(1,),
 )
@@ -79,7 +79,7 @@ JOBS = {
         "Further lookups, and an argument that varies",
         (inputs.dialogs_with_calls, suite("curious")),
         _AGENT | {"varies": ["request_id"]},
-        size=100,
+        size=50,
         requests=5,
     ),
     "writes": _WRONG,
@@ -88,7 +88,6 @@ JOBS = {
         title="The same against a baseline",
         options=_AGENT | {"baseline": "before"},
         through=WHOLE_RUNS,
-        size=40,
         codes=(0,),
         before=_WRONG,
     ),
