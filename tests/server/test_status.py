@@ -76,8 +76,11 @@ def test_a_status_waits_for_the_replay_and_the_latest_decides(one_app, name, llm
     assert status(app, name) == "failed"
 
     llm.handler = echo
+    replay(app, name, reference, only=["d0"])
+    assert status(app, name) == "failed"
+    assert [each["part"] for each in app.get(f"agents/{name}")["replays"]] == [[], ["d0"]]
     replay(app, name, reference)
-    assert status(app, name) == "passed"
+    assert (status(app, name), len(app.get(f"agents/{name}")["replays"])) == ("passed", 1)
     app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})
     assert status(app, name) == "passed"
     app.call("PUT", f"agents/{name}", scripted_suite(llm.url) | {"rules": [{"never_says": "Q1"}]})
@@ -108,7 +111,7 @@ def test_a_replay_follows_a_persons_verdicts_and_their_withdrawal(app, name, llm
     assert report["dialogs"] == measured["dialogs"]
 
     app.call("DELETE", f"dialogs/{first}/review")
-    app.call("DELETE", f"dialogs/{second}")
+    app.call("POST", "dialogs/delete", {"ids": [second]})
     assert (status(app, name), app.get(f"replays/{number}/report")) == ("failed", measured)
 
 
@@ -129,8 +132,9 @@ def test_a_verdict_counts_against_a_baseline_and_when_given_during_the_replay(on
     number = app.replayed(replay(app, name, reference, baseline=baseline))["id"]
     review(app, dialog_of(app, name, "d0"), "passed")
     assert app.get(f"replays/{number}")["conclusion"] == "regression"
-    app.call("DELETE", f"dialogs/{dialog_of(app, name, 'd0')}/review")
     review(app, dialog_of(app, name, "d1"), "passed")
+    assert "0 newly degraded, 0 improved" in app.get(f"replays/{number}")["summary"]
+    app.call("DELETE", f"dialogs/{dialog_of(app, name, 'd0')}/review")
     assert app.get(f"replays/{number}")["conclusion"] == "unchanged"
 
 

@@ -93,7 +93,7 @@ def _conclusion(
         dialog["degraded_turns"] = 0 if is_passed else dialog["degraded_turns"]
     given = {name: value for name, value in replay.options.items() if name in Options.declared()}
     gate = Options.of(given | {"baseline": None})
-    again = build_report(results, gate, {}, baseline=_baseline(session, replay, report["dialogs"]))
+    again = build_report(results, gate, {}, baseline=_baseline(session, replay, results))
     suite = suite_from_json(session.get_one(VersionRow, replay.version_id).suite, stored=True)
     gate_by_rules(again, suite.rules)
     return again["conclusion"], joined(" ", [passed, again["summary"]])
@@ -109,7 +109,10 @@ def _cleared(turn: TurnResult) -> TurnResult:
 
 
 def _baseline(session: Session, replay: ReplayRow, results: Sequence[DialogResult]) -> Report | None:
-    """It excuses only what it did when the replay ran: the reference may have changed between the two."""
+    """Degraded only in the turns that `results` still mark so.
+
+    The reference may have changed between the two runs, and a passed dialog must not count as an improvement.
+    """
     report = session.scalar(sa.select(ReplayRow.report).where(ReplayRow.id == replay.options.get("baseline")))
     if not report:
         return None

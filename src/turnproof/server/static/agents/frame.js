@@ -9,6 +9,8 @@ import { badge, fill, h, moment, nameOf, notice, t, toneOf } from "../shared.js"
 import { importSuite } from "./import.js";
 import { renameAgent } from "./naming.js";
 
+const MOST_NAMED = 3;
+
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
 
 export const byPerson = ({ overruled }) =>
@@ -25,7 +27,8 @@ export function agentBadge({ status, finished, repeats, overruled, replays = [] 
 }
 
 export function replayName({ reference_name: reference, part }) {
-  return [t("Replay"), reference, part.join(", ")].filter(Boolean).join(" · ");
+  const named = part.slice(0, MOST_NAMED).join(", ") + (part.length > MOST_NAMED ? "…" : "");
+  return [t("Replay"), reference, named].filter(Boolean).join(" · ");
 }
 
 export const replayOutcome = ({ conclusion, state }) => nameOf(conclusion ?? state);

@@ -25,13 +25,14 @@ function referenceRow(reference, refresh) {
 
 function replayRow(replay) {
   const { overall } = replay;
-  const result =
+  const measured =
     overall &&
     t("Degraded turns: {degraded} of {total}. Not tested: {errors}.", {
       degraded: overall.degraded_turns,
       total: overall.num_turns,
       errors: overall.error_turns,
     });
+  const result = replay.overruled ? replay.summary : measured;
   const about = [replay.revision && revisionName(replay.revision), selectionText(replay), replay.error ?? result];
   return [
     h(".cell", replayBadge(replay), byPerson(replay)),
