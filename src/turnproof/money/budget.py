@@ -105,13 +105,14 @@ class Budget:
         jobs: Iterable[T],
         forecast: Callable[[T], float],
         kind: Callable[[T], Hashable] = lambda job: None,
+        started: int = 0,
     ) -> Iterator[list[T]]:
         """The jobs that the budget can finish, in order. Finish a wave, under `measuring`, before the next.
 
         Only real usage shows what the texts do not. So the first job goes alone and on trust, and the first
-        of each kind is measured before the second starts.
+        of each kind is measured before the second starts. `started` counts the jobs that came before these.
         """
-        queue, started = deque(jobs), 0
+        queue = deque(jobs)
 
         def likely(job: T) -> float:
             return round(self._ratios.get(kind(job), dearest) * forecast(job), 10)

@@ -9,10 +9,9 @@ from typing import cast
 from dbos import DBOS
 
 from turnproof.agents import Client, Reply, Request
-from turnproof.errors import ServiceError
+from turnproof.money.budget import Budget
 from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.store.database import OUTAGES
-from turnproof.server.store.settings import Settings
 
 
 class _OneAtATime:
@@ -28,9 +27,9 @@ class _OneAtATime:
             return await self._client.reply(request)
 
 
-def one_at_a_time(client: Client) -> Client:
+def one_at_a_time(client: Client, budget: Budget | None) -> Client:
     """A shared client as one batch sees it: one place in the queue is one request at a time."""
-    return cast(Client, _OneAtATime(client))
+    return cast(Client, _OneAtATime(budget.around(client) if budget else client))
 
 
 @asynccontextmanager
@@ -47,10 +46,3 @@ async def failing_to(fail: Callable[[str], None]) -> AsyncIterator[None]:
 async def require_fit(workflow_id: str) -> None:
     workflow = await DBOS.get_workflow_status_async(workflow_id)
     require_attempts_left((workflow and workflow.recovery_attempts) or 0)
-
-
-def require_budget(settings: Settings, spent: int) -> None:
-    if settings.token_budget and spent >= settings.token_budget:
-        raise ServiceError(
-            "The budget of {budget:,} tokens ran out. It is set in Settings.", settings.token_budget
-        )

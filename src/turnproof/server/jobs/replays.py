@@ -1,7 +1,7 @@
 """One batch of a replay. Whoever finishes the last of a round starts the next, or builds the report."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,20 +11,25 @@ import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
 from turnproof.agents import Client
+from turnproof.api.needs import log_needs
 from turnproof.api.rules import RunRules
 from turnproof.api.runs import Run
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
+from turnproof.money.budget import Budget
+from turnproof.money.forecast import Need
 from turnproof.money.spending import Meter
 from turnproof.replay.answers import answered
 from turnproof.replay.conclusion import is_degraded
+from turnproof.replay.forecast import answer_need
 from turnproof.replay.noise import mark_noise
 from turnproof.replay.results import DialogResult, Report
 from turnproof.replay.run import Played, Replayer
 from turnproof.replay.settings import Gate
 from turnproof.server.history.figures import rises_of
 from turnproof.server.jobs import rounds
-from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_budget, require_fit
+from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_fit
+from turnproof.server.jobs.budget import Budgets, CappedMeter
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.jobs.queue import Change
 from turnproof.server.overruling import conclude_again
@@ -60,6 +65,7 @@ class BatchPlayer:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._shared = Leases[_Shared](idle_seconds=5)
+        self._budgets = Budgets(site.database, ReplayRow)
 
     async def play(self, batch_id: int) -> None:
         async with failing_to(partial(_fail, self._site, batch_id)):
@@ -68,14 +74,17 @@ class BatchPlayer:
                 await self._replay(batch)
 
     async def _replay(self, batch: _Batch) -> None:
-        setup = batch.setup
-        if batch.round == "first":
-            require_budget(setup.settings, batch.replay.tokens)
+        setup, limit = batch.setup, batch.setup.settings.token_budget
         async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
-            target, meter, agent = shared.target, Meter(), one_at_a_time(shared.agent)
-            async with target.rules.connect(meter) as book:
-                replayer = Replayer(agent, target.playback, target.options, meter, shared.judge, book)
-                part, new = await _play(batch, replayer, shared.run)
+            target = shared.target
+            async with self._budgets.job(batch.replay.id, limit, log_needs(target, batch.dialogs)) as budget:
+                meter, agent = CappedMeter(budget) if budget else Meter(), one_at_a_time(shared.agent, budget)
+                async with target.rules.connect(meter) as book:
+                    replayer = Replayer(agent, target.playback, target.options, meter, shared.judge, book)
+                    part, new = await _play(batch, replayer, shared.run)
+                if budget:
+                    budget.set_aside(_confirming_needs(target, batch.dialogs, part["dialogs"]))
+                    part |= {"budget": limit, "ran_out": budget.ran_out}
             own = {"agent": setup.name, "version": setup.version, "system_prompt": "suite"}
             part |= {"configuration": target.configuration(agent) | own, "spent": meter.rows()}
             await asyncio.to_thread(_finish, self._site, batch, shared.run, part, new)
@@ -120,6 +129,16 @@ async def _play(batch: _Batch, replayer: Replayer, run: Run) -> tuple[Json, list
     turns = ((d, turn, known.get((d.id, turn.number))) for d in run.reference.dialogs for turn in d.turns)
     await mark_noise([(d, turn, result) for d, turn, result in turns if result], replayer.assessor)
     return {"dialogs": batch.results}, []
+
+
+def _confirming_needs(target: Target, asked: list[Dialog], results: list[DialogResult]) -> Iterator[Need]:
+    flagged = {(d["dialog_id"], t["turn"]) for d in results for t in d["turns"] if t["verdict"] == "degraded"}
+    for dialog in asked:
+        for turn in dialog.turns:
+            if (dialog.id, turn.number) in flagged:
+                yield answer_need(target.connection, dialog, turn, target.playback).times(
+                    target.options.confirm
+                )
 
 
 def _part_of(baseline: Report | None, played: list[Played]) -> Report | None:
@@ -169,9 +188,7 @@ def _finish(site: Site, batch: _Batch, run: Run, part: Json, new: list[Dialog]) 
             for dialog, id_ in zip(new, dialogs.add(session, entries), strict=True):
                 if dialog.id in held:
                     held[dialog.id]["in_audit"] = id_
-            turns = [turn for result in part["dialogs"] for turn in result["turns"]]
             replay.finished += len(row.dialogs)
-            replay.tokens += sum(turn.get("input_tokens", 0) + turn.get("output_tokens", 0) for turn in turns)
         elif batch.round == "confirm":
             for waiting, result in zip(row.dialogs, part["dialogs"], strict=True):
                 dialogs.give_verdict(session, waiting["in_audit"], _verdict(result, run.options), result)
@@ -211,6 +228,11 @@ def _conclude(session: Session, replay: ReplayRow, run: Run, parts: list[Json]) 
     meter = Meter()
     meter.add_rows(row for part in parts for row in part.get("spent", ()))
     report = cast(Json, run.report(results, sent | used, meter))
+    if limits := [part["budget"] for part in parts if "budget" in part]:
+        ran_out = any(part.get("ran_out") for part in parts)
+        Budget(limits[-1], spent=replay.tokens, ran_out=ran_out).add_to(report, resumable=False)
+        if ran_out and report["conclusion"] != "regression":
+            report["conclusion"] = "incomplete"
     rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}

@@ -9,7 +9,8 @@ from functools import partial
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
-from turnproof.agents import Client, Usage
+from turnproof.agents import Client
+from turnproof.api.needs import sampling_needs
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
 from turnproof.logs import read_samples, sample_to_json
@@ -18,7 +19,8 @@ from turnproof.messages import msg
 from turnproof.replay.run import replay_player
 from turnproof.replay.sampling import Sampled, ask_for_samples, stock_reply
 from turnproof.report.samples import sampling_failure, sampling_notes
-from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_budget, require_fit
+from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_fit
+from turnproof.server.jobs.budget import Budgets
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.replaying import replay_inputs
 from turnproof.server.site import Setup, Site, load_setup
@@ -45,28 +47,30 @@ class Sampler:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._shared = Leases[tuple[Target, Client]](idle_seconds=5)
+        self._budgets = Budgets(site.database, SamplingRow)
 
     async def play(self, batch_id: int) -> None:
         async with failing_to(partial(_finish, self._site, batch_id, None)):
             if batch := await asyncio.to_thread(_load, self._site, batch_id):
                 await require_fit(f"sampling-{batch_id}")
-                require_budget(batch.setup.settings, batch.job.tokens)
                 await asyncio.to_thread(_finish, self._site, batch_id, await self._ask(batch))
 
     async def _ask(self, batch: _Batch) -> Json:
-        sampled = Sampled()
-        usages: list[Usage] = []
-        key = batch.job.id, batch.setup.identity
-        async with self._shared.hold(key, partial(self._open, batch)) as (target, client):
-            player = replay_player(one_at_a_time(client), target.playback, target.options)
-            player = replace(player, on_usage=usages.append)
-            await ask_for_samples(sampled, batch.dialogs, player, batch.job.options["samples"])
+        sampled, job, setup = Sampled(), batch.job, batch.setup
+        wanted = job.options["samples"]
+        async with self._shared.hold((job.id, setup.identity), partial(self._open, batch)) as (
+            target,
+            client,
+        ):
+            needs = (need for dialog in batch.dialogs for need in sampling_needs(target, wanted, dialog))
+            async with self._budgets.job(job.id, setup.settings.token_budget, needs) as budget:
+                player = replay_player(one_at_a_time(client, budget), target.playback, target.options)
+                await ask_for_samples(sampled, batch.dialogs, player, wanted)
         return {
             "added": [[*key, list(map(sample_to_json, new))] for key, new in sampled.added.items()],
             "failed": [[*key, cause] for key, cause in sampled.failed.items()],
             "unusable": list(map(list, sampled.unusable.elements())),
             "stopped": list(map(list, sampled.stopped)),
-            "tokens": sum(usage.total for usage in usages),
         }
 
     @asynccontextmanager
@@ -108,7 +112,6 @@ def _finish(site: Site, batch_id: int, part: Json | None, error: str | None = No
         if part:
             row.result = part
             job.finished += len(row.dialogs)
-            job.tokens += part["tokens"]
         if error or job.finished == job.dialogs:
             sampled = _gathered(session, job)
             refusal = _add_samples(session, job, sampled)

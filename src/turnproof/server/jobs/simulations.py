@@ -11,14 +11,17 @@ from sqlalchemy.orm import Session
 from turnproof.agents import Client, Reply, Request
 from turnproof.dialog import Dialog
 from turnproof.logs import dialog_to_json
-from turnproof.money.budget import REFUSED, billed
+from turnproof.money.budget import billed
+from turnproof.server.jobs.budget import Budgets
 from turnproof.server.jobs.failures import Superseded, explain, require_attempts_left
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.site import Setup, Site, load_setup, require_models
 from turnproof.server.store import dialogs, repeats
 from turnproof.server.store.database import OUTAGES
 from turnproof.server.store.tables import RepeatRow, RunRow, VersionRow
+from turnproof.simulate.batch import Job
 from turnproof.simulate.cast import Cast, require_runnable
+from turnproof.simulate.forecast import Forecaster
 from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
 from turnproof.simulate.spending import MEASURED
@@ -30,7 +33,6 @@ class _Attempt:
 
     site: Site
     repeat: RepeatRow
-    budget: int | None = None
     unrecorded_tokens: int = 0
 
     def prepare(self) -> Setup:
@@ -39,13 +41,10 @@ class _Attempt:
             version = session.get(VersionRow, self.repeat.version_id)
             if not version:
                 raise Superseded
-            setup = load_setup(session, version)
-        self.budget = setup.settings.token_budget
-        return setup
+            return load_setup(session, version)
 
     async def send(self, client: Client, request: Request) -> Reply:
-        if self.budget is not None and await asyncio.to_thread(self._run_tokens) >= self.budget:
-            return REFUSED
+        """Counts the tokens where no budget does."""
         reply = await client.reply(request)
         self.unrecorded_tokens += 0 if reply.error else billed(request, reply).total
         return reply
@@ -92,16 +91,9 @@ class _Attempt:
         if not session.scalar(sa.update(RepeatRow).where(*ours).values(values).returning(RepeatRow.id)):
             raise Superseded
 
-    def _run_tokens(self) -> int:
-        with self.site.database.write() as session:
-            return self._record_tokens(session)
-
-    def _record_tokens(self, session: Session) -> int:
-        tokens, self.unrecorded_tokens = self.unrecorded_tokens, 0
-        charge = (
-            sa.update(RunRow).where(RunRow.id == self.repeat.run_id).values(tokens=RunRow.tokens + tokens)
-        )
-        return session.scalar(charge.returning(RunRow.tokens)) or 0
+    def _record_tokens(self, session: Session) -> None:
+        own = sa.update(RunRow).where(RunRow.id == self.repeat.run_id)
+        session.execute(own.values(tokens=RunRow.tokens + self.unrecorded_tokens))
 
 
 class RepeatPlayer:
@@ -109,6 +101,7 @@ class RepeatPlayer:
         self._site = site
         # A run's repeats share their clients, and with them sockets, sign-ins and the back-off after a 429.
         self._casts = Leases[Cast](idle_seconds=5)
+        self._budgets = Budgets(site.database, RunRow)
 
     async def play(self, repeat_id: int) -> None:
         repeat = await asyncio.to_thread(self._claim, repeat_id)
@@ -139,10 +132,13 @@ class RepeatPlayer:
         require_runnable(setup.suite, [simulation])
         assemble = partial(self._site.assemble, setup.suite, setup.keys, setup.settings.limits())
         async with self._casts.hold((repeat.run_id, setup.identity), assemble) as cast:
-            cast = replace(cast, budget=attempt)
-            run = await run_repeat(
-                setup.suite, simulation, repeat.number, cast, on_messages=attempt.on_messages
+            play = partial(
+                run_repeat, setup.suite, simulation, repeat.number, on_messages=attempt.on_messages
             )
+            needs = Forecaster(setup.suite, cast.prompts).needs(Job(simulation, repeat.number, play, ()))
+            limit = setup.settings.token_budget
+            async with self._budgets.job(repeat.run_id, limit, needs, simulation.name) as budget:
+                run = await play(replace(cast, budget=budget or attempt))
         # The pages list no breaches, so a conversation's outcome is what leads to one.
         hold_to(setup.suite.rules, run.result)
         return run

@@ -71,8 +71,8 @@ def cut(session: Session, dialogs: list[Any], *, asks_agent: bool = True) -> lis
     size = min(ceil(len(dialogs) / (_BATCHES_PER_SLOT * current.concurrency)) or 1, _LARGEST_BATCH)
     if not asks_agent:
         size = _LARGEST_BATCH
-    elif current.rate_limit:
-        size = 1  # the limit counts workflows, so each conversation is its own
+    elif current.rate_limit or current.token_budget:
+        size = 1  # these limits let in a workflow at a time, so each conversation is its own
     return [dialogs[start : start + size] for start in range(0, len(dialogs), size)]
 
 
