@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from turnproof.logs.curation.personal.dates import MONTHS
 from turnproof.logs.curation.personal.found import Context, Found, before
 from turnproof.logs.curation.personal.labels import label_before
 from turnproof.logs.curation.personal.lexicon import folded, look_up, provider
@@ -33,7 +34,10 @@ _RU_PART = (
     r"(?:кв|квартир[аеуы]|к|корп|корпус[ае]?|стр|строение|оф|офис|под|подъезд|эт|этаж|домофон|комн?|пом|с"
     r"(?=\d))"
 )
-_RU_TAIL = rf"(?:,? ?(?:{_RU_PART}\.? ?№? ?\d{{1,4}}[а-е]?(?![\d:])|лит(?:ера?)?\.? ?[а-я]\b))*"
+_RU_TAIL = (
+    rf"(?:,? ?(?:{_RU_PART}\.? ?№? ?\d{{1,4}}[а-е]?(?![\d:])|лит(?:ера?)?\.? ?[а-я]\b"
+    r"|\d\d?(?:-?й)? (?:подъезд|этаж)\b(?! ?\d)))*"
+)
 _RU_WORD = r"(?:\d{1,3}(?:-?(?:я|й|го|ая|ый|летия))?|[а-яё]\.|[а-яё]{2,}(?:-[а-яё]+)?)"
 _EN_UNIT = (
     r"(?:(?:apartment|apt|suite|ste|unit|flat|floor|fl|building|bldg|room)\.? ?#? ?|#)"
@@ -203,6 +207,8 @@ def _is_untyped_address(match: re.Match[str], context: Context) -> bool:
     if not is_cyrillic(last):
         if not _NEVER_IN_STREET.isdisjoint(word.lower() for word in words) or _is_plural_or_verb(last):
             return False
+        if last in MONTHS and not _has_flat(match):
+            return False
         is_proper = all(word[0].isupper() for word in words) or not look_up(last).ordinary
         return _has_flat(match) or (is_proper and _is_expected(match, context))
     if not _may_name_street(words[-1]) or last.startswith("дом"):
@@ -216,7 +222,12 @@ def _is_untyped_address(match: re.Match[str], context: Context) -> bool:
         return False
     declined = any({"gent"} in parse.tag or "ADJF" in parse.tag for parse in parses(last))
     known |= words[-1][0].isupper() and last.endswith(("ская", "скую", "ской", "ная", "ную", "овая", "овую"))
-    if known and is_proper and declined and not _opens_sentence(match):
+    if (
+        known
+        and is_proper
+        and declined
+        and (words[0].lower() in FUNCTION_WORDS or not _opens_sentence(match))
+    ):
         return True
     has_house_word = match["rest"][0].isalpha() and is_proper
     return has_house_word or (_is_expected(match, context) and (known or (is_proper and declined)))

@@ -75,13 +75,28 @@ class Cast:
             names = [(folded(each.at(f)), f) for each, f in self._all_found() if f.kind in TAGS]
             self._words.learn_names(names, in_data)
 
+        for text, name in self._bystanders():
+            self._found[text] += name.parts
         learn()
         # A word beside a name that is known by now is the rest of that name.
         for text, each in self._scans.items():
             self._found[text] += [
-                p for name in each.others if self._is_person(name, each) for p in name.parts
+                part
+                for name in each.others
+                if self._is_person(name, each)
+                for part in name.parts
+                if part not in self._found[text]
             ]
         learn()
+
+    def _bystanders(self) -> Iterator[tuple[Text, Name]]:
+        """Those in a text that names no goods, and follows none that does."""
+        after_goods = False
+        for text, each in self._scans.items():
+            has_goods = any(_is_goods(name, each) for name in each.others)
+            if not (has_goods or after_goods):
+                yield from ((text, name) for name in each.others if name.seems == "bystander")
+            after_goods = has_goods
 
     def _is_person(self, name: Name, where: Scan) -> bool:
         words = [folded(where.at(part)) for part in name.parts]
@@ -183,6 +198,11 @@ def _things_in(each: Scan, context: Context) -> Iterator[str]:
     yield from (each.at(f) for f in each.found if f.kind == "thing" and f.sure)
     if context.field == "thing":
         yield from each.words
+
+
+def _is_goods(name: Name, where: Scan) -> bool:
+    word = where.at(name.parts[0])
+    return name.seems in ("merchandise", "thing") and word.istitle() and not look_up(folded(word)).place
 
 
 def _edits(text: str, spans: Iterable[Span], new: str) -> Iterator[Edit]:

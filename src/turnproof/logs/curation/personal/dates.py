@@ -15,9 +15,9 @@ _SPELLINGS = [
     for locale in ("en", "ru")
     for width in ("wide", "abbreviated")
 ]
-_MONTHS = {name: number for names in _SPELLINGS for number, name in enumerate(names, 1)}
-_MONTHS |= {"sept": 9, "фев": 2, "сен": 9, "ноя": 11, "июнь": 6, "июль": 7, "май": 5, "март": 3}
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})(?![^\W\d])\.?"
+MONTHS = {name: number for names in _SPELLINGS for number, name in enumerate(names, 1)}
+MONTHS |= {"sept": 9, "фев": 2, "сен": 9, "ноя": 11, "июнь": 6, "июль": 7, "май": 5, "март": 3}
+_MONTH = rf"(?P<month>{'|'.join(MONTHS)})(?![^\W\d])\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?!\d)(?P<th>st|nd|rd|th|-?го|-?е)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d|\d\d(?![:.]\d| ?[ap]m))(?!\d)"
 _LAYOUTS = [
@@ -68,7 +68,7 @@ def _readings(match: re.Match[str], context: Context) -> tuple[Day, ...]:
         year += 2000 if year <= date.today().year % 100 + 5 else 1900
     if "month" not in parts:
         return ((year, 0, 0),)
-    day, month = int(parts["day"]), _MONTHS.get(parts["month"].lower()) or int(parts["month"])
+    day, month = int(parts["day"]), MONTHS.get(parts["month"].lower()) or int(parts["month"])
     orders = [(month, day)]
     if parts["month"].isdecimal() and match.start("day") < match.start("year"):
         orders.insert(context.russian or "." in match[0], (day, month))

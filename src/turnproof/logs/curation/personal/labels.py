@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 from turnproof.logs.curation.personal.found import Kind, before
+from turnproof.logs.curation.personal.lexicon import folded, look_up
 
 
 def _table(edge: str, patterns: dict[Kind, str]) -> dict[Kind, re.Pattern[str]]:
@@ -72,7 +73,9 @@ _LABELS = _table(
         "document": r"""
             passport|ssn|social(?: security)?|national insurance|ni|nino|nhs|licen[sc]e|dl|policy
             medica(?:re|id)|mrn
-            (?:tax|member|national|state|insurance|patient|subscriber) id|id (?:card|number)|i?tin|iban|sin
+            (?:tax|member|national|state|insurance|patient|subscriber|military|voter) id
+            (?:student|employee|staff) (?:id|number)|табельн\w+
+            id (?:card|number)|i?tin|iban|sin
             utr|aadhaar
             acc(?:oun)?t|sort code|routing|medical record|frequent flyer|membership|green card|permit
             \w*паспорт\w*|загран\w*|снилс\w*|инн|иин|полис\w*|омс|дмс|осаго|каско|сери[яи]|удостоверени\w+
@@ -86,7 +89,8 @@ _LABELS = _table(
             orders?|track\w*|invoice|ticket|booking|reservation|confirmation|ref|reference|case|claim
             items?|products?
             sku|serial|s/n|imei|model|barcode|transaction|receipt|parcel|shipment|flight|code|rx
-            prescription|refund|return|rma|quote|request|error|part
+            prescription|refund|return|rma|quote|request|error|part|po(?! box)|isbn|ean|upc|vin|iccid
+            (?:gift|sim) card|(?:подарочн\w+|сим)[ -]карт\w*
             заказ(?:а|у|е|ом|ы|ов)?|трек\w*|накладн\w+|заявк\w+|обращени\w+|брон\w+|артикул\w*|арт
             серийн\w+|штрих-?код\w*
             чек\w?|квитанци\w+|направлени\w+|отправлени\w+|посылк\w+|рейс\w?|билет\w?|код\w?|ошибк\w+
@@ -115,6 +119,12 @@ _FILLER = re.compile(
     r"(?:[\W_]|\b(?:number|num|no|ids?|is|was|номер\w*|n)\b|(?-i:[A-Z]{1,3}(?![a-z])))*", re.I
 )
 
+_MAY_NAME_A_PERSONS_NUMBER = re.compile(
+    r"number|details|data|info|mine|home|work|office|contact|fax|line|insurance|ident\w+|pension|tax|benefits?"
+    r"|document|(?:номер|данн|связ|контакт|страхов|военник|документ|реквизит|пенси)\w*"
+)
+_NAMED = re.compile(r"\b([^\W\d_]{3,}?)(?: (?:number|no\.?|id|is|номер\w*|№|\w+н[ыо][йе]))*[ :#№]+$", re.I)
+
 
 @lru_cache(maxsize=4096)
 def field_kind(key: str, parent: str, siblings: tuple[str, ...]) -> Kind | None:
@@ -137,6 +147,17 @@ def _snake(key: str) -> str:
 @lru_cache(maxsize=4096)
 def _key_kind(key: str) -> Kind | None:
     return next((kind for kind, pattern in _KEYS.items() if pattern.search(key)), None)
+
+
+def is_label(word: str) -> bool:
+    return bool(_ANY_LABEL.fullmatch(word))
+
+
+def is_named_as_thing(text: str, position: int) -> bool:
+    """Whether a noun that is no label, such as "meter" or «терминал», stands right before the number."""
+    named = _NAMED.search(before(text, position))
+    entry = look_up(word := folded(named[1] if named else ""))
+    return entry.thing and not entry.is_name and not _MAY_NAME_A_PERSONS_NUMBER.fullmatch(word)
 
 
 def label_before(text: str, position: int, of_date: bool = False) -> Kind | None:

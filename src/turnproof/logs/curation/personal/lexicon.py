@@ -16,6 +16,8 @@ from turnproof.logs.curation.personal.russian import Reading, declined, skeleton
 from turnproof.text.words import is_cyrillic, parses
 
 DATA = Path(__file__).with_name("data")
+_COMMON_SURNAMES = 100
+_CASE_END = re.compile("(?<=..)(?:ого|ому|[оеиы]м|[оеи]й|ая|ую|[аяуюеыиьй])$")
 _SURNAME_END = re.compile(
     r"..(?:(?:ов|ев|ин|ын)(?:а|у|ым|е|ой)?|[сц]к(?:ий|ая|ого|ому|им|ой|ую)|енко|ко|[иы]х|швили|дзе|заде"
     r"|(?:[ую]к|ян|ич)(?:а|у|ом|ем|е)?|ov|ova|ev|eva|enko|sk[iy]y?|skaya)$"
@@ -38,6 +40,10 @@ class Entry(NamedTuple):
     frequent: bool = False
     #: An English word for something that is sold, such as "jacket".
     goods: bool = False
+    #: Mostly a noun for something that is no person, such as "meter" or «поездка».
+    thing: bool = False
+    #: Mostly a noun for a person, such as "plumber" or «врачу». In Russian, animals are too.
+    human: bool = False
 
     @property
     def is_name(self) -> bool:
@@ -67,6 +73,7 @@ def _russian(word: str) -> Entry:
         names.add("Name")
     stems = word, re.sub("(?:[ауе]|ом)$", "", word), re.sub("(?:[ыеу]|ой)$", "а", word)
     guessed = not plain and not names
+    likeliest = parses(word)[0].score
     return Entry(
         given="Name" in names or (not known and any(skeleton(stem) in _skeletons() for stem in stems)),
         surname="Surn" in names or (guessed and bool(_SURNAME_END.search(word))),
@@ -74,6 +81,9 @@ def _russian(word: str) -> Entry:
         familiar=bool(names),
         place=any("Geox" in parse.tag for parse in known),
         ordinary=bool(plain),
+        thing=any({"NOUN", "inan"} in parse.tag and parse.score >= likeliest / 2 for parse in plain),
+        human=bool(plain)
+        and any({"NOUN", "anim"} in p.tag and (p.score > 0.25 or p is parses(word)[0]) for p in parses(word)),
         frequent=sum(parse.score for parse in plain) > 0.9
         or any(parse.tag.POS in ("PREP", "CONJ", "PRCL", "NPRO") for parse in plain),
     )
@@ -96,14 +106,56 @@ def _latin(word: str) -> Entry:
         ordinary=ordinary,
         frequent="f" in marks,
         goods="g" in marks,
+        thing="t" in marks,
+        human="h" in marks,
     )
 
 
 @cache
 def english() -> dict[str, str]:
-    """Marks of words and phrases: (w)ord, (f)requent, (g)oods, (p)lace. Made by scripts/build_lexicon.py."""
+    """Marks: (w)ord, (f)requent, (g)oods, (t)hing, (h)uman, (p)lace. Made by scripts/build_lexicon.py."""
     lines = gzip.decompress((DATA / "en.tsv.gz").read_bytes()).decode().splitlines()
     return dict(line.split("\t") for line in lines)
+
+
+@cache
+def brands() -> frozenset[str]:
+    """The `brand_key` of chains, makes and famous names. Made by scripts/build_brands.py."""
+    return frozenset(gzip.decompress((DATA / "brands.txt.gz").read_bytes()).decode().splitlines())
+
+
+def brand_key(name: str) -> str:
+    """The same for «Киа» and "Kia"."""
+    words = re.findall(r"[^\W\d_]+", re.sub("['’]", "", folded(name)))
+    return " ".join(skeleton(word).replace("ck", "k").replace("c", "k") for word in words)
+
+
+def is_famous(name: str) -> bool:
+    """In any grammatical case."""
+    return _stems(name) in _famous()
+
+
+@cache
+def _famous() -> frozenset[str]:
+    text = re.sub("#.*", "", (DATA / "famous.txt").read_text(encoding="utf-8"))
+    return frozenset(_stems(name) for name in text.split(",") if name.strip())
+
+
+def _stems(name: str) -> str:
+    return " ".join(_CASE_END.sub("", word) for word in re.findall(r"[^\W\d_]+", folded(name)))
+
+
+def is_common_surname(word: str) -> bool:
+    """Whether so many bear it that a customer is likelier than anyone famous."""
+    if is_cyrillic(word):
+        return any(parse.normal_form in listed("last", "ru_RU") for parse in parses(word))
+    return word in _commonest_surnames()
+
+
+@cache
+def _commonest_surnames() -> frozenset[str]:
+    shares = provider("person", "en_US").last_names
+    return frozenset(name.lower() for name in sorted(shares, key=shares.get)[-_COMMON_SURNAMES:])
 
 
 @cache

@@ -5,23 +5,29 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from turnproof.logs.curation.personal.found import Context, before
-from turnproof.logs.curation.personal.lexicon import english, look_up
+from turnproof.logs.curation.personal.lexicon import (
+    english,
+    is_common_russian_name,
+    look_up,
+    short_name_forms,
+)
 from turnproof.logs.curation.personal.name_words import Token, adjoin, starts_sentence
 from turnproof.text.words import parses
 
 
-def _ending(lines: str, gap: str = r"[\s:*,=—-]*") -> re.Pattern[str]:
+def ending(lines: str, gap: str = r"[\s:*,=—-]*") -> re.Pattern[str]:
     alternatives = "|".join(line.strip() for line in lines.strip().splitlines())
     return re.compile(rf"(?<![^\W_])(?:{alternatives}){gap}\Z", re.IGNORECASE)
 
 
-NAMING = _ending(
+NAMING = ending(
     r"""
     (?:my|his|her|their|full|first|last|given|family|middle|maiden|legal|'s)[ _]?name(?: is|'s| was)?
+    s?he(?:'s| is| was) (?:called|named)
     name's|surname(?: is)?|(?:under|in) the name(?: of)?|(?:mr|mrs|ms|mx|dr|prof)\.?
     фио|фамили[яиюей]+|отчество|зовут|зовите меня|на имя|мо[её] имя|г-ж[аеи]|г-н[ау]?|господин\w*|госпож\w+"""
 )
-GREETING = _ending(
+GREETING = ending(
     r"""
     hi|hello|hey|dear|thanks|thank you|welcome(?: back)?|sorry|morning|afternoon|evening|regards|sincerely
     birthday|congrat\w+|рождения|cheers|best|love|yours|целую|обнимаю|привет|здравствуйте|спасибо
@@ -29,15 +35,15 @@ GREETING = _ending(
     с уважением""",
     r"[\s,!]+",
 )
-PERSONA = _ending(r"you are|you're|your name is|тебя зовут|вас зовут|ты")
-_PERSON = _ending(
+PERSONA = ending(r"you are|you're|your name is|тебя зовут|вас зовут|ты")
+_PERSON = ending(
     r"""
-    names?(?: is)?|i am|i'?m|this is|it'?s|call me|under|signed|attn|ask for
-    (?:spoke|talked|speak\w*) (?:to|with)
-    имя|это|я|меня|спросить|подпись|ип
+    names?(?: is)?|i am|i'?m|this is|it'?s|call me|under|signed|attn|ask for|love from
+    (?:signed(?: for)?|delivered|collected|seen|told|served) by|(?:spoke|talked|speak\w*) (?:to|with)
+    как\w+-то|нек(?:ий|ая)|имя|это|я|меня|спроси\w*|спросит|подпись|ип
     (?:\w*оформ|запис|запиш|\w*брон|зарегистрир|заказ|договор|доверенност)\w* на"""
 )
-_PERSON_NOUN = _ending(
+RELATION = ending(
     r"""
     wife|husband|son|daughter|m[ou]m|mother|dad|father|brother|sister|friend|partner|colleague|boss|spouse
     (?:grand|step)\w+|aunt|uncle|cousin|niece|nephew|fianc\w+|(?:girl|boy)friend|neighbou?r|\w+mate|child
@@ -45,13 +51,15 @@ _PERSON_NOUN = _ending(
     miss|doctor|nurse|baby|kid|landlord|tenant|teacher|stylist|therapist|dentist|assistant|engineer|carer
     (?:passenger|guest|patient|recipient|customer|client|driver|courier|agent|manager|technician
     payee)s?(?: \d| is)?
-    \w*holder(?: is)?"""
+    \w*holder(?: is)?
+    (?:жен|муж|сын|мам|пап|брат|сестр|бабушк|дедушк|подруг|друг|коллег|дочк|внук|внучк|сосед|соседк)(?:[аеуы]|о[йм]|ем)?
+    доч(?:ь|ери)|мать|отец|(?:получател|клиент|пациент|пассажир)\w{0,3}"""
 )
-_THING = _ending(
+_THING = ending(
     r"""
     the|an?|these|those|new|some|two|brand|model|plan|hotel|album|movie|film|song|called|saint|st\.
     san|santa
-    fort|lake|ordered|bought|buy|purchased|dog|cat|кот\w?|кошк\w|собак\w|(?:colou?r|size|style|material
+    fort|lake|ordered|bought|buy|purchased|(?:colou?r|size|style|material
     scent|flavou?r)\W*
     (?:тариф|пакет|опци|букет|модел|бренд|марк|коллекци|сери|программ|акци|магазин|салон|ресторан)[а-я]{0,2}
     (?:отел|гостиниц|клиник|пицц|салат|торт|книг|фильм|спектакл|станци|метро|аэропорт|театр|парк)[а-я]{0,2}
@@ -59,9 +67,17 @@ _THING = _ending(
     авто|машина|кафе|жк|тц|трц|ооо|имени|им\.|м\.|ул\.|пос\.|(?<!\d )г\.|сел[оае]|пос[её]л\w+|деревн\w""",
     r"[ *]*[«\"“]?",
 )
-_OWNED = _ending("my|your|our|his|her", " ")
-_WHERE = _ending("in|to|from|at|via|near|of|and|в|во|из|до|под|через", " ")
-_SHOP = _ending("at|in|on|from|via", " ")
+#: What names a pet names no customer.
+PET = ending(
+    r"""
+    (?:dog|cat|pup|puppy|kitten|rabbit|horse|pet)(?:'s name)?(?: is)?(?: called| named)?
+    (?:кот[ау]?|кошк\w|кот[её]н\w+|собак\w|пс[ау]|п[её]с|щен[ок]\w+|питом\w+)(?: зовут| по кличке)?
+    кличк\w""",
+    "[ :]+",
+)
+_OWNED = ending("my|your|our|his|her", " ")
+_WHERE = ending("in|to|from|at|via|near|of|and|в|во|из|до|под|через", " ")
+_SHOP = ending("at|in|on|from|via", " ")
 _THING_AFTER = re.compile(
     r" (?:\d{1,3}\b(?![ .,/:-]?\d| [а-яa-z])|(?:pro|max|plus|mini|ultra|air|airport|station|hotel|inn|bank"
     r"|store|street|park|hospital|cent(?:er|re)|airlines?|university|school|branch|plan|collection|плюс)\b)",
@@ -79,6 +95,7 @@ _CLOSES = re.compile(r"\**(?:[,.!?;/)\n\"”»]| ?[\0\x01(/+\d]| and | и |\s*$)
 _APART = re.compile(r"(?:[,:;/\0\x01\d—-]|\b(?:and|for|to|и|на|для|к|у)) ?$")
 # A finder that ran earlier left \0 in place of personal data, and \1 in place of a thing or another date.
 _DATA_AFTER = re.compile(r"(?:[ ,(<:/+-]{1,4}| (?:on|at) [(+]?)\0")
+_FIELD_BEFORE, _FIELD_AFTER = re.compile(r"(?:^|[\0,] )$"), re.compile(r",? \0|,|\.?$")
 _DATA_OR_BREAK_BEFORE = re.compile(r"(?:[\0\x01][ ,]{1,2}|(?:\n|[.!?] )[—-]? ?)$")
 
 
@@ -113,7 +130,7 @@ def support(candidate: Candidate, context: Context) -> float:
             return 1.25 if first.entry.ordinary else 1.5
         if starts_sentence(text, first) or _APART.search(lead):
             return 1.25
-    if _PERSON_NOUN.search(lead):
+    if RELATION.search(lead):
         return 1.5
     if _PERSON.search(lead) or _PERSON_AFTER.match(rest):
         return 1.25
@@ -122,18 +139,38 @@ def support(candidate: Candidate, context: Context) -> float:
     )
     if is_listed and previous and previous.key in ("for", "with", "by") and closes:
         return 1.25
-    if previous and first.start - previous.end < 4 and is_person_noun(previous):
+    if previous and first.start - previous.end < 4 and is_person_noun(previous) and lead[-3:] != "'s ":
         return 1.25
     if (GREETING.search(lead) and (closes or first.entry.given)) or _is_addressed(candidate, context):
         return 1.25
     # In an address, the word before a number is a town or a street.
     if _DATA_AFTER.match(rest) and not (first.entry.ordinary or first.entry.place or "\0" in lead):
         return 1.25
+    # A field of its own beside other personal data, whatever else its words may mean.
+    is_field = _FIELD_BEFORE.search(lead) and _FIELD_AFTER.match(rest) and "\0" in lead[-3:] + rest[:3]
+    # An address is hidden word by word, and its town may follow; a phone or a mail address is hidden whole.
+    is_unlisted = first.text.istitle() and not first.entry.ordinary and "\0" * 10 in lead[-12:]
+    if is_field and context.role == "user" and (first.entry.given or is_unlisted) and not first.entry.place:
+        return 1.25
     signs_off = _DATA_OR_BREAK_BEFORE.search(lead) and not rest.strip(" .")
     introduces = context.role == "user" and len(run) > 1 and starts_sentence(text, first) and rest[:1] == ","
     spelled = first.text.istitle() and not first.entry.ordinary and _ABOUT_NAMES.search(lead)
-    acts = (first.text.istitle() or first.entry.given) and not first.entry.ordinary and _ACTS.match(rest)
+    is_rarely_a_word = not first.entry.ordinary or is_common_russian_name(first.key)
+    speaks = (first.text.istitle() or first.entry.given) and is_rarely_a_word and _ACTS.match(rest)
+    acts = speaks or (first.entry.given and not first.entry.ordinary and _is_subject(candidate))
     return 0.75 if _DATA_AFTER.match(rest) or acts or signs_off or introduces or spelled else 0
+
+
+def _is_subject(candidate: Candidate) -> bool:
+    text, run, _, verb = candidate
+    if not (verb and run[0].titled and adjoin(text, run[-1], verb)) or verb.titled:
+        return False
+    if verb.russian:
+        return parses(verb.key)[0].tag.POS == "VERB" and verb.key not in ("есть", "стоит")
+    is_verb = (
+        verb.entry.ordinary and verb.key.endswith(("s", "ed")) and not (verb.entry.thing or verb.is_grammar)
+    )
+    return starts_sentence(text, run[0]) and (is_verb or verb.key in ("can", "has", "had", "would"))
 
 
 def _is_addressed(candidate: Candidate, context: Context) -> bool:
@@ -148,12 +185,8 @@ def _is_addressed(candidate: Candidate, context: Context) -> bool:
 
 
 def is_person_noun(word: Token) -> bool:
-    """Such as «дочь», «врачу» or «получатель»."""
-    if not word.russian or not word.entry.ordinary or word.entry.given:
-        return False
-    return any({"NOUN", "anim"} in parse.tag and parse.score > 0.25 for parse in parses(word.key)) or (
-        {"NOUN", "anim"} in parses(word.key)[0].tag
-    )
+    """Such as «дочь», «врачу» or "plumber"."""
+    return word.entry.human and not word.entry.given and not word.is_grammar
 
 
 def is_thing(candidate: Candidate, supported: bool) -> bool:
@@ -163,7 +196,9 @@ def is_thing(candidate: Candidate, supported: bool) -> bool:
         return False
     is_full = len(run) > 1 and any(w.entry.given for w in run) and any(w.entry.surname for w in run)
     if _THING.search(lead) and not _PERSON_AFTER.match(rest):
-        return not (is_full and first.russian and lead[-1] == " ")
+        # «Книга Кати» is hers.
+        is_owner = len(run) == 1 and first.key in short_name_forms() and not is_common_russian_name(first.key)
+        return not ((is_full or is_owner) and first.russian and lead[-1] == " ")
     if (_OPENING_QUOTE.search(lead) and not is_full and _CLOSING_QUOTE.match(rest)) or _is_place(candidate):
         return True
     if supported:
@@ -173,7 +208,8 @@ def is_thing(candidate: Candidate, supported: bool) -> bool:
     if following and following.entry.goods and adjoin(text, run[-1], following):
         return True
     names_more = rest.startswith("'s") or (following and following.titled)
-    if len(run) == 1 and first.entry.given and first.entry.familiar and not names_more:
+    is_given = first.entry.given and (first.entry.familiar or lead.endswith("from "))
+    if len(run) == 1 and is_given and not names_more:
         return _is_model_name(candidate)
     return bool(_OWNED.search(lead) or (len(run) == 1 and _SHOP.search(lead)) or _is_model_name(candidate))
 

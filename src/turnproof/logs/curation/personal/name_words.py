@@ -18,6 +18,8 @@ from turnproof.text.words import FUNCTION_WORDS, is_cyrillic, word_set
 WORD = re.compile(r"(?<![^\W\d_])(?<!\w')(?:[OoDd]'(?=\w{3}))?[^\W\d_]++(?!'t\b)")
 _SENTENCE_START = re.compile(r"(?:^|[!?\n]|(?<!\bdr)(?<!\bm[rs])(?<!\bmrs)\.)[\s*\"«(-]*$", re.IGNORECASE)
 PARTICLES = word_set("de del della di da dos du van von der den la le al el bin ibn bint оглы кызы угли ибн")
+#: Words of grammar that are surnames too.
+SHORT_SURNAMES = word_set("an do he so ли ни")
 # The article has no capital inside a sentence.
 _MIDDLE_A = re.compile(r"(?<=\w )A [A-Z]")
 # As in "didnt" and "thats".
@@ -76,7 +78,7 @@ def may_be_name(text: str, word: Token) -> bool:
         is_word = word.key in "iaявскуоиа" and not _MIDDLE_A.match(text, word.start)
         return text[word.end : word.end + 1] == "." or (word.titled and not is_word)
     if word.is_grammar:
-        inside = word.key in ("an", "do", "he", "so", "ли", "ни") and not starts_sentence(text, word)
+        inside = word.key in SHORT_SURNAMES and not starts_sentence(text, word)
         return word.text.istitle() and (inside or word.key in ("will", "may"))
     if entry.ordinary and not entry.is_name and word.key not in PARTICLES:
         return False
@@ -116,7 +118,11 @@ def _trimmed(text: str, words: Sequence[Token], first: int, last: int) -> Iterat
     def is_pair(given: Token, surname: Token) -> bool:
         return given.entry.given and (surname.entry.surname or not surname.entry.ordinary)
 
-    while first < last and is_chance(words[last], is_pair(words[last - 1], words[last])):
+    # A name that is the whole text has nothing beside it.
+    is_all = (
+        last - first + 1 == len(words) == 2 and words[first].entry.given and not words[first].entry.ordinary
+    )
+    while first < last and not is_all and is_chance(words[last], is_pair(words[last - 1], words[last])):
         last -= 1
     while first < last and is_chance(words[first], is_pair(words[first], words[first + 1])):
         first += 1
@@ -133,7 +139,7 @@ def weight(text: str, word: Token, alone: bool) -> float:
     if (
         alone
         and word.text[:2].isupper()
-        and not (word.text.isupper() and entry.familiar and len(word.key) > 3)
+        and not (word.text.isupper() and len(word.key) > (3 if entry.familiar else 6) and entry.is_name)
     ):
         return 0.25
     if not entry.is_name and not re.fullmatch(r"(?:Ma?c|De|La|O'|D')?.(?:[^A-Z]*|[^a-z]*)", word.text):

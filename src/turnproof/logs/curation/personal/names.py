@@ -1,12 +1,15 @@
 """People's names: the evidence of the words themselves, added to that of their surroundings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from turnproof.logs.curation.personal import name_cues as cues
+from turnproof.logs.curation.personal import name_fields as fields
 from turnproof.logs.curation.personal.foreign import in_their_language
 from turnproof.logs.curation.personal.found import Context, Found, before
+from turnproof.logs.curation.personal.lexicon import folded, look_up
+from turnproof.logs.curation.personal.merchandise import is_merchandise, is_plainly_merchandise, takes_no_part
 from turnproof.logs.curation.personal.name_cues import Candidate
 from turnproof.logs.curation.personal.name_words import (
     NOT_NAMES,
@@ -20,68 +23,78 @@ from turnproof.logs.curation.personal.name_words import (
     weight,
 )
 from turnproof.logs.curation.personal.russian import TAGS
-from turnproof.text.words import FUNCTION_WORDS, parses
+from turnproof.text.words import parses
 
 #: Such as mia_li_3668, ivan.petrov, @masha and anna1990.
 IDENTIFIER = re.compile(r"(?<![\w.])(?:(?<=@)\w+|[^\W_]++(?:[_.]+[^\W_]++)+|[^\W\d_]++\d++)")
 _LOGIN = re.compile(r"(?:user ?(?:id|name)|login|handle|логин|ник)\W*(?:is )?$|@$", re.IGNORECASE)
-_AND = re.compile(r",? (?:and|&|и) ")
+_AND = re.compile(r"(?:'s|»)?,? (?:and|or|not|&|и|или|вместо|а|а не) «?")
 _INITIALS = re.compile(r" [А-ЯЁ]\. ?[А-ЯЁ]\b")
 _TITLE = re.compile(r"\b(?:mr|mrs|ms|mx|dr|prof|under)\.? $", re.IGNORECASE)
-_PLACEHOLDERS = ("unknown", "null", "none", "string")
 _ENOUGH = 2
 
 
+#: A "bystander" is a person unless the talk is of goods. The rest of the dialog may yet show that any of the
+#: last three is a person, a "thing" least easily.
+Seems = Literal["person", "bystander", "doubtful", "merchandise", "thing"]
+
+
 class Name(NamedTuple):
-    #: The rest of the dialog may yet show that a doubtful name, or even a thing, is a person.
-    seems: Literal["person", "doubtful", "thing"]
+    seems: Seems
     parts: list[Found]
 
 
 def names(text: str, context: Context) -> Iterator[Name]:
     words = tokens(text)
-    if context.field in ("name", *TAGS) and _fills_name_field(words, context):
+    if context.field in ("name", *TAGS) and fields.fills_name_field(words, context):
         yield Name("person", parts(words, context.field))
     elif context.field != "thing":
+        if "name" in context.asked and (answer := fields.before_other_data(text, words)):
+            yield Name("person", parts(answer))
+            words = words[len(answer) :]
         words = list(in_their_language(text, words, context))
         possible = [
             may_be_name(text, word) or _is_put_as_name(text, word, previous, context)
             for previous, word in zip([None, *words], words, strict=False)
         ]
-        person_end = -1
-        for run in runs(text, words, possible):
-            previous = words[run.start - 1] if run.start else None
-            following = words[run.stop] if run.stop < len(words) else None
-            listed = person_end >= 0 and bool(_AND.fullmatch(text, person_end, words[run.start].start))
-            name = _judged(Candidate(text, words[run.start : run.stop], previous, following), context, listed)
-            person_end = name.parts[-1].end if name.seems == "person" and name.parts else -1
-            yield name
+        yield from _in_lists(text, _candidates(text, words, possible), context)
 
 
-def _fills_name_field(words: Sequence[Token], context: Context) -> bool:
-    """Such a key may also hold "Guest", an id or a whole sentence."""
-    if not 0 < len(words) <= 6 or any(word.key in _PLACEHOLDERS for word in words):
-        return False
-    if context.field != "name":
-        return len(words) <= 3
-    return FUNCTION_WORDS.isdisjoint(word.text for word in words) and any(
-        word.entry.is_name or (word.text.istitle() and not word.entry.ordinary) for word in words
-    )
+def _candidates(text: str, words: Sequence[Token], possible: Sequence[bool]) -> Iterator[Candidate]:
+    for run in runs(text, words, possible):
+        previous = words[run.start - 1] if run.start else None
+        following = words[run.stop] if run.stop < len(words) else None
+        yield Candidate(text, words[run.start : run.stop], previous, following)
 
 
-def _is_the_answer(text: str, word: Token, context: Context) -> bool:
-    """The one word that answers a question about a surname, or opens the list that does."""
-    if "surname" not in context.asked or word.start or word.is_grammar:
-        return False
-    alone = len(text) - word.end < 2
-    if word.russian:
-        return (alone or text[word.end] == ",") and {"NOUN", "nomn"} in parses(word.key)[0].tag
-    return (alone and word.titled) or ((alone or text[word.end] == ",") and word.entry.is_name)
+def _in_lists(text: str, candidates: Iterable[Candidate], context: Context) -> list[Name]:
+    """Two names that "and" joins are of one kind."""
+    judged: list[Name] = []
+    for candidate in candidates:
+        last = judged[-1] if judged and judged[-1].parts else None
+        if not (last and _AND.fullmatch(text, last.parts[-1].end, candidate.run[0].start)):
+            judged.append(_judged(candidate, context, None))
+            continue
+        # In "from Kit and Noah" it is the second name that tells what the first is.
+        is_open = last.seems in ("doubtful", "thing") and _is_given_name(text, last)
+        name = _judged(candidate, context, None if is_open else last.seems)
+        if is_open and name.seems == "person":
+            judged[-1] = last._replace(seems="person")
+        judged.append(name)
+    return judged
+
+
+def _is_given_name(text: str, name: Name) -> bool:
+    word = text[name.parts[0].start : name.parts[-1].end]
+    entry = look_up(folded(word))
+    return word.istitle() and entry.given and not entry.place and text[name.parts[0].start - 1] != "«"
 
 
 def _is_put_as_name(text: str, word: Token, previous: Token | None, context: Context) -> bool:
     """An ordinary word where only a name would stand, as in "Mr Winter" and «Здравствуйте, Лан!»."""
-    if _is_the_answer(text, word, context):
+    if fields.is_the_answer(text, word, context) or (
+        previous and fields.ends_the_answer(text, previous, word, context)
+    ):
         return True
     if not word.titled or word.is_grammar:
         return False
@@ -90,20 +103,23 @@ def _is_put_as_name(text: str, word: Token, previous: Token | None, context: Con
     if starts_sentence(text, word):
         return False
     if previous and adjoin(text, previous, word) and cues.is_person_noun(previous):
-        return word.text.istitle() and parses(word.key)[0].tag.POS == "NOUN"
+        is_noun = parses(word.key)[0].tag.POS == "NOUN" if word.russian else not previous.titled
+        return word.text.istitle() and is_noun
     lead = before(text, word.start, 24)
     greeted = text[word.end : word.end + 1] in ("!", ".") and cues.GREETING.search(lead)
-    return bool(greeted or cues.NAMING.search(lead))
+    return bool(greeted or cues.NAMING.search(lead) or (lead.endswith(" is ") and cues.RELATION.search(lead)))
 
 
-def _judged(candidate: Candidate, context: Context, listed: bool) -> Name:
-    """It is `listed` if "and" joins it to a person."""
+def _judged(candidate: Candidate, context: Context, listed_with: Seems | None) -> Name:
+    """`listed_with` is the name that "and" joins it to."""
     text, run = candidate.text, candidate.run
-    if len(run) == 1 and _is_the_answer(text, run[0], context) and not run[0].entry.given:
+    if len(run) == 1 and fields.is_the_answer(text, run[0], context) and not run[0].entry.given:
         return Name("person", parts(run, "surname"))
-    support = max(cues.support(candidate, context), 1.25 * listed)
+    is_placed = listed_with == "person" or fields.follows_a_surname(candidate, is_asked=False)
+    support = max(cues.support(candidate, context), 1.25 * is_placed)
     is_persona = context.role == "system" and cues.PERSONA.search(candidate.lead)
-    if is_persona or (support < _ENOUGH and cues.is_thing(candidate, support > 0)):
+    is_no_customer = is_persona or cues.PET.search(candidate.lead)
+    if is_no_customer or (support < _ENOUGH and cues.is_thing(candidate, support > 0)):
         return Name("thing", parts(run))
     evidence = sum(weight(text, word, len(run) == 1) for word in run)
     if run[0].russian and len(run) > 1 and {"given", "surname"} <= {p.kind for p in parts(run)}:
@@ -111,20 +127,46 @@ def _judged(candidate: Candidate, context: Context, listed: bool) -> Name:
     # Brands are so often surnames in English, and are written in Latin letters in Russian.
     if not run[0].russian and support < _ENOUGH and (context.russian or not support):
         has_given = any(word.entry.given or len(word.key) == 1 for word in run[:2])
+        has_given |= len(run) > 1 and text[run[0].end] == "/" and run[0].entry.surname
         evidence *= has_given and (len(run) > 1 or not re.search("[а-я]", candidate.lead + candidate.rest))
     if not evidence and not run[0].titled:
         support = 0
-    whole = _with_plain_surname(candidate, support > 0)
+    whole = _with_plain_surname(candidate, support > 0, "name" in context.asked)
     evidence += 0.75 * (len(whole) > len(run) and run[0].russian and not run[0].titled)
     # No list has all the world's names, and a user who writes two unknown words with capitals names someone.
     if context.role == "user" and len(run) > 1 and run[0].russian == context.russian:
         evidence += _ENOUGH * all(w.text.istitle() and not (w.entry.ordinary or w.entry.place) for w in run)
-    seems: Literal["person", "doubtful"] = "person" if evidence + support >= _ENOUGH else "doubtful"
+    is_enough = evidence + support >= _ENOUGH or (evidence and _is_rarely_anything_else(candidate, context))
+    seems: Seems = "person" if is_enough else "doubtful"
+    if run[0].titled and context.role != "data" and "name" not in context.asked:
+        seems = _unless_sold(candidate, seems, support, listed_with)
     is_surname = len(whole) == 1 and _TITLE.search(candidate.lead) and not run[0].entry.given
     return Name(seems, parts(whole, "surname" if is_surname else None, sure=support > 0))
 
 
-def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token]:
+def _unless_sold(candidate: Candidate, seems: Seems, support: float, listed_with: Seems | None) -> Seems:
+    # Goods may be a verb's subject too, but do not stand among personal data.
+    is_unsupported = not support or (support < 1 and "\0" not in candidate.lead + candidate.rest)
+    beside_goods = listed_with in ("merchandise", "thing")
+    if is_plainly_merchandise(candidate) or (is_unsupported and is_merchandise(candidate, beside_goods)):
+        return "merchandise"
+    is_idle = not support and (listed_with == "bystander" or takes_no_part(candidate))
+    return "bystander" if seems == "person" and is_idle else seems
+
+
+def _is_rarely_anything_else(candidate: Candidate, context: Context) -> bool:
+    """A listed name with a capital, which needs no other sign once goods and places are ruled out."""
+    word, entry = candidate.run[0], candidate.run[0].entry
+    is_chat = context.role in ("user", "assistant") and not context.foreign
+    if not (is_chat and word.text.istitle()) or entry.frequent:
+        return False
+    inside = not starts_sentence(candidate.text, word)
+    if word.russian:
+        return entry.surname and inside and not entry.ordinary and (entry.familiar or not entry.place)
+    return entry.given and not (entry.place or context.russian) and (inside or not entry.ordinary)
+
+
+def _with_plain_surname(candidate: Candidate, supported: bool, is_asked: bool) -> Sequence[Token]:
     """With a neighbour that only its capital marks, as in «Анна Заяц» and "Dana Winter"."""
     text, run, previous, following = candidate
 
@@ -152,7 +194,7 @@ def _with_plain_surname(candidate: Candidate, supported: bool) -> Sequence[Token
             return [*run, following]
     if has_surname or not (previous and previous.russian and adjoin(text, previous, run[0])):
         return run
-    if is_typed_surname(previous):
+    if is_typed_surname(previous) or fields.follows_a_surname(candidate, is_asked):
         return [previous, *run]
     if fits(previous):
         is_noun = parses(previous.key)[0].tag.POS in ("NOUN", "ADJF") and not cues.is_person_noun(previous)

@@ -11,7 +11,7 @@ from turnproof.logs.curation.personal.contacts import (
     national_number,
 )
 from turnproof.logs.curation.personal.found import Context, Found, Kind, Span, before
-from turnproof.logs.curation.personal.labels import label_before
+from turnproof.logs.curation.personal.labels import is_named_as_thing, label_before
 
 # Groups of digits, or of digits and letters, with what people put between the groups of one number.
 _GROUP = re.compile(r"(?<![^\W_])(?:[^\W\d_]{0,6}[0-9])+[^\W\d_]{0,6}(?![^\W_])")
@@ -131,11 +131,28 @@ def _told(text: str, start: int, end: int, label: Kind | None, context: Context,
         return Found("phone" if is_phone else "thing", start, end)
     if whole and label and size in _LENGTHS.get(label, ()):
         return Found(_by_shape(written, context) or label if label != "document" else label, start, end)
-    if size >= 6 and (kind := _by_shape(written, context)):
+    kind = _by_shape(written, context) if size >= 6 else None
+    # Only a shape that leaves no doubt makes a meter's or a voucher's number personal.
+    if (
+        whole
+        and not label
+        and not _is_unmistakable(written, kind, context)
+        and is_named_as_thing(text, start)
+    ):
+        return None
+    if kind:
         return Found(kind, start, end, sure=not written.isdecimal())
     if whole and not is_toll_free(written) and (kind := _by_question(written, context)):
         return Found(kind, start, end, sure=False)
     return None
+
+
+def _is_unmistakable(written: str, kind: Kind | None, context: Context) -> bool:
+    if kind == "phone":
+        return "phone" in context.asked or (
+            looks_like_phone(written) and (context.russian or not written.isdecimal())
+        )
+    return kind is not None
 
 
 def _by_shape(written: str, context: Context) -> Kind | None:
