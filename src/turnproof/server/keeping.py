@@ -52,17 +52,17 @@ def twins_among(dialogs: Iterable[Dialog]) -> dict[str, str]:
     return twins
 
 
-def did_not_pass(row: DialogRow) -> bool:
+def _did_not_pass(dialog: Dialog, row: DialogRow) -> bool:
     """A replayed dialog has no verdict while it is in doubt."""
     if row.outcome:
         return row.outcome != "passed"
-    return row.interrupted or row.source == "replay"
+    return row.interrupted or row.source == "replay" or any(turn.error for turn in dialog.turns)
 
 
 def keep(
-    session: Session, name: str, chosen: Sequence[tuple[Dialog, bool]], decisions: Decisions, author: str
+    session: Session, name: str, chosen: Sequence[tuple[Dialog, DialogRow]], decisions: Decisions, author: str
 ) -> tuple[ReferenceRow, int]:
-    """`chosen` says of each dialog whether it failed. Also gives the number that were added."""
+    """Also gives the number of dialogs that were added."""
     held = _held(session, name)
     digests = {each.digest for each in held.values()}
     by_questions: dict[tuple[str, ...], dict[str, list[Dialog]]] = defaultdict(lambda: defaultdict(list))
@@ -71,8 +71,8 @@ def keep(
     twins: list[tuple[Dialog, Dialog]] = []
     new: dict[int, Dialog] = {}
     failed, removing = [], []
-    for dialog, has_failed in chosen:
-        others = by_questions[questions(dialog)]
+    for dialog, row in chosen:
+        others, has_failed = by_questions[questions(dialog)], _did_not_pass(dialog, row)
         is_held = references.digest_of(dialog) in digests or answers(dialog) in others
         if is_held or (has_failed and decisions.failed == "skip"):
             continue

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 import sqlalchemy as sa
 from fastapi import APIRouter, Query, Response
-from pydantic import Field, StringConstraints
+from pydantic import Field
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog, final_text
@@ -37,9 +37,6 @@ from turnproof.server.store.samplings import SampleOptions
 from turnproof.server.store.tables import ReplayRow, ReplayState, RevisionRow, SamplingRow
 
 router = APIRouter(tags=["References"], prefix="/references")
-
-# A table's cell separates tags with a comma or a semicolon.
-Tag = Annotated[Name, StringConstraints(pattern=r"^[^,;\x00-\x1f]+$")]
 
 
 class Reference(Shape):
@@ -115,7 +112,7 @@ class Edit(Shape):
     action: Literal["remove", "tag", "untag"]
     dialogs: list[str] = Field(min_length=1, max_length=limits.REFERENCE_DIALOGS)
     """Their `dialog_id`s."""
-    tag: Tag | None = None
+    tag: Name | None = None
 
 
 class Revision(Shape):
@@ -145,7 +142,7 @@ def extend_reference(selection: Selection, site: TheSite, caller: Caller) -> Kep
     """Copy dialogs from Audit, oldest first, into the reference of this name, which is made if it is new."""
     with site.database.read() as session:
         found = (dialogs.find(session, id_) for id_ in sorted(set(selection.dialogs)))
-        chosen = [(dialog_from_json(text.dialog), keeping.did_not_pass(row)) for row, text in found]
+        chosen = [(dialog_from_json(transcript.dialog), row) for row, transcript in found]
     with site.database.write() as session:
         reference, added = keeping.keep(session, selection.name, chosen, selection, caller.name)
         return Kept(**dict(Reference.model_validate(reference)), added=added)

@@ -112,11 +112,16 @@ export function heldDialogs(address, filter, changed) {
       for (const { dialog_id: id } of listing.items) picked.add(id);
       drawList();
     };
+    const untick = () => {
+      picked.clear();
+      drawList();
+    };
     picking.hidden = !picked.size;
     refill(
       picking,
       h("span.grows", t("{n} dialog picked|{n} dialogs picked", { n: picked.size })),
       button(t("Pick this page"), pickPage, { kind: "quiet" }),
+      button(t("Untick all"), untick, { kind: "quiet" }),
       button(t("Tags"), changeTag),
       button(t("Replay them"), () => startReplay(reference, { only: [...picked] })),
       button(t("Take out"), () => takeOut([...picked]), { kind: "danger" }),
