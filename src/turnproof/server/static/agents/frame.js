@@ -13,17 +13,16 @@ const MOST_NAMED = 3;
 
 export const passesText = ({ passed, repeats }) => t("{passed} of {repeats} passed", { passed, repeats });
 
-export const byPerson = ({ overruled }) =>
-  overruled > 0 && h("small.muted.by-person", t("Overruled by people: {count}", { count: overruled }));
+export function byPerson({ overruled, replays = [] }) {
+  const count = replays.reduce((sum, replay) => sum + replay.overruled, overruled);
+  return count > 0 && h("small.muted.by-person", t("Overruled by people: {count}", { count }));
+}
 
 /** For an agent, one of its versions or one simulation. */
 export function agentBadge({ status, finished, repeats, overruled, replays = [] }) {
   if (!repeats && !replays.length) return badge("none", t("No simulations"));
   const progress = status === "running" && finished < repeats && `${finished}/${repeats}`;
-  return [
-    badge(status, [nameOf(status), progress].filter(Boolean).join(" ")),
-    byPerson({ overruled: replays.reduce((sum, replay) => sum + replay.overruled, overruled) }),
-  ];
+  return [badge(status, [nameOf(status), progress].filter(Boolean).join(" ")), byPerson({ overruled, replays })];
 }
 
 export function replayName({ reference_name: reference, part }) {
