@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from benchmarks import conversations, corpus
 from benchmarks.choosing import raw_records
 from benchmarks.features.agents import calls_of, long_cases
+from benchmarks.timing import require
 from tests.support.llm_server import tool_call
 from tests.support.mcp_server import mcp_shop
 
@@ -55,6 +56,7 @@ def dialogs_with_calls(folder, turns, url):
 def long_answers(folder, turns, _url):
     """Few turns come from the end and many from the start, so that a server's score cache has seen none."""
     cases = long_cases()
+    require(turns <= len(cases), f"There are only {len(cases)} long answers.")
     chosen = cases[-turns:] if 2 * turns < len(cases) else cases[:turns]
     _write_log(folder, (domain.reference(case) for domain, case in chosen))
 

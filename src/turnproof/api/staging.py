@@ -4,14 +4,13 @@ It checks its inputs, yields its `Requests`, is sent what they gave, and returns
 """
 
 from collections.abc import Callable, Coroutine, Generator, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar, cast
 
 from turnproof.agents.interleaving import Interleaving
 from turnproof.api.folder import logging_to
+from turnproof.api.preloading import preloading
 from turnproof.blocking import run_blocking, together
 from turnproof.errors import TurnproofError
 from turnproof.messages import msg
@@ -50,7 +49,7 @@ def perform_together(
             answers[name] = await due[name].send(advance)
 
     with ExitStack() as stack:
-        with _loading_http_client(options):
+        with preloading(vars(options)):
             for name, run in runs.items():
                 with blaming(name):
                     due[name] = next(stack.enter_context(closing(run)))
@@ -64,15 +63,6 @@ def perform_together(
         except Exception as error:
             runs[first].throw(error)  # its journal adds the advice to resume
         return {name: _finished(run, answers[name]) for name, run in runs.items()}
-
-
-@contextmanager
-def _loading_http_client(options: Reported) -> Iterator[None]:
-    """Half of aiohttp's import is reading the system's certificates, which a second core can do meanwhile."""
-    with ThreadPoolExecutor() as aside:
-        if "://" in str(vars(options).get("agent_endpoint") or "://"):
-            aside.submit(import_module, "aiohttp")
-        yield
 
 
 def _finished(run: Staged[R], answers: Any) -> R:

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 import typer
 
-import turnproof
 from turnproof.cli.ending import run_and_exit
 from turnproof.cli.options import takes
 from turnproof.options.common import Agent
@@ -18,4 +17,4 @@ def command(
     confirm: Annotated[int, typer.Option(hidden=True)] = 0,  # taken so that one set of gate options fits both
     **flags: Any,
 ) -> None:
-    run_and_exit(turnproof.compare_logs, gt, test, confirm=confirm, out=out, **flags)
+    run_and_exit("compare_logs", gt, test, confirm=confirm, out=out, **flags)

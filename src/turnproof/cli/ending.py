@@ -1,14 +1,21 @@
 """The end of every command that gives a verdict or an estimate."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
 
+import turnproof
 
-def run_and_exit(run: Callable[..., Any], *inputs: object, out: Path, **flags: Any) -> NoReturn:
-    """`run` is a function of the API that replays, simulates or compares candidates."""
+
+def run_and_exit(function: str, *inputs: object, out: Path, **flags: Any) -> NoReturn:
+    """`function` names the one of the API that replays, simulates or compares candidates."""
+    from turnproof.api.preloading import preloading
+    from turnproof.decoding import decode
+
+    with preloading(flags) as aside:
+        aside.submit(decode, b"text", "")  # chardet unpacks its models at the first use
+        run = getattr(turnproof, function)
     from turnproof.replay.results import exit_code
     from turnproof.report.terminal import progress, show_candidates, show_replay, show_simulations
 

@@ -3,7 +3,6 @@ from typing import Annotated, Any
 
 import typer
 
-import turnproof
 from turnproof.cli.ending import run_and_exit
 from turnproof.cli.options import SuiteFile, takes
 from turnproof.options.common import Agent, Money
@@ -17,4 +16,4 @@ def command(
     out: Path,
     **flags: Any,
 ) -> None:
-    run_and_exit(turnproof.judge_dialogs, suite, dialogs, out=out, **flags)
+    run_and_exit("judge_dialogs", suite, dialogs, out=out, **flags)

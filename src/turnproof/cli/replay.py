@@ -20,5 +20,5 @@ def command(
     if dry_run:
         estimate_and_exit(turnproof.estimate_replay(gt, **flags))
     if candidates := flags.pop("candidate"):
-        run_and_exit(turnproof.replay_candidates, gt, candidates, out=out, **flags)
-    run_and_exit(turnproof.replay_log, gt, out=out, **flags)
+        run_and_exit("replay_candidates", gt, candidates, out=out, **flags)
+    run_and_exit("replay_log", gt, out=out, **flags)

@@ -13,5 +13,5 @@ def command(suite: SuiteFile, out: Path, dry_run: bool, **flags: Any) -> None:
     if dry_run:
         estimate_and_exit(turnproof.estimate_simulations(suite, **flags))
     if candidates := flags.pop("candidate"):
-        run_and_exit(turnproof.simulate_candidates, suite, candidates, out=out, **flags)
-    run_and_exit(turnproof.simulate_suite, suite, out=out, **flags)
+        run_and_exit("simulate_candidates", suite, candidates, out=out, **flags)
+    run_and_exit("simulate_suite", suite, out=out, **flags)
