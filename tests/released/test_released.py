@@ -133,6 +133,7 @@ def check_server(folder, *arguments):
             statuses = [[run["status"] for run in release["runs"]] for release in releases]
             assert statuses == [["failed", "regression"], ["passed"], ["failed"], ["passed", "unchanged"]]
             assert app.call("POST", "agents/demo-shop/history", {"report": app.get("replays/1/report")})["id"]
+            assert "en-too-late" in app.api.get("/api/replays/2/report/summary.md").text
             chat = app.call("POST", "agents/keyed/chat", {"message": "Привет"})
             assert chat["messages"][-1]["content"] == "You said: Привет"
             assert {token["role"] for token in app.get("tokens")["items"] if token["write"]} == {"admin"}

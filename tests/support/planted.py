@@ -120,7 +120,9 @@ def all_answers(app):
         for item in lists.get(path.split("/")[2], [{}]) if "get" in methods else ():
             for number in range(1, item["version"] + 1) if path.startswith("/api/agents") else [1]:
                 version = f"?version={number}" if path.endswith("{name}/export") else ""
-                paths.add(path.format_map({"id": 1, **item, "number": number}) + version)
+                paths.add(
+                    path.format_map({"id": 1, "file": "report.html", **item, "number": number}) + version
+                )
     return "\n".join(app.api.get(path).text for path in paths)
 
 

@@ -34,7 +34,7 @@ def _row(spent: Spent, currency: str) -> list[str]:
 def agent_line(report: Mapping[str, Any]) -> list[str]:
     """Such as "The agent's cost: 0.0132 USD. Latency: median 820 ms, 95th percentile 1.9 s."."""
     overall = report["overall"]
-    if overall.get("median_latency_ms") is None:
+    if overall.get("median_latency_ms") is None or "spending" not in report:  # 0.1.0 priced nothing
         return []
     cost = amount(overall["cost"], overall["currency"])
     if not any(spent["role"] == "agent" for spent in report["spending"]):
