@@ -42,12 +42,21 @@ def _pairs(options):
             yield name.replace("_", "-"), value
 
 
-def _finished(app, path, field):
+def _final(state):
     """Asked ever less often, or the asking would be much of the server's work."""
     started = time.perf_counter()
-    while (found := app.get(path))[field] == "running":
+    while (found := state()) == "running":
         time.sleep(max(0.05, (time.perf_counter() - started) / 20))
     return found
+
+
+def _save_agent(app, folder):
+    app.call("PUT", f"agents/{folder.name}", json.loads((folder / SUITE).read_bytes()))
+
+
+def _upload_reference(app, folder):
+    upload = {"params": {"reference": folder.name}, "content": (folder / LOG).read_bytes()}
+    return app.call("POST", "dialogs/import", **upload)["reference"]
 
 
 class Interfaces(ExitStack):
@@ -122,30 +131,35 @@ class Interfaces(ExitStack):
 
     def _simulate_on_server(self, app, _job, folder):
         def work():
-            app.call("PUT", f"agents/{folder.name}", json.loads((folder / SUITE).read_bytes()))
-            return {"passed": 0, "failed": 1}.get(
-                _finished(app, f"agents/{folder.name}", "status")["status"], 3
-            )
+            _save_agent(app, folder)
+            status = _final(lambda: app.get(f"agents/{folder.name}")["status"])
+            return {"passed": 0, "failed": 1}.get(status, 3)
+
+        return work
+
+    def _sample_on_server(self, app, _job, folder):
+        _save_agent(app, folder)
+        path = f"references/{_upload_reference(app, folder)}"
+
+        def work():
+            app.call("POST", f"{path}/samples", {"agent": folder.name, "version": 1})
+            return 0 if _final(lambda: app.get(path)["sampling"]["state"]) == "done" else 3
 
         return work
 
     def _replay_on_server(self, app, job, folder):
         wanted = {name: value for name, value in job.options.items() if name == "varies"}
         if job.before:
-            wanted |= {name: self._last_replay[name] for name in ("agent", "reference")}
-            wanted["baseline"] = self._last_replay["id"]
+            wanted |= {"reference": self._last_replay["reference"], "baseline": self._last_replay["id"]}
         else:
-            app.call("PUT", f"agents/{folder.name}", json.loads((folder / SUITE).read_bytes()))
-            upload = {"params": {"reference": folder.name}, "content": (folder / LOG).read_bytes()}
-            wanted |= {
-                "agent": folder.name,
-                "reference": app.call("POST", "dialogs/import", **upload)["reference"],
-            }
+            _save_agent(app, folder)
+            wanted["reference"] = _upload_reference(app, folder)
 
         def work():
-            path = f"replays/{app.call('POST', 'replays', wanted)['id']}"
-            self._last_replay = replay = _finished(app, path, "state")
-            app.get(f"{path}/report")
-            return {"unchanged": 0, "improvement": 0, "regression": 1}.get(replay["conclusion"], 3)
+            self._last_replay = app.call("POST", "replays", wanted | {"agent": folder.name})
+            path = f"replays/{self._last_replay['id']}"
+            _final(lambda: app.get(path)["state"])
+            conclusion = app.get(f"{path}/report")["conclusion"]
+            return {"unchanged": 0, "improvement": 0, "regression": 1}.get(conclusion, 3)
 
         return work

@@ -68,7 +68,9 @@ JOBS = {
     "reworded": _REWORDED,
     "workers": replace(_REWORDED, title="The same on two workers", through=("pytest", "server"), workers=2),
     "record": Job("`record`", _SAME, _AGENT, ("record", LOG, "recorded.jsonl"), LOCAL, requests=2),
-    "sample": Job("`sample`", (inputs.dialogs, suite("varying")), _AGENT, ("sample", LOG), LOCAL, requests=4),
+    "sample": Job(
+        "`sample`", (inputs.dialogs, suite("varying")), _AGENT, ("sample", LOG), WHOLE_RUNS, requests=4
+    ),
     "compare": Job("`compare`, unchanged", _SAME, {}, ("compare", LOG, LOG), LOCAL, requests=0),
     "streams": Job(
         "Streamed answers, and a secret to hide",
