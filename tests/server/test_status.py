@@ -138,6 +138,17 @@ def test_a_verdict_counts_against_a_baseline_and_when_given_during_the_replay(on
     assert app.get(f"replays/{number}")["conclusion"] == "unchanged"
 
 
+def test_nobody_passes_an_answer_that_was_not_given(one_app, name, llm):
+    app, wrong = one_app, breaking("Q0")
+    reference = reference_on_save(app, name, llm)
+    llm.handler = lambda body: error(400, "Too long") if last_user(body) == "Q1" else wrong(body)
+    number = app.replayed(replay(app, name, reference))["id"]
+    for dialog_id in ("d0", "d1"):
+        review(app, dialog_of(app, name, dialog_id), "passed")
+    assert status(app, name) == "incomplete"
+    assert "1 of 2 turns could not be tested" in app.get(f"replays/{number}")["summary"]
+
+
 def test_an_overrule_is_signed_and_a_rerun_keeps_the_earlier_repeats(app, name, llm):
     def simulation():
         return app.settled(name)["simulations"][0]

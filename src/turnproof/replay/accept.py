@@ -9,7 +9,7 @@ from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
 from turnproof.replay.identity import has_newer_texts, unchanged_turns
 from turnproof.replay.pairs import accepted_texts
-from turnproof.replay.results import Report, TurnResult, turns_of
+from turnproof.replay.results import Report, TurnResult, has_answer, turns_of
 from turnproof.replay.tool_results import further_answers
 from turnproof.replay.toolbox import UNAVAILABLE, closing_calls
 
@@ -26,7 +26,7 @@ def choose_answers(
         result, turn = results.get(key), turns.get(key)
         if result is None:
             raise InputError("{place} is not in the report.", place)
-        if result["verdict"] == "error" and "no_reference" not in result:
+        if not has_answer(result):
             raise InputError("{place} ended in an error, so it has no answer to accept.", place)
         if turn is None or (replace and has_newer_texts(result, turn)):
             raise InputError(

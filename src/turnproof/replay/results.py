@@ -225,6 +225,11 @@ def turns_of(results: Iterable[DialogResult]) -> dict[tuple[str, int], TurnResul
     return {(dialog["dialog_id"], turn["turn"]): turn for dialog in results for turn in dialog["turns"]}
 
 
+def has_answer(turn: TurnResult) -> bool:
+    """One that a person can accept or pass."""
+    return turn["verdict"] != "error" or "no_reference" in turn
+
+
 def percent(part: int, whole: int) -> float:
     """To one decimal, but never 0 for a part that is there."""
     share = 100 * part / whole if whole else 0.0

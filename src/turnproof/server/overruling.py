@@ -6,9 +6,10 @@ from typing import cast
 import sqlalchemy as sa
 from sqlalchemy.orm import Session
 
+from turnproof.checks.results import worsen
 from turnproof.messages import joined, msg
 from turnproof.options.replay import Options
-from turnproof.replay.results import Conclusion, DialogResult, Report, TurnResult
+from turnproof.replay.results import Conclusion, DialogResult, Report, TurnResult, has_answer
 from turnproof.replay.rules import gate_by_rules
 from turnproof.replay.summary import build_report
 from turnproof.server.store import dialogs
@@ -26,17 +27,25 @@ from turnproof.suite import suite_from_json
 _IS_OVERRULED = DialogRow.reviewed, DialogRow.outcome != DialogRow.verdict
 
 
-def review(session: Session, id_: int, given: Json | None) -> None:
-    """Record a person's verdict, or withdraw it."""
-    # Before the dialog, which is the order in which a replay's jobs lock the two.
-    its_replay = sa.select(TranscriptRow.replay_id).where(TranscriptRow.id == id_)
-    replay = session.scalar(sa.select(ReplayRow).where(ReplayRow.id.in_(its_replay)).with_for_update())
+def review(session: Session, ids: Collection[int], given: Json | None) -> None:
+    """Record a person's verdict on these dialogs, or withdraw it."""
+    # Before the dialogs, which is the order in which a replay's jobs lock the two.
+    theirs = ReplayRow.id.in_(sa.select(TranscriptRow.replay_id).where(TranscriptRow.id.in_(ids)))
+    replays = session.scalars(
+        sa.select(ReplayRow).where(theirs).order_by(ReplayRow.id).with_for_update()
+    ).all()
+    for id_ in ids:
+        _record(session, id_, given)
+    for replay in replays:
+        if replay.state == "done":
+            conclude_again(session, replay)
+
+
+def _record(session: Session, id_: int, given: Json | None) -> None:
     row, transcript = dialogs.find(session, id_, locked=True)
     transcript.review, row.reviewed = given, given is not None
     row.outcome = given["outcome"] if given else row.verdict
-    if replay and replay.state == "done":
-        conclude_again(session, replay)
-    elif row.source == "simulation" and transcript.result:
+    if row.source == "simulation" and transcript.result:
         decided = {"outcome": row.outcome, "overruled": row.outcome != row.verdict}
         why = {"score": row.score, "reason": transcript.result["reason"]}
         if given and decided["overruled"]:
@@ -47,10 +56,8 @@ def review(session: Session, id_: int, given: Json | None) -> None:
 
 def withdraw(session: Session, ids: Collection[int]) -> None:
     """Before dialogs are deleted: without its dialog, nobody could see or undo an overrule."""
-    for id_ in session.scalars(
-        sa.select(DialogRow.id).where(DialogRow.id.in_(ids), DialogRow.reviewed)
-    ).all():
-        review(session, id_, None)
+    reviewed = sa.select(DialogRow.id).where(DialogRow.id.in_(ids), DialogRow.reviewed)
+    review(session, session.scalars(reviewed.order_by(DialogRow.id)).all(), None)
 
 
 def conclude_again(session: Session, replay: ReplayRow) -> None:
@@ -89,13 +96,17 @@ def _conclusion(
     results = [dialog.copy() for dialog in report["dialogs"]]
     for dialog in results:
         is_passed = dialog["dialog_id"] in reviews
-        dialog["turns"] = [_cleared(turn) if is_passed else turn.copy() for turn in dialog["turns"]]
+        dialog["turns"] = [
+            _cleared(turn) if is_passed and has_answer(turn) else turn.copy() for turn in dialog["turns"]
+        ]
         dialog["degraded_turns"] = 0 if is_passed else dialog["degraded_turns"]
     given = {name: value for name, value in replay.options.items() if name in Options.declared()}
     gate = Options.of(given | {"baseline": None})
     again = build_report(results, gate, {}, baseline=_baseline(session, replay, results))
     suite = suite_from_json(session.get_one(VersionRow, replay.version_id).suite, stored=True)
     gate_by_rules(again, suite.rules)
+    if "budget" in report and report["budget"]["ran_out"]:
+        worsen(again, "incomplete")
     return again["conclusion"], joined(" ", [passed, again["summary"]])
 
 

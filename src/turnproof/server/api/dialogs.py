@@ -256,7 +256,7 @@ def review_dialog(id: Id, verdict: Verdict, site: TheSite, caller: Caller) -> Di
     """Confirm or overrule the verdict. The status of its simulation or replay follows."""
     review = Review(**dict(verdict), author=caller.name, created=now())
     with site.database.write() as session:
-        overruling.review(session, id, review.model_dump(mode="json"))
+        overruling.review(session, [id], review.model_dump(mode="json"))
     return get_dialog(id, site)
 
 
@@ -264,7 +264,7 @@ def review_dialog(id: Id, verdict: Verdict, site: TheSite, caller: Caller) -> Di
 def withdraw_review(id: Id, site: TheSite) -> Dialog:
     """Go back to the machine's verdict."""
     with site.database.write() as session:
-        overruling.review(session, id, None)
+        overruling.review(session, [id], None)
     return get_dialog(id, site)
 
 

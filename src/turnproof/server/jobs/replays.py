@@ -231,8 +231,6 @@ def _conclude(session: Session, replay: ReplayRow, run: Run, parts: list[Json]) 
     if limits := [part["budget"] for part in parts if "budget" in part]:
         ran_out = any(part.get("ran_out") for part in parts)
         Budget(limits[-1], spent=replay.tokens, ran_out=ran_out).add_to(report, resumable=False)
-        if ran_out and report["conclusion"] != "regression":
-            report["conclusion"] = "incomplete"
     rises = rises_of(report, replays.earlier_report(session, replay))
     replay.state, replay.report = "done", report
     replay.headline = {key: report[key] for key in ("conclusion", "summary", "overall")} | {"rises": rises}
