@@ -15,7 +15,7 @@ from turnproof.server.api.agents import SavedAgent, saved
 from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, Caller, Id, Shape, TheSite
 from turnproof.server.refusals import Invalid
-from turnproof.server.saving import Edit, Precondition
+from turnproof.server.saving import Edit, Precondition, tag_of
 from turnproof.server.site import Setup, Site, load_setup
 from turnproof.server.store import agents, dialogs
 from turnproof.simulate.drafting.coverage import Uncovered
@@ -135,7 +135,7 @@ def adopt_simulation(
         stored, setup = version.suite, load_setup(session, version)
     simulation = _proposal(site, id, setup, has_arbiter=bool(setup.suite.arbiter)).simulation
     suite = suite_from_json({**stored, "simulations": [*stored.get("simulations", []), simulation]})
-    unchanged = Precondition(if_match=str(setup.version))
+    unchanged = Precondition(if_match=tag_of(version.agent_id, version.number))
     agent = saved(site, target.agent, Edit(suite, caller.name), unchanged, response)
     return ExtendedAgent(**vars(agent), simulation=simulation["name"])
 

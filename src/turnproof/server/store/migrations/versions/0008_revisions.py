@@ -1,10 +1,12 @@
 """References get revisions and sampling jobs. An accepted answer is noted on the dialog that holds it."""
 
 from collections import defaultdict
+from contextlib import suppress
 
 import sqlalchemy as sa
 from alembic import op
 
+from turnproof.errors import InputError
 from turnproof.logs import dialog_from_json
 from turnproof.replay.pairs import accepted_texts
 
@@ -105,9 +107,10 @@ def _move_accepted() -> None:
         wanted = {(name, number): said[name, number] for name, number in accepted}
         own = dialogs.c.reference_id == reference, dialogs.c.dialog_id.in_({name for name, _ in wanted})
         for row in connection.execute(sa.select(dialogs).where(*own)).all():
-            for turn in dialog_from_json(row.dialog).turns:
-                if wanted.get((row.dialog_id, turn.number)) in (turn.answer, *accepted_texts(turn)):
-                    standing[row.id].append([replay, turn.number])
+            with suppress(InputError):  # a dialog that today's reader refuses must not stop the upgrade
+                for turn in dialog_from_json(row.dialog).turns:
+                    if wanted.get((row.dialog_id, turn.number)) in (turn.answer, *accepted_texts(turn)):
+                        standing[row.id].append([replay, turn.number])
     for id_, pairs in standing.items():
         connection.execute(sa.update(dialogs).where(dialogs.c.id == id_).values(accepted=pairs))
     op.drop_column("replays", "accepted")
