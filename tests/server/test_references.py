@@ -79,6 +79,19 @@ def test_each_change_is_a_revision_that_can_be_undone(app, name):
     assert app.get(reference).items() >= {"revision": 6, "dialogs": 3, "turns": 3}.items()
 
 
+def test_an_added_dialog_never_takes_the_place_of_another(one_app, name):
+    first, second, third = (exchange(question, "Yes", "d") for question in "ABC")
+    reference = upload(one_app, name, first, exchange("Other", "No", "other"))
+    edit(one_app, reference, "remove", "d")
+    upload(one_app, name, second)
+    upload(one_app, name, first)
+    edit(one_app, reference, "remove", "d")
+    one_app.call("POST", f"{reference}/revisions/2/undo")
+    upload(one_app, name, third)
+    held = {each.id: each.turns[0].user for each in exported(one_app, reference)}
+    assert (held["d"], sorted(held.values())) == ("A", ["A", "A", "C", "Other"])
+
+
 def test_a_replay_keeps_to_its_revision_and_its_tags(app, name, llm, gate):
     app.call("PUT", "settings", {"concurrency": 1})
     app.call("PUT", f"agents/{name}", {"agent": {"endpoint": llm.url}})

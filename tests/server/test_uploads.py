@@ -2,7 +2,9 @@
 
 import json
 import re
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
@@ -87,6 +89,44 @@ def test_redaction_reaches_a_stored_copy_and_doubles_nothing(one_app, name):
     for text in (reference, one_app.api.get(f"/api/dialogs/{item['id']}").text):
         assert [each in text for each in ("Смирнова", PHONE, "120-30-40")] == [False, False, True]
     assert listed(one_app, name, q="Смирнова") == {}
+
+
+def test_redaction_names_the_references_that_keep_originals(app, name):
+    log = log_of(exchange(f"Мой телефон {PHONE}", name, "personal"), exchange("Привет", name, "plain"))
+    reference = f"references/{upload(app, log, reference=name)['reference']}"
+
+    def redacted():
+        notes = " ".join(upload(app, log, reference=name, redact=True)["notes"])
+        assert f"The reference {name} keeps dialogs of this log without redaction" in notes
+        return app.get(reference)["dialogs"], PHONE in app.api.get(f"/api/{reference}/export").text
+
+    assert redacted() == (2, True)
+    app.call("POST", f"{reference}/revisions", {"action": "remove", "dialogs": ["personal"]})
+    assert redacted() == (2, False)
+    app.call("DELETE", reference)
+    assert "without redaction" not in " ".join(upload(app, log, reference=name, redact=True)["notes"])
+
+
+def test_a_large_upload_is_stored_in_parts_and_a_second_one_adds_the_rest(one_app, name):
+    """Between the parts, others can save."""
+    log = log_of(*(exchange("a", "b", f"part-{n}") for n in range(1001)))
+    with closing(sqlite3.connect(one_app.data / "turnproof.db", timeout=60)) as database:
+        # An overflow is an error of the same class as a full disk.
+        database.execute(
+            "CREATE TRIGGER outage BEFORE INSERT ON dialogs WHEN NEW.dialog_id = 'part-1000' "
+            "BEGIN SELECT abs(-9223372036854775807 - 1); END"
+        )
+        failed = one_app.api.post("/api/dialogs/import", params={"agent": name}, content=log)
+        database.execute("DROP TRIGGER outage")
+    assert (failed.status_code, upload(one_app, log, agent=name)["known"]) == (503, 1000)
+    assert one_app.get("dialogs", agent=name)["total"] == 1001
+
+
+def test_a_log_that_its_reference_refuses_stores_nothing(one_app, name):
+    log = log_of(*(exchange("a", "b", f"d{n}") for n in range(10_001)))
+    refused = one_app.api.post("/api/dialogs/import", params={"agent": name, "reference": name}, content=log)
+    assert (refused.status_code, "at most 10,000" in refused.text) == (422, True)
+    assert one_app.get("dialogs", agent=name)["total"] == 0
 
 
 def test_search_finds_word_forms_and_shows_where(app, name):

@@ -21,6 +21,7 @@ from turnproof.server.refusals import Conflict, Problem
 from turnproof.server.store import references
 from turnproof.server.store.references import Held
 from turnproof.server.store.tables import DialogRow, ReferenceRow
+from turnproof.server.uploading import Uploaded
 
 
 class Decisions(BaseModel):
@@ -115,12 +116,15 @@ def _require_decided(decisions: Decisions, failed: list[Dialog], twins: list[tup
         raise Conflict.listing(problems)
 
 
-def keep_log(session: Session, name: str, log: Sequence[Dialog], author: str) -> tuple[int, list[str]]:
+def keep_log(session: Session, name: str, log: Uploaded, author: str) -> tuple[int, list[str]]:
     """The reference's id, and notes. Clients do ask alike, so in a log a twin has the same id too."""
     held, new, left_out = _held(session, name), [], []
-    for dialog in log:
+    digests = {each.digest for each in held.values()}
+    for dialog in log.dialogs:
         other = held.get(dialog.id)
-        if not other or questions(other.dialog) != questions(dialog):
+        if log.unredacted.get(dialog.id) in digests:
+            left_out.append(dialog.id)
+        elif not other or questions(other.dialog) != questions(dialog):
             new.append(dialog)
         elif other.digest != references.digest_of(dialog):
             left_out.append(dialog.id)
@@ -135,6 +139,18 @@ def keep_log(session: Session, name: str, log: Sequence[Dialog], author: str) ->
         left_out[0],
     )
     return reference.id, [note]
+
+
+def unredacted_notes(session: Session, log: Uploaded) -> list[str]:
+    """Redaction reaches Audit's copies, but a revision never changes."""
+    return [
+        msg(
+            "The reference {name} keeps dialogs of this log without redaction, in its revisions and its "
+            "replays. To erase them, delete it, and its replayed dialogs in Audit.",
+            name,
+        )
+        for name in (references.holding(session, {*log.unredacted.values()}) if log.unredacted else ())
+    ]
 
 
 def with_answers(

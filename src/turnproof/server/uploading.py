@@ -13,6 +13,7 @@ from turnproof.logs.curation.summary import coverage_lines
 from turnproof.options import as_model
 from turnproof.options.importing import Choosing, Dates, Redacting
 from turnproof.server import limits
+from turnproof.server.store import references
 from turnproof.server.store.recordings import digest_of
 from turnproof.server.store.tables import Json
 
@@ -25,16 +26,19 @@ class Uploaded:
     dialogs: list[Dialog]
     #: Their digests before redaction.
     originals: list[str]
+    #: By the id of each dialog that redaction changed, the digest of its original in a reference.
+    unredacted: dict[str, str]
     format: str
     notes: list[str]
 
     def __reduce__(self) -> tuple[object, ...]:
         """A dialog cannot be pickled."""
-        return _unpickled, (list(map(dialog_to_json, self.dialogs)), self.originals, self.format, self.notes)
+        fields = {name: value for name, value in vars(self).items() if name != "dialogs"}
+        return _unpickled, (list(map(dialog_to_json, self.dialogs)), fields)
 
 
-def _unpickled(records: list[Json], originals: list[str], format: str, notes: list[str]) -> Uploaded:
-    return Uploaded(list(map(dialog_from_json, records)), originals, format, notes)
+def _unpickled(records: list[Json], fields: Json) -> Uploaded:
+    return Uploaded(list(map(dialog_from_json, records)), **fields)
 
 
 async def read(file: bytes, name: str, given: Json, secret: str) -> Uploaded:
@@ -56,10 +60,12 @@ def _read(file: bytes, name: str, given: Json, secret: str) -> Uploaded:
         guard="off" if options.as_is else "usual",
     )
     result = chosen_from([name], parse, options)
-    originals = list(map(digest_of, result.dialogs))
+    originals = result.dialogs
     redact_if_asked(result, options, partial(_seed, secret))
+    pairs = zip(originals, result.dialogs, strict=True)
+    unredacted = {new.id: references.digest_of(old) for old, new in pairs if new is not old and new != old}
     notes = [*result.notes, *coverage_lines(result.coverage)]
-    return Uploaded(result.dialogs, originals, result.formats[0], notes)
+    return Uploaded(result.dialogs, list(map(digest_of, originals)), unredacted, result.formats[0], notes)
 
 
 def _seed(secret: str, dialog: Dialog) -> str:

@@ -9,9 +9,10 @@ from turnproof.messages import msg
 from turnproof.server import uploading
 from turnproof.server.api.common import FILE_BODY, AgentName, Caller, FileBody, Name, Shape, TheSite
 from turnproof.server.api.dialogs import ShortText
-from turnproof.server.keeping import keep_log
+from turnproof.server.keeping import keep_log, unredacted_notes
 from turnproof.server.site import Site
 from turnproof.server.store import recordings
+from turnproof.server.store.dialogs import in_parts
 from turnproof.server.uploading import UploadOptions
 
 router = APIRouter(tags=["Audit"])
@@ -49,7 +50,7 @@ def describe_upload_options() -> dict[str, Any]:
 async def import_log(
     upload: Annotated[Upload, Query()], file: FileBody, site: TheSite, caller: Caller
 ) -> Imported:
-    """Add a log as `turnproof import` reads it. It is stored whole or not at all, and no dialog twice."""
+    """Add a log as `turnproof import` reads it. A refused one stores nothing, and no dialog comes twice."""
     options = upload.model_dump(exclude={"filename", "agent", "reference"})
     secret = site.vault.signature("redaction")
     log = await uploading.read(file, upload.filename or msg("The file"), options, secret)
@@ -57,11 +58,16 @@ async def import_log(
 
 
 def _store(site: Site, log: uploading.Uploaded, upload: Upload, author: str) -> Imported:
-    entries = recordings.entries(log.dialogs, "import", upload.agent, upload.day_first)
+    # The reference goes first, since it may refuse the log.
     with site.database.write() as session:
-        known = recordings.add_once(session, entries, log.originals, upload.agent)
         name = upload.reference
-        reference, notes = keep_log(session, name, log.dialogs, author) if name else (None, [])
+        reference, notes = keep_log(session, name, log, author) if name else (None, [])
+        notes += unredacted_notes(session, log)
+    entries, known = recordings.entries(log.dialogs, "import", upload.agent, upload.day_first), 0
+    # SQLite has one writer, so others get their turn while the next part is made ready.
+    for part in in_parts(zip(entries, log.originals, strict=True)):
+        with site.database.write() as session:
+            known += recordings.add_once(session, part, upload.agent)
     turns = sum(len(dialog.turns) for dialog in log.dialogs)
     return Imported(
         dialogs=len(log.dialogs),

@@ -50,22 +50,18 @@ def began(dialog: Dialog, clock: Clock) -> datetime | None:
     return None
 
 
-def add_once(session: Session, uploaded: Iterable[Entry], originals: Iterable[str], agent: str | None) -> int:
+def add_once(session: Session, uploaded: Sequence[tuple[Entry, str]], agent: str | None) -> int:
     """Each takes the place of the copies that Audit has, or else is added. Gives how many had a copy.
 
-    `originals` are their digests before redaction, so that it also reaches a copy that was uploaded without.
+    Each comes with its digest before redaction, so that it also reaches a copy that was uploaded without.
     """
     lock(session, "uploads")
-    known = 0
-    for part in dialogs.in_parts(zip(uploaded, originals, strict=True)):
-        by_digest = {digest: each for each, original in part for digest in (original, each.listed["digest"])}
-        copies = _copies(session, by_digest, agent)
-        if newer := {id_: by_digest[digest] for id_, digest in copies}:
-            dialogs.replace(session, newer, [*_RENEWED, "agent"] if agent else _RENEWED)
-        replaced = {each.listed["digest"] for each in newer.values()}
-        dialogs.add(session, (each for each, _ in part if each.listed["digest"] not in replaced))
-        known += len(replaced)
-    return known
+    by_digest = {digest: each for each, original in uploaded for digest in (original, each.listed["digest"])}
+    if newer := {id_: by_digest[digest] for id_, digest in _copies(session, by_digest, agent)}:
+        dialogs.replace(session, newer, [*_RENEWED, "agent"] if agent else _RENEWED)
+    replaced = {each.listed["digest"] for each in newer.values()}
+    dialogs.add(session, (each for each, _ in uploaded if each.listed["digest"] not in replaced))
+    return len(replaced)
 
 
 def _copies(session: Session, digests: Iterable[str], agent: str | None) -> Sequence[tuple[int, str]]:

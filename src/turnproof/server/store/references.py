@@ -90,6 +90,12 @@ def row_ids(session: Session, *conditions: sa.ColumnElement[bool]) -> list[int]:
     )
 
 
+def holding(session: Session, digests: Collection[str]) -> list[str]:
+    """The names of those that hold one of these dialogs in any revision."""
+    rows = session.execute(sa.select(ReferenceRow.name, ReferenceDialogRow.digest).join(ReferenceDialogRow))
+    return sorted({name for name, digest in rows if digest in digests})
+
+
 def accepted_turns(session: Session, reference_id: int) -> dict[int, list[tuple[str, int]]]:
     """By replay: the turns whose answers the reference has taken from it, and still holds."""
     row, found = ReferenceDialogRow, defaultdict(list)
@@ -110,17 +116,19 @@ def extend(
     session.add(reference)
     session.flush()
     row = ReferenceDialogRow
-    staying = sa.select(row.digest, row.dialog_id).where(within(reference), ~among(removing))
-    known = dict(session.execute(staying).all())
+    staying = sa.select(row.dialog_id, row.digest).where(within(reference), ~among(removing))
+    taken = dict(session.execute(staying).all())
+    known = set(taken.values())
     last = session.scalar(sa.select(sa.func.max(row.place)).where(row.reference_id == reference.id)) or 0
-    taken = set(known.values())
     new: dict[str, Held | None] = dict.fromkeys(removing)
     for place, dialog in enumerate(dialogs, last + 1):
         if (digest := digest_of(dialog)) in known:
             continue
         plain = dialog.id.replace("\0", "")
-        dialog_id = known[digest] = f"{plain}~{digest[:8]}" if plain in taken else plain
-        taken.add(dialog_id)
+        dialog_id = f"{plain}~{digest[:8]}" if plain in taken else plain
+        taken[dialog_id] = digest
+        known.add(digest)
+        _require_room(len(taken))
         new[dialog_id] = Held(
             Dialog(dialog_id, dialog.messages, dialog.tools, dialog.metadata), digest, place
         )
@@ -141,7 +149,6 @@ def revise(
     **details: Any,
 ) -> int | None:
     """Put these dialogs in, or with None take them out. Gives the new revision, unless no dialog changed."""
-    _require_room(sum(map(bool, wanted.values())))
     own = sa.update(ReferenceDialogRow).where(within(reference))
     old = held(session, within(reference), among(wanted))
     changed = {name: new for name, new in wanted.items() if _dialog(new) != _dialog(old.get(name))}
