@@ -147,7 +147,9 @@ def test_failed_dialogs_and_twins_join_a_reference_only_by_a_decision(one_app, n
     assert [error["path"] for error in keep(bad, good)["errors"]] == [["failed"], ["twins"]]
     broken = exchange("Who?", "")
     broken["messages"][1]["error"] = "HTTP 503"
-    assert keep(*app.call("POST", "dialogs", {"dialogs": [broken]})["ids"])["errors"][0]["path"] == ["failed"]
+    labelled = exchange("Why?", "No idea.") | {"label": "failed"}
+    for id_ in app.call("POST", "dialogs", {"dialogs": [broken, labelled]})["ids"]:
+        assert keep(id_)["errors"][0]["path"] == ["failed"]
     assert "nothing to make a reference of" in keep(bad, failed="skip")["message"]
     reference = f"references/{keep(bad, good, other, failed='skip')['id']}"
     assert (keep(copy)["added"], ids(app, reference)) == (0, ["good", "other"])

@@ -22,6 +22,7 @@ from turnproof.server.store import references
 from turnproof.server.store.references import Held
 from turnproof.server.store.tables import DialogRow, ReferenceRow
 from turnproof.server.uploading import Uploaded
+from turnproof.simulate.drafting.from_dialog import is_labelled_failed
 
 
 class Decisions(BaseModel):
@@ -57,7 +58,8 @@ def _did_not_pass(dialog: Dialog, row: DialogRow) -> bool:
     """A replayed dialog has no verdict while it is in doubt."""
     if row.outcome:
         return row.outcome != "passed"
-    return row.interrupted or row.source == "replay" or any(turn.error for turn in dialog.turns)
+    has_error = any(turn.error for turn in dialog.turns)
+    return row.interrupted or row.source == "replay" or has_error or is_labelled_failed(dialog)
 
 
 def keep(
