@@ -20,6 +20,19 @@ ALLOWED = [word for name in ("freeze", "crash", "block") for word in ("--allow-p
 capped_server = partial(running_server, preexec_fn=capped)
 
 
+@pytest.fixture(scope="module")
+def shared_server(tmp_path_factory):
+    with capped_server(tmp_path_factory.mktemp("server"), *ALLOWED) as app:
+        yield app
+
+
+@pytest.fixture
+def app(shared_server):
+    """For the tests that end no process. Each starts without the agent `shop`."""
+    shared_server.api.delete("/api/agents/shop")
+    return shared_server
+
+
 def start_replay(app, question, answer, **options):
     ids = app.call("POST", "dialogs", {"dialogs": [exchange(question, answer)]})["ids"]
     reference = app.call("POST", "references", {"name": "one", "dialogs": ids})["id"]
@@ -61,8 +74,8 @@ def test_a_replay_that_ends_its_process_each_time_is_given_up(tmp_path):
         assert app.settled("other")["status"] == "passed"
 
 
-def test_a_chat_that_blocks_holds_up_no_other_call(tmp_path):
-    with capped_server(tmp_path, *ALLOWED) as app, ThreadPoolExecutor() as pool:
+def test_a_chat_that_blocks_holds_up_no_other_call(app, tmp_path):
+    with ThreadPoolExecutor() as pool:
         app.call("PUT", "agents/shop", {"agent": {"endpoint": f"{UNRULY}:block"}})
         chat = pool.submit(app.call, "POST", "agents/shop/chat", {"message": str(flag := tmp_path / "flag")})
         eventually(flag.exists)
@@ -71,23 +84,17 @@ def test_a_chat_that_blocks_holds_up_no_other_call(tmp_path):
         assert chat.result()["messages"][-1]["content"] == "Done"
 
 
-def test_a_pattern_that_backtracks_ends_its_simulation_as_no_pass(tmp_path, llm):
-    with capped_server(tmp_path) as app:
-        app.call(
-            "PUT",
-            "agents/shop",
-            scripted_suite(llm.url, script=["a" * 80 + "!"], says="(a|aa)+$"),
-        )
-        agent = app.settled("shop")
+def test_a_pattern_that_backtracks_ends_its_simulation_as_no_pass(app, llm):
+    app.call("PUT", "agents/shop", scripted_suite(llm.url, script=["a" * 80 + "!"], says="(a|aa)+$"))
+    agent = app.settled("shop")
     assert (agent["status"], "takes too long" in agent["simulations"][0]["reason"]) == ("incomplete", True)
 
 
-def test_a_suite_that_would_fill_the_memory_is_refused(tmp_path):
-    with capped_server(tmp_path) as app:
-        for write, said in (*OVERSIZED, (partial(aliases, 10), "larger than 5 MB")):
-            refused = app.api.post("/api/agents/shop/import", content=write())
-            assert (refused.is_client_error, said in refused.text) == (True, True)
-        assert app.get("agents")["items"] == []
+def test_a_suite_that_would_fill_the_memory_is_refused(app):
+    for write, said in (*OVERSIZED, (partial(aliases, 10), "larger than 5 MB")):
+        refused = app.api.post("/api/agents/shop/import", content=write())
+        assert (refused.is_client_error, said in refused.text) == (True, True)
+    assert app.get("agents")["items"] == []
 
 
 @pytest.mark.parametrize("on", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)])
@@ -138,31 +145,30 @@ def test_with_postgres_and_a_secret_in_the_environment_no_folder_is_needed(tmp_p
     ],
     ids=["prompt", "pattern"],
 )
-def test_a_suite_stored_before_its_limit_opens_and_is_not_run(tmp_path, agent, says, cause):
-    with capped_server(tmp_path) as app:
-        saved = app.call("PUT", "agents/shop", sound := scripted_suite("demo:v1", says="e"))["suite"]
-        app.settled("shop")
-        saved["agent"] |= agent
-        saved["simulations"][0]["checks"] = [{"says": says}]
-        store = Database(embedded_url(app.data))
-        with store.write() as session:
-            session.execute(sa.update(VersionRow).values(suite=saved))
-        store.engine.dispose()
+def test_a_suite_stored_before_its_limit_opens_and_is_not_run(app, agent, says, cause):
+    saved = app.call("PUT", "agents/shop", sound := scripted_suite("demo:v1", says="e"))["suite"]
+    app.settled("shop")
+    saved["agent"] |= agent
+    saved["simulations"][0]["checks"] = [{"says": says}]
+    store = Database(embedded_url(app.data))
+    with store.write() as session:
+        session.execute(sa.update(VersionRow).values(suite=saved))
+    store.engine.dispose()
 
-        assert app.get("agents/shop")["suite"] == saved
-        assert says in app.api.get("/api/agents/shop/export").text
-        review = {"simulation": {"name": "new", "goal": "Ask"}}
-        for path, body in (
-            ("chat", {"message": "Hi"}),
-            ("goal-review", review),
-            ("versions/1/restore", None),
-        ):
-            refusal = app.api.post(f"/api/agents/shop/{path}", json=body)
-            assert (refusal.status_code, cause in refusal.text) == (422, True), path
-        app.call("POST", "agents/shop/run")
-        assert cause in json.dumps(app.settled("shop")["simulations"])
+    assert app.get("agents/shop")["suite"] == saved
+    assert says in app.api.get("/api/agents/shop/export").text
+    review = {"simulation": {"name": "new", "goal": "Ask"}}
+    for path, body in (
+        ("chat", {"message": "Hi"}),
+        ("goal-review", review),
+        ("versions/1/restore", None),
+    ):
+        refusal = app.api.post(f"/api/agents/shop/{path}", json=body)
+        assert (refusal.status_code, cause in refusal.text) == (422, True), path
+    app.call("POST", "agents/shop/run")
+    assert cause in json.dumps(app.settled("shop")["simulations"])
 
-        app.call("PUT", "agents/shop", sound)
-        assert app.settled("shop")["status"] == "passed"
-        assert app.get("agents/shop/versions/2")["version"] == 2
-        assert "Traceback" not in app.log
+    app.call("PUT", "agents/shop", sound)
+    assert app.settled("shop")["status"] == "passed"
+    assert app.get("agents/shop/versions/2")["version"] == 2
+    assert "Traceback" not in app.log
