@@ -247,6 +247,10 @@ def test_a_human_operator_is_not_called_the_agent(visit, one_app):
     ]
     messages = [{"role": role, "content": text} for role, text in said]
     [id_] = one_app.call("POST", "dialogs", {"dialogs": [{"messages": messages}]})["ids"]
-    expect(visit("audit", id_).locator(".speaker")).to_have_text(
-        ["Client", "Agent", "Human operator", "", "Agent"]
-    )
+    page = visit("audit", id_)
+    expect(page.locator(".speaker")).to_have_text(["Client", "Agent", "Human operator", "", "Agent"])
+    for role, label in {"оператор": "Human operator", "agent": "Agent", "admin": "Human operator"}.items():
+        messages = [{"role": "user", "content": "Hi"}, {"role": role, "content": "No bot here"}]
+        [id_] = one_app.call("POST", "dialogs", {"dialogs": [{"messages": messages}]})["ids"]
+        page.goto(f"{one_app.url}/#/audit/{id_}")
+        expect(page.locator(".speaker")).to_have_text(["Client", label])

@@ -95,4 +95,6 @@ def as_role(kind: str) -> Role:
 def _scored(message: Message, speaker: str) -> Message:
     if message.metadata.get(SPEAKER) not in (speaker, "staff"):
         return message
-    return replace(message, scored=True, metadata={k: v for k, v in message.metadata.items() if k != SPEAKER})
+    # An "agent" with no bot beside it may well be one. Operators and staff stay marked as people.
+    metadata = {k: v for k, v in message.metadata.items() if (k, v) != (SPEAKER, "agent")}
+    return replace(message, scored=True, metadata=metadata)
