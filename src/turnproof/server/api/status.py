@@ -43,6 +43,8 @@ class ReplayStanding(Shape):
     summary: str | None
     """Why it has this conclusion, or its error."""
     overruled: int
+    reference_changed: bool
+    """Whether the reference has a newer revision. The replay counts until it is made again."""
 
 
 class VersionStanding(Standing):
@@ -82,13 +84,13 @@ def results_of(session: Session, version_ids: Collection[int]) -> dict[int, Resu
 
 
 def _deciding_replays(session: Session, version_ids: Collection[int]) -> dict[int, list[ReplayStanding]]:
-    query = sa.select(ReplayRow, ReferenceRow.name).join(
+    query = sa.select(ReplayRow, ReferenceRow.name, ReferenceRow.revision).join(
         ReferenceRow, ReferenceRow.id == ReplayRow.reference_id
     )
     query = query.where(ReplayRow.version_id.in_(version_ids)).order_by(ReplayRow.id)
     found: dict[int, list[ReplayStanding]] = defaultdict(list)
     version_of: dict[int | None, int] = {}
-    for replay, name in session.execute(query):
+    for replay, name, revision in session.execute(query):
         version_of[replay.id] = replay.version_id
         headline = replay.headline or {}
         status = _STATUS_OF.get(headline.get("conclusion", replay.state), "incomplete")
@@ -107,6 +109,7 @@ def _deciding_replays(session: Session, version_ids: Collection[int]) -> dict[in
             conclusion=headline.get("conclusion"),
             summary=headline.get("summary", replay.error),
             overruled=headline.get("overruled", 0),
+            reference_changed=replay.revision != revision,
         )
         own = found[replay.version_id]
         own[:] = [*(old for old in own if not _replaces(new, old)), new]

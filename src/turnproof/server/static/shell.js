@@ -38,6 +38,6 @@ export function shell(page, redraw) {
         ),
       ),
     ),
-    h("main", { tabindex: -1 }, page),
+    h("main", { tabindex: -1 }, h(".outdated.hidden-if-empty", { role: "alert" }), page),
   );
 }

@@ -80,14 +80,20 @@ function draftingNotes({ simulations, uncovered, notes, by_model: byModel, model
 
 /** @param {Json} frame */
 export async function addSimulation(frame) {
-  const { name } = frame.agent;
+  const { id, name } = frame.agent;
   const missing = await missingModels(frame.agent);
   const [extras, body] = [h(".stack"), h("div")];
-  /** @type {Json[]} */
-  let offered = [BLANK];
+  const prefix = `new simulation ${id} `;
+  const keyOf = (/** @type {Json} */ draft) => prefix + (draft.name ?? "");
+  // A model drafts others each time, so those that hold typed text are offered again from memory.
+  const left = [...unsaved()].flatMap(([key, { base }]) => (key.startsWith(prefix) ? [base.drafted] : []));
+  const withLeft = (/** @type {Json[]} */ drafts) => [
+    ...left,
+    ...[...drafts, BLANK].filter((draft) => !left.map(keyOf).includes(keyOf(draft))),
+  ];
+  let offered = withLeft([]);
   /** @type {Json | undefined} */
   let shown;
-  const keyOf = (/** @type {Json} */ draft) => JSON.stringify(["new simulation", name, draft.name]);
 
   /** @param {Json} draft */
   function show(draft) {
@@ -105,9 +111,9 @@ export async function addSimulation(frame) {
     return offered.length > 1 && h("label.drafts", h("span.muted", t("Drafts")), select);
   }
 
-  /** What was left unsaved comes first. A form that is already open stays. */
+  /** A form that is already open stays. */
   function offer(/** @type {any} */ notes) {
-    if (!shown) start(offered.find((draft) => unsaved().has(keyOf(draft))) ?? offered[0]);
+    if (!shown) start(offered[0]);
     fill(extras, picker(), notes);
   }
 
@@ -117,11 +123,11 @@ export async function addSimulation(frame) {
     modalFooter(button(t("Write it myself"), () => start(BLANK))),
   );
   modal(t("New simulation"), extras, fill(body, waiting));
-  if (unsaved().has(keyOf(BLANK))) start(BLANK);
+  if (left.length) start(left[0]);
   api.post(path`/agents/${name}/drafts`).then(
     (drafts) => {
       const simulations = runnableDrafts(drafts.simulations, missing);
-      offered = [...simulations, BLANK];
+      offered = withLeft(simulations);
       offer(draftingNotes({ ...drafts, simulations }));
     },
     (error) => offer(notice("warn", t("Drafting failed: {cause}", { cause: error.message }))),
@@ -152,7 +158,7 @@ export async function makeSimulation(dialog) {
   // The client follows the dialog, which takes no model.
   const missing = { ...(await missingModels(agent)), simulator: false };
   const frame = { agent, refresh: () => go(path`#/agents/${name}/simulations`) };
-  const key = JSON.stringify(["simulation from a dialog", name, dialog.id]);
+  const key = JSON.stringify(["simulation from a dialog", agent.id, dialog.id]);
   const held = missing.arbiter
     ? t(
         "The draft holds the agent to the calls, numbers and dates of this dialog. Add a check for any words that matter.",

@@ -14,7 +14,12 @@ const chats = new Map();
 async function openChat(agentId, id) {
   let chat = chats.get(agentId);
   if (!chat || (id && id !== String(chat.dialog?.id))) chats.set(agentId, (chat = {}));
-  if (id && !chat.sending) chat.dialog = await api.get(path`/dialogs/${id}`);
+  const wanted = id ?? chat.dialog?.id;
+  if (!wanted || chat.sending) return chat;
+  // It may have been deleted in Audit, and then a new one starts.
+  chat.dialog = await api.get(path`/dialogs/${wanted}`).catch((error) => {
+    if (error.code !== "not_found") throw error;
+  });
   return chat;
 }
 

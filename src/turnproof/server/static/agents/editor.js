@@ -1,4 +1,5 @@
 import { go, path } from "../lib/address.js";
+import { api } from "../lib/api.js";
 import { connectionFields, roleName, withoutBlankModels } from "../lib/connection.js";
 import { backLink, button, pageHeader } from "../lib/controls.js";
 import { fieldsOf, further } from "../lib/fields.js";
@@ -18,8 +19,16 @@ const edits = () => [...unsaved()].filter(([key]) => key.startsWith("agent "));
 /** By its id a draft outlives a renaming, and by its name a deletion. */
 const editOf = ({ id, name }) => edits().find(([, { base }]) => base.id === id || base.name === name);
 
+/** Gives each draft the name that its agent has among `agents`, so that the old name is free for another. */
+function followRenames(agents) {
+  for (const [, draft] of edits()) {
+    draft.base = { ...draft.base, name: agents.find(({ id }) => id === draft.base.id)?.name ?? draft.base.name };
+  }
+}
+
 /** The way back to each draft, also where its agent is gone. */
-export function unsavedEdits() {
+export function unsavedEdits(agents) {
+  followRenames(agents);
   const link = ([, { base }]) =>
     h("a", { href: base.name ? path`#/agents/${base.name}/editor` : "#/new-agent" }, base.name ?? t("New agent"));
   return edits().length > 0 && notice("info", h(".row", `${t("Unsaved changes")}:`, edits().map(link)));
@@ -106,10 +115,12 @@ function alone(title, ...content) {
 }
 
 export async function editorPage({ signal }, name) {
-  const left = editOf({ id: null, name })?.[1];
+  const leftHere = () => editOf({ id: null, name })?.[1];
   const frame = await agentFrame(signal, name, "editor").catch((error) => {
-    if (error.code !== "not_found" || !left) throw error;
+    if (error.code !== "not_found" || !leftHere()) throw error;
   });
+  if (frame && leftHere()) followRenames((await api.get("/agents")).items);
+  const left = leftHere();
   const element = editor(frame?.agent ?? left.base, t("Save and run"), saveAgent);
   const gone =
     left &&

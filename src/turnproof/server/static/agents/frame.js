@@ -35,7 +35,8 @@ export const replayOutcome = ({ conclusion, state }) => nameOf(conclusion ?? sta
 /** Why a replay counts in a version's status as it does. */
 export function replayNotice(replay) {
   const link = h("a", { href: `#/replays/${replay.id}` }, replayName(replay));
-  return notice(toneOf(replay.status), link, ": ", h("b", replayOutcome(replay)), ". ", replay.summary);
+  const outdated = replay.reference_changed && [" ", h("b", t("The reference has changed since, so replay it again."))];
+  return notice(toneOf(replay.status), link, ": ", h("b", replayOutcome(replay)), ". ", replay.summary, outdated);
 }
 
 function removeAgent(name) {

@@ -1,6 +1,6 @@
 import { go, path } from "../lib/address.js";
 import { button, pageHeader } from "../lib/controls.js";
-import { live, liveList } from "../lib/live.js";
+import { live, liveList, refill } from "../lib/live.js";
 import { emptyState, h, icon, moment, nameOf, t, toneOf } from "../shared.js";
 import { unsavedEdits } from "./editor.js";
 import { agentBadge, passesText, replayName, replayOutcome } from "./frame.js";
@@ -70,7 +70,11 @@ export async function agentsPage({ signal }) {
       create(),
     ),
   );
-  await live(signal, "/agents", ({ items }) => list.update(items));
+  const unsaved = h(".hidden-if-empty");
+  await live(signal, "/agents", ({ items }) => {
+    list.update(items);
+    refill(unsaved, unsavedEdits(items));
+  });
   return h(
     ".stack.spacious",
     pageHeader(
@@ -79,7 +83,7 @@ export async function agentsPage({ signal }) {
       button(t("Import"), () => importSuite(), { symbol: "upload" }),
       create(),
     ),
-    unsavedEdits(),
+    unsaved,
     list.element,
   );
 }

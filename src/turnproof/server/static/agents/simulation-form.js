@@ -46,7 +46,7 @@ export function simulationForm(frame, key, original, { replaced, missing, watch,
   async function reviewGoal() {
     const { goal } = simulation;
     const asked =
-      goal && api.post(path`/agents/${agent.name}/goal-review`, { simulation: { ...simulation, name: replaced } });
+      goal && api.post(path`/agents/${frame.agent.name}/goal-review`, { simulation: { ...simulation, name: replaced } });
     // Advice is optional: without it the form still works.
     const { warnings = [], split = [] } = (await asked?.catch(() => null)) ?? {};
     if (goal !== simulation.goal) return;
@@ -97,6 +97,6 @@ function viewSimulation(agent, simulation) {
 export function editSimulation(frame, name) {
   const simulation = frame.agent.suite.simulations.find((each) => each.name === name);
   if (!session.write) return viewSimulation(frame.agent, simulation);
-  const key = JSON.stringify(["simulation", frame.agent.name, name]);
+  const key = JSON.stringify(["simulation", frame.agent.id, name]);
   modal(t("Edit the simulation"), simulationForm(frame, key, simulation, { replaced: name }));
 }

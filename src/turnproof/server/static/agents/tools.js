@@ -13,12 +13,19 @@ const opened = new WeakSet();
 function toolFields(tool, path, agent) {
   const fields = fieldsOf(tool, path);
   if (tool.mcp && !tool.name) return fields.jsonOrText("mcp", t("MCP server"), { rows: 1 });
+  const effects = [
+    [undefined, t("as its name suggests")],
+    ["write", t("changes data")],
+    ["read", t("only reads")],
+    ["none", t("no effect")],
+  ];
   return [
     h(
       ".fields",
       fields.text("name", t("Tool name"), { required: true, placeholder: "cancel_order" }),
       fields.area("description", t("Description"), { rows: 1 }),
     ),
+    fields.select("effect", t("Effect"), effects, { hint: t("In a replay, calls that change data must match.") }),
     parameterFields(tool, path),
     mockFields(tool, path, agent, () => tool.name),
   ];

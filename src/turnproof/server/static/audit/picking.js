@@ -78,8 +78,8 @@ export function picking(matching, refresh) {
       bar,
       h("span.grows", t("{n} dialog picked|{n} dialogs picked", { n: picked.size })),
       button(t("Untick all"), clear),
-      button(t("Delete"), remove, /** @type {any} */ ({ symbol: "trash" })),
-      button(t("Add to a reference"), keep, /** @type {any} */ ({ kind: "primary" })),
+      button(t("Delete"), remove, { symbol: "trash" }),
+      button(t("Add to a reference"), keep, { kind: "primary" }),
     );
   }
 

@@ -1,9 +1,9 @@
 // Keeping a page current without a reload.
 
-import { fill, h } from "../shared.js";
+import { fill, h, notice, t } from "../shared.js";
 import { rememberQuery, withQuery } from "./address.js";
 import { api } from "./api.js";
-import { pager, toast } from "./controls.js";
+import { pager } from "./controls.js";
 
 // A scripted run ends at once, so the first look after a command comes early.
 const FIRST_PAUSE = 200;
@@ -12,6 +12,22 @@ const IDLE_PAUSE = 2500;
 const PAGE_SIZE = 20;
 const FOCUSABLE = "a, button, input, summary";
 
+/** By visit, why each of its watchers last failed. */
+const failures = new WeakMap();
+
+/** While a watcher fails, its page says so at the top: an old "Passed" must not look current. */
+function failureReporter(signal) {
+  if (!failures.has(signal)) failures.set(signal, new Map());
+  const causes = failures.get(signal);
+  return function report(cause) {
+    causes.set(report, cause);
+    const first = [...causes.values()].find(Boolean);
+    const text = first ? t("This page is out of date. {cause}", { cause: first }) : "";
+    const banner = document.querySelector(".outdated");
+    if (!signal.aborted && banner && banner.textContent !== text) fill(banner, first && notice("bad", text));
+  };
+}
+
 /**
  * Call `draw` with the answer to a GET, now and whenever it changes, until `signal` aborts.
  * `path` may be a function. Resolves to a function that asks again at once.
@@ -19,7 +35,7 @@ const FOCUSABLE = "a, button, input, summary";
 export async function live(signal, path, draw) {
   let shown, timer;
   let asked = 0;
-  let failing = false;
+  const report = failureReporter(signal);
 
   async function refresh() {
     const mine = ++asked;
@@ -40,11 +56,9 @@ export async function live(signal, path, draw) {
     if (signal.aborted) return;
     clearTimeout(timer);
     try {
-      if (!document.hidden) await refresh();
-      failing = false;
+      if (!document.hidden) await refresh().then(() => report(null));
     } catch (error) {
-      if (!failing && !signal.aborted) toast(error.message, "bad");
-      failing = true;
+      report(error.message);
     }
     schedule();
   }

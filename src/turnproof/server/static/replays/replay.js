@@ -86,27 +86,30 @@ function replayHeader(replay, report) {
 export async function replayPage({ signal }, id) {
   const address = path`/replays/${id}`;
   const [header, body] = [h("header.page-header"), h(".stack.spacious")];
-  let report, controls;
+  let report, controls, concluded;
 
   function showReport(replay) {
-    controls = acceptance(replay, report, () => refresh());
+    controls ??= acceptance(replay, report, () => refresh());
     controls.update(replay);
     const acceptable =
       session.write && report.overall.identical_turns + report.overall.error_turns < report.overall.num_turns;
     fill(body, replayView(report, controls.forTurn, controls.forChange), acceptable && keyboardHelp());
-    listenToKeyboard(body, signal);
   }
 
   const refresh = await live(signal, address, async (replay) => {
-    if (replay.state === "done") report ??= await api.get(`${address}/report`);
+    // A person's verdict changes a finished report.
+    const conclusion = JSON.stringify([replay.conclusion, replay.summary, replay.overruled]);
+    const isNew = replay.state === "done" && conclusion !== concluded;
+    if (isNew) [report, concluded] = [await api.get(`${address}/report`), conclusion];
     refill(header, replayHeader(replay, report));
-    if (controls) controls.update(replay);
-    else if (report) showReport(replay);
+    if (isNew) showReport(replay);
+    else if (controls) controls.update(replay);
     else
       refill(
         body,
         unfinished(replay, () => api.post(`${address}/cancel`).then(refresh)),
       );
   });
+  listenToKeyboard(body, signal);
   return h(".stack.spacious", backLink("#/replays", t("Replays")), header, body);
 }

@@ -21,7 +21,7 @@ export async function endpointSection(signal) {
   const row = (endpoint) => [
     h(".grows", h("b.clipped", { title: endpoint.url }, endpoint.url)),
     endpoint.protocol && h("span.tag", endpoint.protocol === "handler" ? t("Handler") : endpoint.protocol),
-    isAdmin && button(t("Withdraw"), () => withdraw(endpoint).then(refresh), /** @type {any} */ ({ kind: "quiet" })),
+    isAdmin && button(t("Withdraw"), () => withdraw(endpoint).then(refresh), { kind: "quiet" }),
   ];
   const list = liveList("id", row, () => h(".item.muted", t("None yet.")));
   /** @param {{items: Endpoint[]}} answer */
