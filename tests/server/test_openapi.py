@@ -81,7 +81,7 @@ def test_every_call_is_described(one_app):
 
 
 def test_the_manual_lists_exactly_the_calls_that_exist(one_app):
-    manual = (Path(__file__).parents[2] / "docs" / "server.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "http-api.md").read_text(encoding="utf-8")
     groups = re.findall(r"`((?:[A-Z]+ )+)(/\S+)`", manual)
     listed = {(method.lower(), f"/api{path}") for methods, path in groups for method in methods.split()}
     paths = one_app.client().get("/openapi.json").json()["paths"]

@@ -1,4 +1,4 @@
-"""How much one request may bring. docs/server.md states the same figures."""
+"""How much one request may bring. docs/deployment.md states the same figures."""
 
 BODY_BYTES = 2 * 2**20
 #: As JSON, and so with its aliases written out.
