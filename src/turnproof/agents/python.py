@@ -1,6 +1,5 @@
 """An agent that is a Python function: `python:module:callable`."""
 
-import asyncio
 import inspect
 import json
 import os
@@ -8,14 +7,13 @@ import pkgutil
 import sys
 import traceback
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 from turnproof.agents.endings import ending_of, is_cut_off, is_response_cut_off
 from turnproof.agents.history import to_send
 from turnproof.agents.protocol import Cause, Context, Failure, Reply, Request
 from turnproof.agents.usage import usage_of
-from turnproof.blocking import in_background
+from turnproof.blocking import call_aside
 from turnproof.connection import Connection
 from turnproof.dialog import Message
 from turnproof.errors import InputError
@@ -46,9 +44,14 @@ class PythonCallable:
 
     async def reply(self, request: Request) -> Reply:
         messages = [to_chat(m) for m in to_send(request.messages, only_new=self.keeps_history)]
-        call = partial(self._function, messages, **self._keywords(request))
+        keywords = self._keywords(request)
+
+        def call() -> Any:
+            result = self._function(messages, **keywords)
+            return _joined(list(result)) if isinstance(result, Iterator) else result
+
         try:
-            result = await (call() if inspect.iscoroutinefunction(self._function) else _in_thread(call))
+            result = await (call() if inspect.iscoroutinefunction(self._function) else call_aside(call))
             if inspect.isawaitable(result):
                 result = await result
             if isinstance(result, AsyncIterator):
@@ -124,20 +127,6 @@ def _declared_parameters(function: Callable[..., Any]) -> dict[str, bool]:
             ", ".join(_OFFERED),
         ) from error
     return declared
-
-
-def _in_thread(call: Callable[[], Any]) -> asyncio.Future[Any]:
-    """A daemon thread, because Python joins a pool's threads at exit and a hung agent would block that."""
-
-    def run() -> Any:
-        try:
-            result = call()
-            return _joined(list(result)) if isinstance(result, Iterator) else result
-        except StopIteration:
-            # A future cannot carry this one.
-            raise RuntimeError("StopIteration") from None
-
-    return asyncio.wrap_future(in_background(run))
 
 
 def _joined(pieces: list[Any]) -> Any:
