@@ -13,6 +13,7 @@ from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.simulate.tools.mcp import with_mcp_tools
 from turnproof.suite import dump_suite, parse_suite, privileges
+from turnproof.suite.base import spelled
 
 
 @pytest.fixture(scope="module")
@@ -163,7 +164,7 @@ def test_a_wrong_entry_is_refused(entry, cause):
 
 def test_a_server_needs_the_privileges_of_a_handler():
     target = {"endpoint": unused_url(), "api_key_env": "KEY", "headers": {"X-Shop": "${SHOP}"}}
-    assert [(need.name, need.where) for need in privileges(shop(target))] == [
+    assert [(need.name, spelled(need.place)) for need in privileges(shop(target))] == [
         ("KEY", "agent.tools[0].mcp.api_key_env"),
         ("SHOP", "agent.tools[0].mcp.headers.X-Shop"),
     ]

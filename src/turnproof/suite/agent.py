@@ -33,6 +33,11 @@ class Handler(Part):
     headers: dict[str, str] = Field(default_factory=dict)
     timeout: float = Field(default=30, gt=0)
 
+    @model_validator(mode="before")
+    @classmethod
+    def _endpoint_alone(cls, handler: Any) -> Any:
+        return {"endpoint": handler} if isinstance(handler, str) else handler
+
     @field_validator("endpoint")
     @classmethod
     def _known_kind(cls, endpoint: str) -> str:
@@ -87,11 +92,6 @@ class Mock(Result):
     def answers(self) -> bool:
         return bool(self.kinds or self.cases)
 
-    @field_validator("handler", mode="before")
-    @classmethod
-    def _endpoint_alone(cls, handler: Any) -> Any:
-        return {"endpoint": handler} if isinstance(handler, str) else handler
-
 
 class ToolDefinition(Mock):
     #: Empty on an entry that stands for all the tools of its MCP server.
@@ -101,11 +101,6 @@ class ToolDefinition(Mock):
     effect: Effect | None = None
     #: In a simulation, this server answers the calls that nothing else here does.
     mcp: Handler | None = None
-
-    @field_validator("mcp", mode="before")
-    @classmethod
-    def _address_alone(cls, server: Any) -> Any:
-        return {"endpoint": server} if isinstance(server, str) else server
 
     @model_validator(mode="after")
     def _tool_or_server(self) -> Self:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from turnproof.confidential import VARIABLE
-from turnproof.suite.base import Place, spelled
+from turnproof.suite.base import Place
 from turnproof.suite.model import Suite
 from turnproof.suite.writing import suite_to_json
 
@@ -16,10 +16,6 @@ class Privilege:
     #: The `python:module:callable`, the path or the variable's name.
     name: str
     place: Place
-
-    @property
-    def where(self) -> str:
-        return spelled(self.place)
 
 
 def privileges(suite: Suite) -> list[Privilege]:
