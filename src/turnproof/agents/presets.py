@@ -25,17 +25,14 @@ class Preset:
 
     def __call__(self, connection: Connection, context: Context) -> HttpService:
         url = parse_url(context.address, context.secrets)
-        if self.path and url.path.rstrip("/").rpartition("/")[2] not in self._routes:
+        routes = self.path.rpartition("/")[2], *self.other_routes
+        if self.path and url.path.rstrip("/").rpartition("/")[2] not in routes:
             url = with_path(url, self.path)
         connection = connection.model_copy(update={"options": merged(self.options, connection.options)})
         service = HttpService(connection, replace(context, address=str(url)), self.write)
         if connection.keeps_history and not service.sends_an_id:
             raise InputError("With keeps_history the request needs an id: put {{ thread_id }} in it.")
         return service
-
-    @property
-    def _routes(self) -> tuple[str, ...]:
-        return self.path.rpartition("/")[2], *self.other_routes
 
 
 RASA = Preset(

@@ -62,10 +62,7 @@ def usage_of(usage: object) -> Usage:
     flat.update(usage)
 
     def first(*names: str) -> int:
-        for name in names:
-            if flat.get(name):
-                return _count(flat[name])
-        return 0
+        return _count(next(filter(None, map(flat.get, names)), 0))
 
     read, written = first("prompt_tokens", "input_tokens"), first("completion_tokens", "output_tokens")
     # Gemini and xAI count reasoning in the total, but not in the output.

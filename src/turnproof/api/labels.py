@@ -68,5 +68,5 @@ def _rows(path: Path) -> Iterator[tuple[int | None, Mapping[str, Any]]]:
                 fields = as_object(record, msg("a pair"))
                 yield source.line, {name.strip().casefold(): value for name, value in fields.items()}
             return
-    for row in read_rows(path, expected=("label",)):
-        yield row.line, {name: unescape_cell(cell) for name, cell in row.cells.items()}
+    for line, cells in read_rows(path, expected=("label",)):
+        yield line, {name: unescape_cell(cell) for name, cell in cells.items()}

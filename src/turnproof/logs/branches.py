@@ -1,6 +1,6 @@
 """A chat in which answers were regenerated or questions edited is a tree. The dialog is one path of it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from turnproof.messages import msg
@@ -19,14 +19,10 @@ def last_branch(links: Sequence[tuple[Any, Any]], source: Origin, leaf: Any = No
             parents[place] = places.get(as_text(parent), place - 1)
     if not parents:
         return list(range(len(links)))
-    path = list(dict.fromkeys(_ancestry(places.get(as_text(leaf), len(links) - 1), parents)))
-    source.leave_out(REGENERATED, len(links) - len(path))
-    return path[::-1]
-
-
-def _ancestry(place: int, parents: Mapping[int, int]) -> Iterator[int]:
-    for _ in range(len(parents) + 1):  # links may form a ring
-        if place < 0:
-            return
-        yield place
+    path: dict[int, None] = {}
+    place = places.get(as_text(leaf), len(links) - 1)
+    while place >= 0 and place not in path:  # links may form a ring
+        path[place] = None
         place = parents.get(place, -1)
+    source.leave_out(REGENERATED, len(links) - len(path))
+    return list(reversed(path))

@@ -120,9 +120,8 @@ def parse_log(
     """Read a log from memory. `name` is only for messages; `max_bytes` also limits the unpacked size."""
     source = Source(data, name, columns, roles, max_bytes, on_percent)
     with source.reading(), _collector_paused():
-        if not source.is_workbook and not source.start.strip():
-            raise Malformed("the file is empty")
-        if source.is_json and not format and not source.sample:
+        is_blank = not source.is_workbook and not source.start.strip()
+        if is_blank or (source.is_json and not format and not source.sample):
             raise Malformed("the file is empty")
         chosen = _choose_format(source, format)
         reader: Format = _formats()[chosen].load()

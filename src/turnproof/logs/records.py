@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from turnproof.wire.values import Malformed, parse_json, too_deep
+from turnproof.wire.values import TOO_DEEP, Malformed, parse_json
 
 # Files joined with `cat` keep their byte order marks.
 _BLANK = " \t\r\n\ufeff"
@@ -98,7 +98,7 @@ def _values(text: str) -> Iterator[Record]:
         except json.JSONDecodeError as error:
             raise _broken(error, 1) from None
         except RecursionError:
-            raise Malformed(str(too_deep()), line=line) from None
+            raise Malformed(TOO_DEEP, line=line) from None
         yield Record(_parse(text[position:end], line), line, position, end)
         position = _skip(text, end)
         position = _skip(text, position + text.startswith(",", position))

@@ -62,9 +62,7 @@ def read_message(record: Json, source: Origin) -> list[Message]:
 
 def _content(record: Json, kind: str, source: Origin) -> Content:
     value = record.get("content")
-    if kind != "tool":
-        return read_content(value, source)
-    if isinstance(value, list) and any(kind_of(part) == "result" for part in value):
+    if kind != "tool" or (isinstance(value, list) and any(kind_of(part) == "result" for part in value)):
         return read_content(value, source)
     return Content([result_text(value, source)])
 

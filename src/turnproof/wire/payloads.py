@@ -183,18 +183,14 @@ def _best_choice(choices: list[Any], source: Origin) -> Payload:
 
 
 def _whole_response(value: Any, source: Origin) -> Payload:
-    if isinstance(value, list) and any(map(is_item, value)) and not any(map(_is_text_part, value)):
+    items = value if isinstance(value, list) else []
+    if any(map(is_item, items)) and not any(is_part(each) and not is_item(each) for each in items):
         return Payload(read_items(value, source, "assistant"), Certainty.MESSAGES)
     if isinstance(value, dict):
         return _response_object(value, source)
     if value is None:  # or a log with only operators would seem to have a bot
         return Payload()
-    is_parts = isinstance(value, list) and any(map(is_part, value))
-    return _answer(value, Certainty.MESSAGES if is_parts else Certainty.TEXT, source)
-
-
-def _is_text_part(value: Any) -> bool:
-    return is_part(value) and not is_item(value)
+    return _answer(value, Certainty.MESSAGES if any(map(is_part, items)) else Certainty.TEXT, source)
 
 
 def _answer(content: Any, certainty: Certainty, source: Origin) -> Payload:

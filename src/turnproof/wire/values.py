@@ -6,12 +6,14 @@ import orjson
 
 from turnproof.errors import Worded
 from turnproof.limits import MAX_NESTING
+from turnproof.messages import msg
 
 Json = dict[str, Any]
 
 # PostgreSQL writes t and f, and pandas 1.0 and 0.0.
 YES = frozenset({"true", "t", "1", "1.0", "yes", "да", "истина"})
 NO = frozenset({"false", "f", "0", "0.0", "no", "нет", "ложь"})
+TOO_DEEP = msg("JSON is nested deeper than the limit of {limit} levels", MAX_NESTING)
 
 
 class Malformed(Worded):
@@ -102,16 +104,12 @@ def unquoted(value: Any) -> Any:
     return value
 
 
-def too_deep() -> Malformed:
-    return Malformed("JSON is nested deeper than the limit of {limit} levels", MAX_NESTING)
-
-
 def parse_json(text: str) -> Any:
     try:
         value = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
-            raise too_deep() from None
+            raise Malformed(TOO_DEEP) from None
         raise
     if len(text) > 2 * MAX_NESTING and text.count("[") + text.count("{") > MAX_NESTING:
         _check_nesting(value)
@@ -125,4 +123,4 @@ def _check_nesting(value: Any) -> None:
         level = [child for child in children if type(child) in (dict, list)]
         if not level:
             return
-    raise too_deep()
+    raise Malformed(TOO_DEEP)

@@ -13,7 +13,7 @@ from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.wire.messages import message_to_json
-from turnproof.wire.values import Malformed, as_flag, as_text, shown, unquoted
+from turnproof.wire.values import NO, YES, as_text, shown, unquoted
 
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 # With a leading zero it is an id, and 007 is not 7.
@@ -98,10 +98,7 @@ def _is_typed_as(value: Any, typed: str) -> bool:
     if value is None:
         return typed.casefold() in ("", "null")
     if isinstance(value, bool):
-        try:
-            return as_flag(typed, "") == value
-        except Malformed:
-            return False
+        return typed.casefold() in (YES if value else NO)
     text = as_text(value).strip()
     number = _number(text)
     return text.casefold() == typed.casefold() if number is None else number == _number(typed)

@@ -3,7 +3,7 @@
 import gzip
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -87,14 +87,10 @@ def _spliced(text: str, records: list[Record], changed: dict[int, list[Json]]) -
 def _changed_records(
     text: str, records: list[Record], edits: dict[str, list[Edit]], dialogs: dict[str, Dialog], source: Source
 ) -> dict[int, list[Json]]:
-    def numbered_values() -> Iterator[Any]:
-        for source.line, record in enumerate(records):
-            yield record.value
-
     def exact(index: int) -> Any:  # orjson would round very large numbers in unknown fields
         return json.loads(text[records[index].start : records[index].end])
 
-    drafts = gather(numbered_values(), source)
+    drafts = gather((record.value for source.line, record in enumerate(records)), source)
     changed: dict[int, list[Json]] = {}
     for dialog_id, own in edits.items():
         draft, dialog = drafts[dialog_id], dialogs[dialog_id]

@@ -35,11 +35,8 @@ def coverage_lines(coverage: dict[str, Coverage]) -> list[str]:
         if total := len(each.covered) + len(each.missed):
             counts = msg("{what} covered: {count} of {total}", titles[kind], len(each.covered), total)
             lines += [counts + (" (" + _listed(each.covered) + ")" if each.covered else "")]
-            lines += (
-                [msg("{what} not covered: {names}", titles[kind], _listed(each.missed))]
-                if each.missed
-                else []
-            )
+            if each.missed:
+                lines.append(msg("{what} not covered: {names}", titles[kind], _listed(each.missed)))
     return lines
 
 

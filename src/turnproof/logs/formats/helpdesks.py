@@ -63,14 +63,11 @@ def _kind(message: Json) -> str:
     return as_text(at(message, "message_type")).lower().removesuffix(".0")
 
 
-def _chatwoot_messages(record: Json) -> list[Json]:
-    return [record] if "message_type" in record else as_list(at(record, "payload|messages"), "payload")
-
-
 def _with_chatwoot_roles(records: Iterator[Row], source: Source) -> Iterator[Row]:
     """Its "user" is a member of staff, so the direction tells who wrote."""
     for line, record in records:
-        for message in _chatwoot_messages(record):
+        listed = [record] if "message_type" in record else as_list(at(record, "payload|messages"), "payload")
+        for message in listed:
             kind = _kind(message)
             if kind not in _INCOMING + _OUTGOING or at(message, "content_attributes.deleted"):
                 source.leave_out(msg("service messages"))

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from turnproof.dialog import Dialog
 from turnproof.logs.formats.chats import read_records
 from turnproof.logs.formats.mapped import has
 from turnproof.logs.source import Format, Source
@@ -38,10 +37,7 @@ def _calls(source: Source) -> Iterator[Json]:
             }
 
 
-def _read(source: Source) -> Iterator[Dialog]:
-    return read_records(_calls(source), source)
-
-
 FORMAT = Format(
-    lambda source: has("call_type startTime", "request_id proxy_server_request")(source.first_row), _read
+    lambda source: has("call_type startTime", "request_id proxy_server_request")(source.first_row),
+    lambda source: read_records(_calls(source), source),
 )

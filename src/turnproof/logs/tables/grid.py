@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from turnproof.decoding import read_bytes
 from turnproof.limits import MAX_MESSAGE_CHARACTERS
@@ -42,11 +42,6 @@ class Grid:
     def sample(self, source: Source) -> list[Row]:
         with source.counting_apart():
             return list(islice(self.rows(), 1000))
-
-
-class TableRow(NamedTuple):
-    line: int
-    cells: dict[str, str]
 
 
 def is_blank(cell: Any) -> bool:
@@ -186,7 +181,7 @@ def log_grid(source: Source) -> Grid:
     return read_grid(source, (KNOWN_HEADERS | named) - ({"a", "b", "c"} if named else set()))
 
 
-def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow]:
+def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[Row]:
     """Rows by header, where "Dialog ID" becomes `dialog_id`. `expected` names some of the headers."""
     source = Source(read_bytes(path), str(path))
     with source.reading():
@@ -195,6 +190,5 @@ def read_rows(path: str | Path, expected: Collection[str] = ()) -> list[TableRow
         if doubled := [name for name, count in Counter(names.values()).items() if count > 1]:
             raise Malformed("two columns are called {name}", shown(doubled[0]), line=grid.header_line)
         return [
-            TableRow(line, {name: as_text(row.get(key)) for key, name in names.items()})
-            for line, row in grid.rows()
+            (line, {name: as_text(row.get(key)) for key, name in names.items()}) for line, row in grid.rows()
         ]

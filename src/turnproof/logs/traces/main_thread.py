@@ -1,7 +1,8 @@
 """Telling the conversation with the user from the other model calls of one run."""
 
-from collections import defaultdict
+from collections import Counter
 from dataclasses import replace
+from itertools import islice
 
 from turnproof.dialog import Message, ToolCall
 from turnproof.logs.traces.exchanges import Exchange
@@ -27,21 +28,18 @@ def main_thread(calls: list[Exchange], tools: list[Span], run: Exchange | None) 
 
 def _threads(calls: list[Exchange]) -> list[tuple[Thread, int]]:
     """The separate conversations that these calls hold, each with its number of calls."""
-    threads: list[Thread] = []
-    counts: dict[int, int] = defaultdict(int)
+    threads: Counter[Thread] = Counter()
     for call in calls:
         later = call.thread
-        thread = next((t for t in reversed(threads[-_OPEN_THREADS:]) if _goes_on(t, later)), None)
+        thread = next((t for t in islice(reversed(threads), _OPEN_THREADS) if _goes_on(t, later)), None)
         if thread:
             thread.extend(
                 later,
                 same_turn_possible=thread.last.asked == later.last.asked
                 and len(later.steps) <= len(thread.steps),
             )
-        else:
-            threads.append(thread := later)
-        counts[id(thread)] += 1
-    return [(thread, counts[id(thread)]) for thread in threads]
+        threads[thread or later] += 1
+    return list(threads.items())
 
 
 def _goes_on(thread: Thread, later: Thread) -> bool:

@@ -162,7 +162,7 @@ class Thread:
         if anchor is None:
             if not self.steps:
                 self.opening = later.opening or self.opening
-            elif not self._opens_alike(later):
+            elif [m.content for m in self.opening] != [m.content for m in later.opening]:
                 self.last.add(later.opening)
             self.steps += later.steps[self._shared_start(later) :]
             self.left_out += later.left_out
@@ -173,9 +173,6 @@ class Thread:
         self.last.add(list(account.reply()))
         self.steps += later.steps[anchor + 1 :]
         self.left_out |= later.left_out
-
-    def _opens_alike(self, later: "Thread") -> bool:
-        return [m.content for m in self.opening] == [m.content for m in later.opening]
 
     def _may_be_last_step(self, later: "Thread") -> bool:
         if self.last.asked != later.last.asked:
