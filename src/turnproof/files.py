@@ -37,15 +37,12 @@ def editing(path: Path) -> Iterator[None]:
     real = path.resolve(strict=True)
     lock = SoftFileLock(real.with_name(f".{real.name}.lock"), timeout=_LOCK_SECONDS)
     try:
-        lock.acquire()
+        with lock:
+            yield
     except Timeout:
         raise InputError(
             "Another command is editing {path}. If none is, delete {lock}.", path, lock.lock_file
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def file_digest(path: Path) -> str:

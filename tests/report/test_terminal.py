@@ -55,8 +55,9 @@ def test_a_log_that_cannot_hold_russian_still_gets_the_conclusion(monkeypatch):
 def test_a_log_gets_plain_lines_and_only_now_and_then(capsys, monkeypatch):
     with terminal.progress(3, "Replaying") as advance:
         advance()
+        advance()
         monkeypatch.setattr(terminal, "LOG_INTERVAL", 0)
-        advance(2)
+        advance()
     assert capsys.readouterr().err == "Replaying: 3 of 3\n"
 
 

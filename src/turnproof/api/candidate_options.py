@@ -70,14 +70,6 @@ def for_simulations(
     return own.pop("suite", suite), _candidates_options(options, name, own)
 
 
-def with_even_budget(options: G, candidates: int) -> G:
-    """The budget is the whole run's, and each candidate has an equal part of it."""
-    tokens, money = options.token_budget, options.budget
-    return replace(
-        options, token_budget=tokens and max(1, tokens // candidates), budget=money and money / candidates
-    )
-
-
 def _candidates_options(options: G, name: str, own: Mapping[str, Any]) -> G:
     """The command's options with the candidate's own over them, and its folder inside the command's."""
     allowed = [option for option in _OWN if option in options.declared()]

@@ -1,18 +1,12 @@
 """Several candidates in one replay or one run of simulations."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from turnproof.agents.interleaving import Interleaving
-from turnproof.api.candidate_options import (
-    AnyCandidates,
-    G,
-    for_replay,
-    for_simulations,
-    read_candidates,
-    with_even_budget,
-)
+from turnproof.api.candidate_options import AnyCandidates, G, for_replay, for_simulations, read_candidates
 from turnproof.api.folder import LOG_FILE, clear_reports
 from turnproof.api.inputs import Dialogs
 from turnproof.api.options import keywords
@@ -75,9 +69,12 @@ def _perform(
         baselines = [find(Path(options.baseline)) for find in (report_file, results_file)]
         refuse_to_overwrite(baselines, [out / name for name in _STALE])
     runs, named = {}, read_candidates(candidates)
+    # The budget is the whole run's, and each candidate has an equal part of it.
+    tokens, money, n = options.token_budget, options.budget, len(named)
+    options = replace(options, token_budget=tokens and max(1, tokens // n), budget=money and money / n)
     for name, own in named.items():
         with blaming(name):
-            runs[name] = staged(with_even_budget(options, len(named)), name, own)
+            runs[name] = staged(options, name, own)
     interleaving = Interleaving(options.concurrency)
     with finishing_together():
         return perform_together(runs, options, interleaving, lambda: out and clear_reports(out, _STALE))

@@ -1,8 +1,7 @@
 """Options as Python keywords."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, get_args, overload
@@ -52,25 +51,19 @@ def keywords(group: Callable[P, G], *, reports: bool = True) -> _Decorator[P, G]
             out = given.get("out") if reports and issubclass(group, Reported) else None
             if isinstance(out, str | Path) and out:
                 withdraw_verdict(Path(out))
-            with _speaking(given.get("lang")):
-                return function(*first, group.of(given))
+            # In `lang`, or else in the language of the command or the pytest session. So is an error's text.
+            lang: Any = given.get("lang")
+            with reading_in(lang if lang in get_args(Language) else reader.get().language):
+                try:
+                    return function(*first, group.of(given))
+                except TurnproofError as error:
+                    error.args = (edited(localized(str(error)), printable),)
+                    raise
 
         call.__signature__ = public  # type: ignore[attr-defined]
         return call
 
     return decorate
-
-
-@contextmanager
-def _speaking(lang: Any) -> Iterator[None]:
-    """In `lang`, or else in the language of the command or the pytest session. So is an error's text."""
-    __tracebackhide__ = True
-    with reading_in(lang if lang in get_args(Language) else reader.get().language):
-        try:
-            yield
-        except TurnproofError as error:
-            error.args = (edited(localized(str(error)), printable),)
-            raise
 
 
 def with_session(given: dict[str, Any]) -> dict[str, Any]:

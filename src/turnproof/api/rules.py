@@ -24,7 +24,7 @@ Assemble = Callable[["Suite"], AbstractAsyncContextManager["Cast"]]
 @dataclass(frozen=True)
 class RunRules:
     book: "Rulebook | None" = None
-    assemble: "Callable[[], AbstractAsyncContextManager[Cast]] | None" = None
+    assemble: Assemble | None = None
     #: With the rules and their arbiters alone.
     suite: "Suite | None" = None
 
@@ -50,16 +50,14 @@ class RunRules:
 
         require_arbiter_for_rules(suite)
         arbiters_alone = suite.model_copy(update={"agent": None, "simulator": None, "simulations": []})
-        return cls(
-            Rulebook.checked(suite, dialogs, playback), partial(assemble, arbiters_alone), arbiters_alone
-        )
+        return cls(Rulebook.checked(suite, dialogs, playback), assemble, arbiters_alone)
 
     @asynccontextmanager
     async def connect(self, meter: Meter) -> AsyncIterator["Rulebook | None"]:
-        if not self.book or not self.assemble:
+        if not (self.book and self.assemble and self.suite):
             yield None
             return
-        async with self.assemble() as cast:
+        async with self.assemble(self.suite) as cast:
             arbiters = [meter.around("arbiter", each) for each in cast.arbiters]
             yield replace(self.book, panel=replace(self.book.panel, arbiters=arbiters))
 

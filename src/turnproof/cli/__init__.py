@@ -76,22 +76,19 @@ def main(arguments: list[str] | None = None) -> None:
         # A run keeps nearly all that it makes, so frequent collections, and a last one, only cost time.
         gc.set_threshold(200_000, 20, 20)
         atexit.register(gc.freeze)
+    command = next((word for word in arguments if word != "--"), None)
     with reading_in("en"):
-        _run(arguments)
-
-
-def _run(arguments: list[str]) -> None:
-    try:
-        build_app(next((word for word in arguments if word != "--"), None))(arguments, prog_name="turnproof")
-    except TurnproofError as error:
-        _fail(str(error), error.exit_code)
-    except _BAD_PATH as error:
-        _fail(f"{error.filename}: {error.strerror}.", InputError.exit_code)
-    except OSError as error:
-        _fail(str(error), TurnproofError.exit_code)
-    except Exception:
-        # Python's own exit code for a crash is 1, which would read as a regression.
-        _fail(msg("Turnproof has a bug.\n{details}", traceback.format_exc()), TurnproofError.exit_code)
+        try:
+            build_app(command)(arguments, prog_name="turnproof")
+        except TurnproofError as error:
+            _fail(str(error), error.exit_code)
+        except _BAD_PATH as error:
+            _fail(f"{error.filename}: {error.strerror}.", InputError.exit_code)
+        except OSError as error:
+            _fail(str(error), TurnproofError.exit_code)
+        except Exception:
+            # Python's own exit code for a crash is 1, which would read as a regression.
+            _fail(msg("Turnproof has a bug.\n{details}", traceback.format_exc()), TurnproofError.exit_code)
 
 
 def _fail(message: str, exit_code: int) -> None:

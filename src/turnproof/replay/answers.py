@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from turnproof.agents.protocol import Reply, Usage
-from turnproof.dialog import Dialog, Message, Sample, Turn
+from turnproof.dialog import Dialog, Message, Sample
 from turnproof.replay.player import Replies, opening, tools_defined
 from turnproof.replay.settings import Playback
 from turnproof.replay.toolbox import UNAVAILABLE
@@ -52,11 +52,7 @@ def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:
     """The dialog with the new answers in place of the recorded ones."""
     messages = opening(dialog, playback)
     for turn in dialog.turns:
-        reply = replies.get(turn.number)
+        reply, turn_id = replies.get(turn.number), (turn.reply or turn.prompt)[0].turn_id
         messages += turn.prompt
-        messages += turn.reply if reply is None else logged_messages(reply, _turn_id(turn))
+        messages += turn.reply if reply is None else logged_messages(reply, turn_id)
     return Dialog(dialog.id, tuple(messages), tools_defined(dialog, playback), dialog.metadata)
-
-
-def _turn_id(turn: Turn) -> int | None:
-    return (turn.reply or turn.prompt)[0].turn_id

@@ -11,6 +11,8 @@ from turnproof.replay.results import Call
 from turnproof.replay.toolbox import UNAVAILABLE, Toolbox, calls_in, closing_calls
 
 _FAULTS = ("tool_malformed", "tool_schema", "tool_unknown")
+_AS_A_SAMPLE = Finding("tool_sample", msg("the calls are those of a sample of the reference"), risk=0)
+_REORDERED = Finding("tool_order", msg("the same calls came in another order"), risk=0)
 
 
 @dataclass
@@ -38,7 +40,7 @@ def review_calls(dialog: Dialog, turn: Turn, reply: Sequence[Message], box: Tool
     sound = [review for review in others if not (review.faults or review.excused or review.stopped)]
     if sound and (recorded.faults or recorded.excused):
         closest = min(sound, key=lambda review: (len(review.reworded), len(review.notes)))
-        closest.notes.append(_note("tool_sample", msg("the calls are those of a sample of the reference")))
+        closest.notes.append(_AS_A_SAMPLE)
         return closest
     if any(not review.notes for review in sound):
         recorded.notes = []
@@ -105,7 +107,7 @@ def _review(dialog: Dialog, turn: Turn, reply: Sequence[Message], box: Toolbox) 
             is_fair = change.old is None and change.new not in informed and not names_a_record(change.new)
             (review.excused if is_fair else review.faults).append(change)
     if not changes and not all(same_call(a, b, box.varies, box.tools) for a, b in zip(old, new, strict=True)):
-        review.notes.append(_note("tool_order", msg("the same calls came in another order")))
+        review.notes.append(_REORDERED)
     cut_short = waiting if review.stopped or review.excused else []
     review.unanswered = next(iter([*unavailable, *cut_short]), None)
     return review
@@ -114,10 +116,6 @@ def _review(dialog: Dialog, turn: Turn, reply: Sequence[Message], box: Toolbox) 
 def _up_to(reply: Sequence[Message], call: ToolCall) -> list[ToolCall]:
     end = next(i for i, message in enumerate(reply, 1) if call in message.tool_calls)
     return calls_in(reply[:end])
-
-
-def _note(kind: str, text: str) -> Finding:
-    return Finding(kind, text, risk=0)
 
 
 def _noted(change: CallChange, old: Sequence[ToolCall], new: Sequence[ToolCall]) -> Finding:

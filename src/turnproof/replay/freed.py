@@ -33,14 +33,11 @@ def freed_in(
     for entry in dict.fromkeys(varies):
         old, new = _covered(entry, [expected], recorded), _covered(entry, [actual], reply)
         if set(old) != set(new):  # otherwise they have at most changed places
-            old, new = _without(old, set(new)), _without(new, set(old))
+            both = set(old) & set(new)
+            old, new = ([value for value in side if value not in both] for side in (old, new))
         pairs = zip(old, new, strict=False)
         found += [Freed(entry=entry, expected=a, actual=b) for a, b in pairs if a != b][:1]
     return found
-
-
-def _without(found: list[str], others: set[str]) -> list[str]:
-    return [value for value in found if value not in others]
 
 
 def check_varies(dialogs: Sequence[Dialog], gate: Gate) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Sequence
 
-from turnproof.dialog import Dialog, Message, Turn, calls_with_results
+from turnproof.dialog import Dialog, Turn, calls_with_results
 from turnproof.logs.curation.accepting import substance
 from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Call, Identity, Report, TurnResult
@@ -52,9 +52,8 @@ def _identities(dialog: Dialog, results: Sequence[TurnResult]) -> Iterator[tuple
         if (turn := turns.get(result["turn"])) is None:
             return
         asked = turn.start + len(turn.prompt)
-        identity = Identity(
-            history=_of_messages(dialog.messages[start:asked]), reply=_of_messages(turn.reply)
-        )
+        history, reply = substance(dialog.messages[start:asked]), substance(turn.reply)
+        identity = Identity(history=_digest(history), reply=_digest(reply))
         if also := _also(result, turn):
             identity["also"] = also
         yield result, turn, identity
@@ -64,10 +63,6 @@ def _identities(dialog: Dialog, results: Sequence[TurnResult]) -> Iterator[tuple
 def _also(result: TurnResult, turn: Turn) -> str | None:
     texts = {text for message in turn.reply for text in message.also} - {result["actual"]}
     return _digest(sorted(texts)) if texts else None
-
-
-def _of_messages(messages: Sequence[Message]) -> str:
-    return _digest(substance(messages))
 
 
 def _digest(value: object) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from turnproof.agents.protocol import Reply
-from turnproof.dialog import Dialog, Sample, Turn
+from turnproof.dialog import Dialog, Sample
 from turnproof.errors import InputError
 from turnproof.messages import msg
 from turnproof.replay.answers import logged_reply
@@ -19,6 +19,8 @@ from turnproof.replay.tool_results import add_further_answer
 from turnproof.replay.verdicts import Assessor, Case, compared_turns
 from turnproof.replay.widespread import raise_widespread
 
+_UNANSWERED = Reply(error=msg("the test log has no answer for this turn"))
+
 
 def match_logs(
     reference: Sequence[Dialog], test: Sequence[Dialog], playback: Playback
@@ -29,7 +31,7 @@ def match_logs(
     for dialog in reference:
         for turn in compared_turns(dialog, playback):
             answer = answers.get((dialog.id, turn.number))
-            cases.append(Case(dialog, turn, _reply(answer)))
+            cases.append(Case(dialog, turn, logged_reply(answer.reply) if answer else _UNANSWERED))
             found += answer is not None
             if answer and answer.user.split() != turn.user.split():
                 other_questions.append((dialog.id, turn.number))
@@ -54,12 +56,6 @@ def match_logs(
         if keys
     ]
     return cases, notes
-
-
-def _reply(answer: Turn | None) -> Reply:
-    return (
-        logged_reply(answer.reply) if answer else Reply(error=msg("the test log has no answer for this turn"))
-    )
 
 
 async def compare_cases(

@@ -80,7 +80,8 @@ class RecordedTools:
 
     async def answer(self, call: ToolCall) -> Message | None:
         writes = self._box.writes(call)
-        twin = next((old for old in self._awaited if self._is_like(old, call)), None)
+        varies, tools = self._box.varies, self._box.tools
+        twin = next((old for old in self._awaited if rewordings(old, call, varies, tools) is not None), None)
         if twin:
             self._awaited.remove(twin)
         if writes:
@@ -91,16 +92,13 @@ class RecordedTools:
             return None
         if result:
             return replace(result, tool_call_id=call.id)
-        if call_fault(call, self._box.tools):
+        if call_fault(call, tools):
             return None
         if self._mocks and (result := await self._mocks(call)):
             return result
         if writes:
             return None
         return Message("tool", "ok" if is_thought(call.name) else UNAVAILABLE)
-
-    def _is_like(self, old: ToolCall, new: ToolCall) -> bool:
-        return rewordings(old, new, self._box.varies, self._box.tools) is not None
 
     async def _read(self, call: ToolCall) -> Message | None:
         found = [

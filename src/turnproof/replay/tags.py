@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from turnproof.replay.results import TagResult
 
-_NO_TAG: Sequence[str | None] = [None]
-
 
 class Tested(NamedTuple):
     """A dialog with its turns' verdicts, or a simulation with its runs' outcomes."""
@@ -21,7 +19,7 @@ def by_tag(tested: Iterable[Tested]) -> list[TagResult]:
     """The largest share of failures first. Empty when nothing has a tag."""
     groups: defaultdict[str | None, list[Tested]] = defaultdict(list)
     for each in tested:
-        for tag in each.tags or _NO_TAG:
+        for tag in each.tags or (None,):
             groups[tag].append(each)
     results = [
         TagResult(

@@ -35,7 +35,8 @@ def rows(comparison: Comparison) -> list[list[Cell]]:
         return row(rate_title(rate), lambda each: _rate_cell(each, rate))
 
     whole, *parts = {(r["kind"], r["name"]): r for each in candidates for r in each["rates"]}.values()
-    table = [row(msg("Status"), _status), rate_row(whole)]
+    status = row(msg("Status"), lambda each: Cell(text=term(each["status"]), tone=_TONES[each["status"]]))
+    table = [status, rate_row(whole)]
     if any(each["untested"] for each in candidates):
         table.append(row(msg("With no verdict"), lambda each: msg("{count:,}", each["untested"])))
     if comparison["kind"] == "replay":
@@ -63,10 +64,6 @@ def candidates_table(comparison: Comparison) -> Table:
         for row in rows(comparison)
     ]
     return Table(tr("Candidates"), ["", *(each["name"] for each in comparison["candidates"])], lines)
-
-
-def _status(candidate: Candidate) -> Cell:
-    return Cell(text=term(candidate["status"]), tone=_TONES[candidate["status"]])
 
 
 def _rate_cell(candidate: Candidate, like: Rate) -> Cell | str:

@@ -51,7 +51,7 @@ def write_summary(
             elif block.rows:
                 lines = [block.header, ["---"] * len(block.header), *block.rows[:MOST_ROWS]]
                 yield f"### {block.title}"
-                yield "\n".join(_row(shown(cell, 200) for cell in line) for line in lines)
+                yield "\n".join(f"| {' | '.join(shown(cell, 200) for cell in line)} |" for line in lines)
                 if len(block.rows) > MOST_ROWS:
                     yield tr("The rest are in report.html.")
 
@@ -66,10 +66,6 @@ def write_summary(
 def _item(text: str) -> str:
     # At the start of an item, "1. " or "- " would open another list.
     return "- " + re.sub(r"^(\d*)([-+.)])", r"\1\\\2", text)
-
-
-def _row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(cells)} |"
 
 
 def _escaped(text: str, limit: int) -> str:

@@ -37,10 +37,20 @@ _COLOURS = {
 
 
 @contextmanager
-def progress(total: int, label: str) -> Iterator[Callable[..., None]]:
-    """Yield `advance(steps=1)`. A terminal gets a bar; a log gets a line now and then."""
+def progress(total: int, label: str) -> Iterator[Callable[[], None]]:
+    """Yield what to call after each step. A terminal gets a bar; a log gets a line now and then."""
+    done, last_line = 0, time.monotonic()
+
+    def log() -> None:
+        nonlocal done, last_line
+        done += 1
+        if time.monotonic() - last_line >= LOG_INTERVAL:
+            last_line = time.monotonic()
+            line = tr("{label}: {done:,} of {total:,}", one_line(label), done, total)
+            print(line, file=sys.stderr, flush=True)
+
     if not sys.stderr.isatty():
-        yield _log_progress(total, label)
+        yield log
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -48,24 +58,7 @@ def progress(total: int, label: str) -> Iterator[Callable[..., None]]:
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(*columns, TimeRemainingColumn(), console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(one_line(label), total=total)
-        yield lambda steps=1: bar.advance(task, steps)
-
-
-def _log_progress(total: int, label: str) -> Callable[..., None]:
-    done, last_line = 0, time.monotonic()
-
-    def advance(steps: int = 1) -> None:
-        nonlocal done, last_line
-        done += steps
-        if time.monotonic() - last_line >= LOG_INTERVAL:
-            last_line = time.monotonic()
-            print(
-                tr("{label}: {done:,} of {total:,}", one_line(label), done, total),
-                file=sys.stderr,
-                flush=True,
-            )
-
-    return advance
+        yield lambda: bar.advance(task)
 
 
 def show_replay(report: Report, out: Path) -> None:

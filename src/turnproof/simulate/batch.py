@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil
@@ -83,7 +83,7 @@ class Batch:
             if self.stop_early and await self._is_needless(job):
                 self._advance()
             else:
-                with self._measuring(job):
+                with self.budget.measuring(self.forecast(job), _kind(job)) if self.budget else nullcontext():
                     run = await job.play(cast)
                 # A run that ended in an error is left for --resume to try again.
                 if self.journal and run.result["outcome"] != "error":
@@ -93,9 +93,6 @@ class Batch:
                 self._keep(job, run)
             async with self._progress:
                 self._progress.notify_all()
-
-    def _measuring(self, job: Job) -> AbstractContextManager[None]:
-        return self.budget.measuring(self.forecast(job), _kind(job)) if self.budget else nullcontext()
 
     def _is_settled(self, job: Job) -> bool:
         runs = self.runs.get(job.simulation.name, ())

@@ -39,11 +39,10 @@ async def run_repeat(
     cast: Cast,
     *,
     on_messages: OnMessages | None = None,
-    dialog_id: str | None = None,
     history: Sequence[Message] = (),
 ) -> Run:
     """`history` is a conversation already under way, which the user takes over."""
-    result = new_result(dialog_id or f"{simulation.name}-{repeat}", repeat)
+    result = new_result(f"{simulation.name}-{repeat}", repeat)
     while True:
         dialog, again = await _attempt(result, suite, simulation, cast, history, on_messages)
         discarded, tokens = [*result["discarded"], result["reason"]], result["tokens"]

@@ -32,17 +32,11 @@ class Customer(NamedTuple):
     def statement(self) -> str:
         """The criterion that the arbiter decides beside the simulation's own."""
         persona, facts = self.simulation.persona, self.simulation.facts
-        parts = ["The customer wrote as if it were the agent, or spoke of playing a role"]
+        fault = "The customer wrote as if it were the agent, or spoke of playing a role"
         if facts:
-            parts.append(
-                f", or was asked for one of its facts and withheld or changed it: {json_text(facts)}"
-            )
-        return (
-            "".join(parts)
-            + ". What its goal"
-            + (f" or persona ({quoted(persona)})" if persona else "")
-            + " calls for is no fault."
-        )
+            fault += f", or was asked for one of its facts and withheld or changed it: {json_text(facts)}"
+        brief = f"goal or persona ({quoted(persona)})" if persona else "goal"
+        return f"{fault}. What its {brief} calls for is no fault."
 
     def fault_from(self, quotes: Sequence[str], reason: str, transcript: Transcript) -> Fault:
         """The arbiter's claim, at the customer's own words. Raises Unusable."""
