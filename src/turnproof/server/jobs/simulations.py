@@ -1,8 +1,9 @@
 """One repeat of a simulation, from its claim to its stored verdict."""
 
 import asyncio
+import time
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,6 +27,10 @@ from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
 from turnproof.simulate.spending import MEASURED
 
+#: A run's repeats share one reading of the suite and Settings for so long. Read for each repeat, a run's
+#: time would grow with the square of its simulations.
+_SETUP_SECONDS = 1
+
 
 @dataclass
 class _Attempt:
@@ -34,14 +39,6 @@ class _Attempt:
     site: Site
     repeat: RepeatRow
     unrecorded_tokens: int = 0
-
-    def prepare(self) -> Setup:
-        require_attempts_left(self.repeat.attempt)
-        with self.site.database.read() as session:
-            version = session.get(VersionRow, self.repeat.version_id)
-            if not version:
-                raise Superseded
-            return load_setup(session, version)
 
     async def send(self, client: Client, request: Request) -> Reply:
         """Counts the tokens where no budget does."""
@@ -102,6 +99,7 @@ class RepeatPlayer:
         # A run's repeats share their clients, and with them sockets, sign-ins and the back-off after a 429.
         self._casts = Leases[Cast](idle_seconds=5)
         self._budgets = Budgets(site.database, RunRow)
+        self._setups = lru_cache(maxsize=8)(self._read_setup)
 
     async def play(self, repeat_id: int) -> None:
         repeat = await asyncio.to_thread(self._claim, repeat_id)
@@ -109,12 +107,24 @@ class RepeatPlayer:
             return
         attempt = _Attempt(self._site, repeat)
         try:
-            setup = await asyncio.to_thread(attempt.prepare)
+            require_attempts_left(repeat.attempt)
+            setup = await asyncio.to_thread(self._setup, repeat)
             await asyncio.to_thread(attempt.finish, setup, await self._converse(attempt, setup))
         except (Superseded, *OUTAGES):
             raise
         except Exception as error:
             await asyncio.to_thread(attempt.fail, explain(error))
+
+    def _setup(self, repeat: RepeatRow) -> Setup:
+        return self._setups(repeat.version_id, repeat.run_id, time.monotonic() // _SETUP_SECONDS)
+
+    def _read_setup(self, version_id: int, _run_id: int, _period: float) -> Setup:
+        with self._site.database.read() as session:
+            version = session.get(VersionRow, version_id)
+            if not version:
+                raise Superseded
+            setup = load_setup(session, version)
+        return self._site.ready(setup)
 
     def _claim(self, repeat_id: int) -> RepeatRow | None:
         with self._site.database.write() as session:
@@ -126,7 +136,7 @@ class RepeatPlayer:
             return repeat
 
     async def _converse(self, attempt: _Attempt, setup: Setup) -> Run:
-        repeat, setup = attempt.repeat, await asyncio.to_thread(self._site.ready, setup)
+        repeat = attempt.repeat
         simulation = next(each for each in setup.suite.simulations if each.name == repeat.simulation)
         require_models(setup.suite, [simulation])
         require_runnable(setup.suite, [simulation])
