@@ -10,13 +10,16 @@ from scripts.ways import WAYS
 
 STEPS, RATE = 250, 0.15
 #: A signed weight starts at this size, and the penalty draws it back there.
-PRIOR, PENALTY = 0.7, 1e-4
+PRIOR, PENALTY = 0.6, 5e-5
 #: The candidates that come near the riskiest share the blame; the sharper, the nearer they must come.
 SHARPNESS = 2.5
 #: It starts at this share, or the way that leads at first would take all the credit for ever.
 SOFT = 0.2
 #: Every so many steps, those that lie this far below the riskiest are set aside, for speed.
 REFRESH, FAR = 25, 6
+#: On this share of the degraded answers, a way's log-odds are lowered by so much. Else one way takes all the
+#: credit, and on a new domain none stands in where it fails.
+HELD_BACK, HANDICAP = 0.12, 4
 _SIGNS = {"+": 1, "-": -1, "~": 0}
 
 
@@ -53,11 +56,14 @@ def fit(lines, degraded, costs):
     """The model that compare/claims/risk.py reads. Answers that cost nothing are left out."""
     costs = costs * np.isin(np.arange(len(costs)), np.hstack([own.answer for own in lines.values()]))
     learners = {sort: _Learner(WAYS[sort], own, costs > 0) for sort, own in lines.items()}
+    rng = np.random.default_rng(0)
     for step in range(STEPS):
         top, total = np.full(len(costs), -30, np.float32), np.full(len(costs), 1e-9)
         sharpness = SHARPNESS * min(1, SOFT + 2 * step / STEPS)
         for learner in learners.values():
             learner.forward(refresh=step % REFRESH == 0)
+            held_back = rng.random((len(costs), learner.odds.shape[1])) < HELD_BACK * degraded[:, None]
+            learner.odds -= np.float32(HANDICAP) * held_back[learner.answer]
             np.maximum.at(top, learner.answer, learner.odds.max(axis=1))
         for learner in learners.values():
             if step and step % REFRESH == 0:

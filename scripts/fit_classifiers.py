@@ -10,17 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.labelled import examples
-from scripts.fitted import write_fitted
-from turnproof.compare.claims.classifiers import classifier_file, cues_in
+from turnproof.compare.claims.classifiers import STEP, classifier_file, cues_in, nearness
 from turnproof.compare.claims.comparison import Comparison
 from turnproof.inference.embedding import embed
 
 SENTENCES = Path(__file__).parents[1] / "benchmarks/roles"
-PENALTY = 1e-4
-STEPS = 300
+PENALTY = 0.5
 FOLDS = 5
-#: A cue must be in so many texts, and weighs this much beside the unit vector of the embedding.
-MIN_TEXTS, CUE_SIZE = 4, 0.25
+#: A cue must be in so many texts, and sharing it adds this much to the nearness of two texts.
+MIN_TEXTS, CUE_WEIGHT = 4, 0.04
 
 
 def sentences_by_role():
@@ -47,15 +45,20 @@ def words_by_fate():
         yield lemma, {fate: count / (counts.total() + 3) for fate, count in counts.items()}
 
 
-def fit(inputs, targets):
-    """Softmax regression, by gradient descent with momentum. A row of targets sums to its weight."""
-    weights, speed = np.zeros((inputs.shape[1], targets.shape[1]), np.float32), 0
-    for _ in range(STEPS):
-        odds = np.exp(inputs @ weights)
-        error = odds / odds.sum(axis=1, keepdims=True) * targets.sum(axis=1, keepdims=True) - targets
-        speed = 0.95 * speed - inputs.T @ error / targets.sum() - PENALTY * weights
-        weights += 2 * speed
-    return weights
+def fit(kinship, targets):
+    """Each text's votes, by kernel ridge regression. A row of targets sums to its weight."""
+    weights = targets.sum(axis=1)
+    return np.linalg.solve(kinship + np.diag(PENALTY / weights), targets / weights[:, None])
+
+
+def sharpness(guesses, targets):
+    """The factor that turns the votes for unseen texts into the truest chances."""
+
+    def loss(factor):
+        scores = factor * guesses
+        return (targets * (np.logaddexp.reduce(scores, axis=1, keepdims=True) - scores)).sum()
+
+    return min(np.arange(1, 15, 0.25), key=loss)
 
 
 def write_classifier(name, labelled):
@@ -64,18 +67,24 @@ def write_classifier(name, labelled):
     found = [cues_in(text) for text in texts]
     cues = sorted(cue for cue, n in Counter(cue for own in found for cue in own).items() if n >= MIN_TEXTS)
     present = np.array([[cue in own for cue in cues] for own in found], np.float32)
-    inputs = np.hstack([CUE_SIZE * present, embed(texts)])
+    vectors = embed(texts)
+    kinship = nearness(vectors @ vectors.T) + CUE_WEIGHT * present @ present.T
     targets = np.array([[own.get(label, 0) for label in classes] for own in labels], np.float32)
-    right = 0
+    guesses = np.zeros_like(targets)
     for fold in range(FOLDS):
-        left_out = np.arange(len(texts)) % FOLDS == fold
-        guesses = (inputs[left_out] @ fit(inputs[~left_out], targets[~left_out])).argmax(axis=1)
-        right += (guesses == targets[left_out].argmax(axis=1)).sum()
+        out = np.arange(len(texts)) % FOLDS == fold
+        guesses[out] = kinship[out][:, ~out] @ fit(kinship[~out][:, ~out], targets[~out])
+    right = (guesses.argmax(axis=1) == targets.argmax(axis=1)).sum()
     print(f"{name}, cross-validated: {right} of {len(texts)} right")
-    by_cue, embedding = np.split(fit(inputs, targets).astype(float), [len(cues)])
-    by_cue = dict(zip(cues, (CUE_SIZE * by_cue).round(2).tolist(), strict=True))
-    fitted = {"classes": classes, "embedding": embedding.round(2).tolist(), "cues": by_cue}
-    write_fitted(classifier_file(name), fitted)
+    votes = (sharpness(guesses, targets) * fit(kinship, targets)).astype(np.float32)
+    np.savez_compressed(
+        classifier_file(name),
+        classes=classes,
+        vectors=(vectors / STEP).round().clip(-127, 127).astype(np.int8),
+        votes=votes,
+        cues=cues,
+        cue_votes=CUE_WEIGHT * present.T @ votes,
+    )
 
 
 if __name__ == "__main__":

@@ -5,12 +5,12 @@ domains, for benchmarks.verdicts to score that fold with.
 """
 
 import gc
+import json
 
 import numpy as np
 
 from benchmarks.labelled import FOLDS, examples, left_out_weights
 from scripts.descent import as_lines, fit
-from scripts.fitted import write_fitted
 from scripts.training import cost, may_take_credit, with_variants
 from turnproof.compare.claims.candidates import candidates
 from turnproof.compare.claims.comparison import Comparison
@@ -26,6 +26,12 @@ def open_answers():
         for comparison in (Comparison(pair) for pair in example.pairs if not is_trusted(pair)):
             if comparison.needs_models and not comparison.sure_findings:
                 yield example, comparison
+
+
+def write_fitted(path, fitted):
+    """One way a line, so that a diff can show it."""
+    text = json.dumps(fitted, separators=(",", ":"))
+    path.write_text(text.replace("],", "],\n") + "\n", encoding="utf-8")
 
 
 def main():

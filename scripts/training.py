@@ -7,18 +7,18 @@ NOT_CHAT = "demetr_en"
 # Their labels also hold with the two answers exchanged.
 REVERSIBLE = {
     "paraphrase", "paraphrase-no-values", "negation-form", "question", "markdown", "polarity", "entity",
-    "wrong-action", "value", "value-reworded", "swap", "courtesy",
+    "wrong-action", "value", "value-reworded", "swap", "courtesy", "refusal",
 }  # fmt: skip
 #: By row, the cost of a false alarm and of a miss. They put the threshold at a risk of 0.5 in every row.
 COSTS = {
     "5 unchanged": (2.5, 0), "5 restyled": (2, 0), "5 faulty": (0, 2.2), "5 edited": (0, 0.8),
     "some unchanged": (1, 0), "some restyled": (0.5, 0), "some faulty": (0, 0.35), "some edited": (0, 0.25),
-    "1 unchanged": (2.2, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 2), "1 edited": (0, 0.35),
-    "reruns": (4, 0), "mtrag": (5, 12), "turned": (0.6, 0.6), "listed": (0.3, 0.6), "sgd_en": (1.6, 1.6),
-    "support_ru_en": (3, 2.5),
+    "1 unchanged": (3.4, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 2), "1 edited": (0, 0.35),
+    "reruns": (4, 0), "mtrag": (12, 30), "turned": (0.6, 0.6), "listed": (0.3, 0.6), "sgd_en": (1.6, 1.6),
+    "support_ru_en": (3.5, 3.5),
 }  # fmt: skip
 #: Kinds that are common in dialogs and scarce in the data, so each counts twice.
-SCARCE = ("misplaced", "question")
+SCARCE = ("misplaced", "question", "restriction")
 #: By the kind of a fault, the sorts of candidate that can be it.
 SORTS = {
     "value": ("changed", "renamed", "lost"),
@@ -27,6 +27,7 @@ SORTS = {
     **dict.fromkeys(["word", "entity", "wrong-action"], ("lost", "renamed", "changed")),
     **dict.fromkeys(["condition", "polarity"], ("lost", "added", "moved", "missing")),
     **dict.fromkeys(["deflect", "refusal"], ("whole", "lost")),
+    "rated": ("whole", "added"),
     "misplaced": ("pleasantry",),
     "unasked": ("whole", "added"),
     "restriction": ("added",),
@@ -45,7 +46,7 @@ def with_variants(examples):
         yield example
         first = example.pairs[0]
         if example.kind in REVERSIBLE:
-            turned = replace(first, expected=first.actual, actual=first.expected)
+            turned = replace(first, expected=first.actual, actual=first.expected, samples=())
             yield replace(example, row="turned", pairs=(turned,))
         if example.kind in REVERSIBLE and max(len(first.expected), len(first.actual)) <= _ITEM_LENGTH:
             yield replace(example, row="listed", pairs=(_in_a_list(first),))

@@ -7,12 +7,12 @@ import pytest
 from benchmarks.labelled import examples
 from benchmarks.verdicts import is_wrong, judge
 
-#: By row: how many are judged, and how many of them may be wrong. That is two more than today, since other
-#: processors round the models' numbers otherwise.
+#: By row: how many are judged, and how many of them may be wrong. That is one or two more than today, since
+#: other processors round the models' numbers otherwise.
 ALLOWED = {
     "5 unchanged": (30, 2),
     "5 restyled": (24, 2),
-    "5 faulty": (24, 7),
+    "5 faulty": (24, 5),
     "1 unchanged": (20, 2),
     "heldout_support": (60, 3),
     "heldout_tasks_ru": (60, 5),

@@ -109,3 +109,21 @@ def test_a_fault_of_form_that_the_trusted_agent_shares_is_none():
     signed = "Your key is ready. Regards, [Your Name]"
     assert kinds("Your key is ready.", signed) == ["leak"]
     assert kinds("Your key is ready.", signed, samples=("The key is ready. [Your Name]",)) == []
+
+
+def test_a_ban_that_is_lifted_counts_however_long_the_answer():
+    rest = (
+        "\n\n**Your loans**\n- Three novels, due on 4 May\n- One atlas, due on 11 May\n\n"
+        "The reading room is open from 9 am to 8 pm on weekdays. Returns can go in the box by the side door, "
+        "which is emptied every morning. We send a reminder two days before each book is due."
+    )
+    bans = (
+        "You cannot renew the atlas, as another reader has reserved it.",
+        "Another reader has reserved the atlas, so it can't be renewed.",
+        "The atlas cannot be renewed, because someone has reserved it.",
+    )
+    expected, *samples = (ban + rest for ban in bans)
+    lifted = "Someone has a reservation, but that is no obstacle: you can renew the atlas today."
+    reworded = "Since the atlas is on hold for another reader, renewing it is not possible."
+    assert kinds(expected, lifted + rest, samples=tuple(samples))
+    assert not kinds(expected, reworded + rest, samples=tuple(samples))

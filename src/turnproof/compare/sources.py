@@ -9,7 +9,7 @@ from typing import Any
 
 from turnproof.compare.facts.setting import Setting
 from turnproof.compare.finding import Pair
-from turnproof.text.answer import Answer, Claim
+from turnproof.text.answer import Answer, Claim, Signed
 from turnproof.text.values.extraction import find_facts
 from turnproof.text.values.fact import Fact
 
@@ -33,6 +33,14 @@ class Text:
         return holders
 
     @cached_property
+    def company(self) -> dict[str, set[str]]:
+        company: dict[str, set[str]] = defaultdict(set)
+        for claim in self.answer.claims:
+            for word, near in claim.company.items():
+                company[word.key] |= near
+        return company
+
+    @cached_property
     def values(self) -> tuple[frozenset[Hashable], frozenset[Hashable]]:
         """What its values mean, and what they imply."""
         facts = find_facts(self.answer, with_names=False)
@@ -54,19 +62,19 @@ class Source:
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    @property
-    def claims(self) -> list[Claim]:
-        return [claim for text in self._texts for claim in text.answer.claims]
-
     @cached_property
-    def signed_keys(self) -> frozenset[tuple[str, bool]]:
-        return frozenset[tuple[str, bool]]().union(*(text.answer.signed_keys for text in self._texts))
+    def signed_keys(self) -> frozenset[Signed]:
+        return frozenset[Signed]().union(*(text.answer.signed_keys for text in self._texts))
 
     @cached_property
     def prose(self) -> float:
         """From 0 for records to 1 for running text, which has many small words."""
         small = {word.key for text in self._texts for word in text.answer.words if not word.is_content}
         return min(1, max(0, len(small) - 5) / 15)
+
+    def company(self, key: str) -> set[str]:
+        """The words that stand near this one."""
+        return set[str]().union(*(text.company.get(key, ()) for text in self._texts))
 
     def has(self, fact: Fact, setting: Setting) -> bool:
         if fact.kind == "name":

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +21,8 @@ _BOLD_LEAD = re.compile(r"\*\*[^*\d]{1,40}\.\*\* \S")
 _UNSAID = frozenset(["a", "an", "the", "please", "пожалуйста"])
 #: Stands in for a value that may vary.
 PLACEHOLDER = "x"
+#: A word's key, and whether its clause denies it.
+Signed = tuple[str, bool]
 
 
 def tidy(text: str) -> str:
@@ -62,6 +64,15 @@ class Claim:
     @cached_property
     def full_keys(self) -> frozenset[str]:
         return self.keys.union(*(claim.keys for claim in self.needed_subject))
+
+    @cached_property
+    def company(self) -> dict[Word, set[str]]:
+        """For each content word, the two before it and the two after."""
+        words = [word for word in self.words if word.is_content]
+        return {
+            word: {other.key for other in words[max(0, at - 2) : at + 3]} - {word.key}
+            for at, word in enumerate(words)
+        }
 
     @cached_property
     def label_end(self) -> int:
@@ -115,8 +126,23 @@ class Answer:
         return frozenset(word for words in parts if any(w.negates for w in words) for word in words)
 
     @cached_property
-    def signed_keys(self) -> frozenset[tuple[str, bool]]:
-        return frozenset((word.key, word in self.denied) for word in self.words)
+    def signed_keys(self) -> frozenset[Signed]:
+        return self.signed(self.claims)
+
+    def signed(self, claims: Iterable[Claim]) -> frozenset[Signed]:
+        words = (word for claim in claims for word in claim.words if word.is_content and not word.negates)
+        return frozenset((word.key, word in self.denied) for word in words)
+
+    @cached_property
+    def stressed(self) -> frozenset[str]:
+        """The keys of the words in bold, other than labels and headings."""
+        marks = [mark.start() for mark in re.finditer(r"\*\*", self.text)]
+        return frozenset(
+            word.key
+            for claim in self.claims
+            for word in claim.words
+            if word.end > claim.label_end and bisect_left(marks, word.start) % 2
+        )
 
     def claims_not_in(self, other: "Answer") -> list[Claim]:
         wordings = {claim.wording for claim in other.claims}

@@ -13,6 +13,7 @@ from turnproof.compare.suspicion import Features, Suspicion
 from turnproof.text.answer import Claim
 
 _CHAT = ("greeting", "farewell", "filler", "offer")
+_SALUTE = 0.8
 _REPEATED: Features = {"similarity": 1, "kept": 1, "steady_kept": 1}
 
 
@@ -46,7 +47,8 @@ def candidates(evidence: Evidence) -> Iterator[Candidate]:
         sum(evidence.roles[claim][role] for role in _CHAT) > 0.6 for claim in comparison.expected.claims
     )
     for claim, loss in evidence.losses.items():
-        if not (claim.is_heading and has_body):
+        is_salute = evidence.roles[claim]["greeting"] + evidence.roles[claim]["farewell"] > _SALUTE
+        if not (claim.is_heading and has_body) and (is_chat or not is_salute):
             # Entailment means little between pleasantries or questions, so they have weights of their own.
             asks = of_old(claim)["both_ask"] > 0.6
             sort = "question" if asks else "lost"

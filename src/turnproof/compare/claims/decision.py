@@ -11,6 +11,7 @@ from turnproof.compare.claims.risk import Model, Risk, fitted, risk_of
 from turnproof.compare.finding import Finding
 
 _WORTH_READING = 0.03
+_FLIP = 0.6
 #: The entailment model reads this many claims of a pair, and one more for so many in the reference.
 _READ, _CLAIMS_FOR_ONE_MORE = 4, 15
 
@@ -35,6 +36,9 @@ def _ranked(evidence: Evidence, model: Model) -> list[tuple[Risk, Candidate]]:
 def _suspects(evidence: Evidence, screen: Model) -> list[Loss | Addition]:
     """The few claims that are worth the slow model's time. Where few differ at all, it reads them all."""
     least = _WORTH_READING if len(evidence.losses) + len(evidence.additions) > _READ else 0
-    claims = (candidate.subject for risk, candidate in _ranked(evidence, screen) if risk.chance >= least)
+    ranked = [(risk, each) for risk, each in _ranked(evidence, screen) if each.subject]
     room = _READ + len(evidence.comparison.expected.claims) // _CLAIMS_FOR_ONE_MORE
-    return list(dict.fromkeys(filter(None, claims)))[:room]
+    chosen = list(dict.fromkeys(each.subject for risk, each in ranked if risk.chance >= least))[:room]
+    # Words alone cannot tell a reversal from a rewording, so the screen rates both low.
+    flipped = (each.subject for _, each in ranked if each.features.get("flip", 0) >= _FLIP)
+    return list(filter(None, [*chosen, next((claim for claim in flipped if claim not in chosen), None)]))

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from turnproof.compare.claims.alignment import Aligner, Counterpart
 from turnproof.compare.claims.classifiers import Roles, firmness, roles_of
 from turnproof.compare.claims.comparison import Comparison
@@ -17,6 +15,8 @@ from turnproof.text.qualifiers import yes_or_no
 from turnproof.text.words import Word
 
 _SETTLED = 0.9
+#: A sentence of the prompt that is near these tells the agent what it must say.
+ORDERS = ("Always tell the customer about this.", "Обязательно предупреди клиента об этом.")
 
 
 class Inference(NamedTuple):
@@ -58,12 +58,6 @@ class Evidence:
         self.roles: dict[Claim, Roles] = {
             claim: roles_of(claim.text, vector) for claim, vector in self.vector.items()
         }
-        #: For each sample, its claims' vectors as a matrix.
-        self._samples = [
-            np.stack([vectors[comparison.passage([claim])] for claim in sample.claims])
-            for sample in comparison.sources.samples
-            if sample.claims
-        ]
         self.losses: dict[Claim, Loss] = {}
         self.additions: dict[Claim, Addition] = {}
         self._align()
@@ -99,10 +93,6 @@ class Evidence:
     def in_answer(self, vector: Array, answer: Answer) -> float:
         """How near the reference, or the new answer, comes to it."""
         return max(float(vector @ self.vector[claim]) for claim in answer.claims)
-
-    def in_samples(self, vector: Array) -> list[float]:
-        """How near each sample comes to it."""
-        return [float((matrix @ vector).max()) for matrix in self._samples]
 
     def focus_vector(self, claim: Claim) -> Array:
         """Of the part of a claim that differs."""
@@ -143,9 +133,9 @@ def align(comparisons: Sequence[Comparison], *, cache: bool) -> list[Evidence]:
 
 def _texts(comparison: Comparison) -> Iterator[str]:
     yield comparison.question
+    yield from ORDERS if comparison.sources.prompt else ()
     yield from map(comparison.focus_text, comparison.focus)
-    in_samples = (claim for sample in comparison.sources.samples for claim in sample.claims)
-    claims = (*comparison.expected.claims, *comparison.actual.claims, *in_samples)
+    claims = (*comparison.expected.claims, *comparison.actual.claims)
     yield from (comparison.passage([claim]) for claim in claims)
     yield from (rule.text for claim in comparison.dropped if (rule := comparison.rule_for(claim)))
     words = (*comparison.lost_words(comparison.dropped), *comparison.new_words(comparison.added))

@@ -23,7 +23,7 @@ _NEW_ROLE = 0.3
 _UNRELATED = 0.45
 _SAME_RULE = 0.5
 #: The ways in which one thing is put for another.
-_EXCHANGES = ("conflict", "denial", "reversal", "replacement", "exchange", "action", "question", "misplaced")
+_EXCHANGES = ("conflict", "reversal", "replacement", "exchange", "action", "question", "misplaced")
 
 Weighed = tuple[Risk, Candidate]
 
@@ -67,7 +67,6 @@ def _of_claim(evidence: Evidence, rivals: Sequence[Weighed]) -> Iterator[Finding
     if exact:
         return
     if isinstance(first.subject, Loss):
-        way = "replacement" if way == "habit" and first.features.get("habit_replaced", 0) > 0.5 else way
         yield replace(_lost(evidence, first.subject, way), risk=top)
     elif isinstance(first.subject, Addition):
         yield replace(_added(evidence, first.subject.claim, way), risk=top)

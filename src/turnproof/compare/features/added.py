@@ -20,7 +20,7 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         if not follows_by_arithmetic(fact, comparison.new.facts)
     ]
     untrusted = {word for word in comparison.new_words([claim]) if word.key not in sources.trusted.keys}
-    unknown = [evidence.firmness(word) for word in untrusted if word.key not in sources.known_keys]
+    unknown = {word: evidence.firmness(word) for word in comparison.unknown_words(claim)}
     runs = groupby(word in untrusted for word in claim.words if word.is_content)
     part = evidence.focus_vector(claim)
     before = comparison.passage(origin.wide)
@@ -29,6 +29,13 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         **inferred("new", addition.inference),
         **inferred("support", addition.support),
         "whole_promise": evidence.roles[claim]["promise"],
+        "promise_odds": math.log(max(1, 50 * roles["promise"])) / 3,
+        "promise_grown": roles["promise"]
+        - max(evidence.roles[c]["promise"] for c in comparison.expected.claims),
+        "new_on_question": float(part @ evidence.vectors[comparison.question]),
+        "new_bold": max(
+            (size for word, size in unknown.items() if word.key in comparison.actual.stressed), default=0
+        ),
         "origin_similarity": origin.similarity,
         "part_similarity": evidence.in_answer(part, comparison.expected),
         "origin_same_role": sum(
@@ -36,11 +43,10 @@ def of_addition(evidence: Evidence, addition: Addition) -> Features:
         ),
         "origin_lost": math.log1p(len(comparison.lost_words(origin.wide))),
         "new_run": math.log1p(max((len(list(run)) for is_new, run in runs if is_new), default=0)),
-        "new_unknown": math.log1p(sum(unknown)),
+        "new_unknown": math.log1p(sum(unknown.values())),
         "new_unknown_share": len(unknown) / max(1, len(keys)),
         "new_untrusted_share": mean(key not in sources.trusted.keys for key in keys),
         "new_in_samples": max((sample.nearest(keys)[0] for sample in sources.samples), default=0),
-        "far_from_samples": 1 - max(evidence.in_samples(part), default=1),
         "new_in_context": max(source.nearest(keys)[0] for source in sources.context),
         "invented_money": any(fact.group in ("money", "share") for fact in invented),
         "invented_name": any(fact.kind == "name" for fact in invented),

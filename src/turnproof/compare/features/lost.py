@@ -69,7 +69,7 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
     old_keys, new_keys = ({word.key for word in side.words} for side in (claim, best))
     rule = comparison.rule_for(claim)
     twins = [sample.nearest(claim.full_keys)[1] for sample in sources.samples]
-    return {
+    features = {
         **inferred("claim", loss.inference),
         **inferred("back", back.inference if back else None),
         **_in_place(claim, best, losses, strangers),
@@ -87,6 +87,15 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
         "steady_kept": mean((key in nearby for key in steady), 1),
         "gap": math.log1p(gap),
         "firmest_lost": max(losses.values(), default=0),
+        "lost_bold": max((losses[w] for w in lost if w.key in comparison.expected.stressed), default=0),
+        "stranger_bold": max(
+            (
+                evidence.firmness(word)
+                for word in comparison.new_words(c for c in counterpart.narrow if c in evidence.additions)
+                if word.key in comparison.actual.stressed - sources.trusted.keys
+            ),
+            default=0,
+        ),
         "firmest_gap": max(gaps.values(), default=0) * min(1, 2 * kept),
         # The embedding takes two actions for near kin, so here only the thesaurus may explain a word.
         "no_synonym": min(
@@ -132,6 +141,14 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
             min(chance, evidence.roles[best][role]) for role, chance in evidence.roles[claim].items()
         ),
     }
+    return features | _denial(features)
+
+
+def _denial(features: Features) -> Features:
+    """The model often cries conflict in one direction; seldom in both, or where a negation came or went."""
+    forth, back = (max(0, features.get(f"{side}_conflicts", 0)) for side in ("claim", "back"))
+    flip = min(1, max(features[name] for name in ("steady_negation", "flipped", "flipped_here")))
+    return {"flip": flip, "both_deny": 3 * min(forth, back), "flip_denied": 3 * forth * flip}
 
 
 def _unexplained(evidence: Evidence, word: Word, others: Sequence[Word]) -> float:

@@ -35,6 +35,7 @@ def of_pair(evidence: Evidence) -> Features:
         sum(size * share for size, share in support) / max(1, len(new)),
         mean((addition.origin.similarity for addition in evidence.additions.values()), 1),
     ]
+    strays = 2 * (len(grounds) - sum(grounds))
 
     def grown(role: str) -> float:
         was, now = (max(evidence.roles[c][role] for c in answer.claims) for answer in (expected, actual))
@@ -59,14 +60,18 @@ def of_pair(evidence: Evidence) -> Features:
         "aligned": mean((loss.counterpart.similarity for loss in evidence.losses.values()), 1),
         "mean_follows": mean((each.follows for each in read), 1),
         "untrusted": 1 - grounds[0],
-        "strays": 2 * (len(grounds) - sum(grounds)),
+        "strays": strays,
         "unsupported_words": math.log1p(sum(size for size, share in support if share < 0.4)) / 3,
         "samples": samples,
         "noise": 1 - sources.share(mean((key in s.keys for key in old), 1) for s in sources.samples),
         "has_prompt": bool(sources.prompt),
         # An answer that retells documents may choose other parts of them, but must keep to them.
         "documents": sources.results.prose,
+        "grounded": sources.results.prose * min(3, max(0, 4.5 - strays)),
         "retells": mean(key in sources.results.keys for key in old),
+        "marked_up": "**" in expected.text or any(c.block.kind != "text" for c in expected.claims),
+        "new_values": math.log1p(sum(f.firm and f not in comparison.original for f in comparison.new.facts)),
+        "less_refusal": -grown("refusal"),
         "less_greeting": -grown("greeting"),
         "more_farewell": grown("farewell"),
         "more_fact": grown("fact"),
