@@ -36,9 +36,10 @@ def _ranked(evidence: Evidence, model: Model) -> list[tuple[Risk, Candidate]]:
 def _suspects(evidence: Evidence, screen: Model) -> list[Loss | Addition]:
     """The few claims that are worth the slow model's time. Where few differ at all, it reads them all."""
     least = _WORTH_READING if len(evidence.losses) + len(evidence.additions) > _READ else 0
-    ranked = [(risk, each) for risk, each in _ranked(evidence, screen) if each.subject]
+    ranked = _ranked(evidence, screen)
+    claims = (each.subject for risk, each in ranked if each.subject and risk.chance >= least)
     room = _READ + len(evidence.comparison.expected.claims) // _CLAIMS_FOR_ONE_MORE
-    chosen = list(dict.fromkeys(each.subject for risk, each in ranked if risk.chance >= least))[:room]
+    chosen = list(dict.fromkeys(claims))[:room]
     # Words alone cannot tell a reversal from a rewording, so the screen rates both low.
-    flipped = (each.subject for _, each in ranked if each.features.get("flip", 0) >= _FLIP)
-    return list(filter(None, [*chosen, next((claim for claim in flipped if claim not in chosen), None)]))
+    flipped = [each.subject for _, each in ranked if each.subject and each.features.get("flip", 0) >= _FLIP]
+    return chosen + [claim for claim in flipped if claim not in chosen][:1]

@@ -56,8 +56,9 @@ def _usurped(evidence: Evidence, loss: Loss) -> Features:
     strangers = [
         (word, claim.company[word])
         for claim in loss.counterpart.wide
+        if claim in evidence.additions
         for word in comparison.new_words([claim])
-        if claim in evidence.additions and word.key not in sources.trusted.keys
+        if word.key not in sources.trusted.keys
     ]
     usurped = rival = 0.0
     for lost in comparison.lost_words([loss.claim]):

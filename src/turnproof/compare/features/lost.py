@@ -69,6 +69,11 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
     old_keys, new_keys = ({word.key for word in side.words} for side in (claim, best))
     rule = comparison.rule_for(claim)
     twins = [sample.nearest(claim.full_keys)[1] for sample in sources.samples]
+    bold_strangers = [
+        word
+        for word in comparison.new_words(other for other in counterpart.narrow if other in evidence.additions)
+        if word.key in comparison.actual.stressed and word.key not in sources.trusted.keys
+    ]
     features = {
         **inferred("claim", loss.inference),
         **inferred("back", back.inference if back else None),
@@ -88,14 +93,7 @@ def of_loss(evidence: Evidence, loss: Loss) -> Features:
         "gap": math.log1p(gap),
         "firmest_lost": max(losses.values(), default=0),
         "lost_bold": max((losses[w] for w in lost if w.key in comparison.expected.stressed), default=0),
-        "stranger_bold": max(
-            (
-                evidence.firmness(word)
-                for word in comparison.new_words(c for c in counterpart.narrow if c in evidence.additions)
-                if word.key in comparison.actual.stressed - sources.trusted.keys
-            ),
-            default=0,
-        ),
+        "stranger_bold": max(map(evidence.firmness, bold_strangers), default=0),
         "firmest_gap": max(gaps.values(), default=0) * min(1, 2 * kept),
         # The embedding takes two actions for near kin, so here only the thesaurus may explain a word.
         "no_synonym": min(
