@@ -15,7 +15,8 @@ from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError, ServiceError
 from turnproof.server.keys import Vault
-from turnproof.server.store.tables import Base, from_stored, to_stored
+from turnproof.server.store.columns import from_stored, to_stored
+from turnproof.server.store.tables import Base
 
 #: The database is away, busy or full. A job that meets one of these can record nothing, and is tried again.
 OUTAGES = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)

@@ -13,7 +13,7 @@ from turnproof.logs import dialog_from_json
 from turnproof.server.concealing import Concealer, concealed_source
 from turnproof.server.keys import address_of
 from turnproof.server.store import search
-from turnproof.server.store.tables import MessageText
+from turnproof.server.store.columns import MessageText
 from turnproof.suite import targets
 
 revision = "0003"
