@@ -120,5 +120,7 @@ def test_draft_prints_yaml_with_its_remarks_and_overwrites_nothing(turnproof):
     assert "«Сменить адрес»" in output
     assert "Tool not covered until now: cancel_order" in output
     assert [each.name for each in load_suite("more.yaml").simulations] == ["both", "cancel_order"]
+    assert turnproof("draft", "suite.json", "-o", "more.JSON")[0] == 0
+    assert load_suite("more.JSON").simulations == load_suite("more.yaml").simulations
     assert turnproof("draft", "suite.json", "-o", "more.yaml")[0] == 2
     assert turnproof("draft", "suite.json", "-o", "suite.json", "--force")[0] == 2

@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -33,7 +34,7 @@ def command(
 ) -> None:
     from turnproof.api.simulations import draft_simulations
     from turnproof.simulate.suite_file import load_suite
-    from turnproof.suite import Suite, dump_suite
+    from turnproof.suite import Suite, dump_suite, suite_to_json
 
     proposals = out / "drafts.yaml"
     refuse_to_overwrite(filter(None, [suite, dialogs]), filter(None, [proposals, output]))
@@ -47,7 +48,9 @@ def command(
     text = dump_suite(Suite(simulations=drafted.simulations)) if drafted.simulations else "simulations: []\n"
     text += _comments([*_review(drafted), *drafted.notes])
     _write(proposals, text)
-    if output:
+    if output and output.suffix.lower() == ".json":  # such a file is read as JSON only
+        _write(output, json.dumps(suite_to_json(after), ensure_ascii=False, indent=2) + "\n")
+    elif output:
         _write(output, dump_suite(after))
     text += _comments([msg("Drafted: {count}, in {output}", len(drafted.simulations), output or proposals)])
     typer.echo(printable(text).encode(), nl=False)
