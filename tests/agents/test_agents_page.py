@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from tests.support.agent_calls import ask, client_for, converse
 from tests.support.llm_server import LLMServer, Raw, events, in_order
+from turnproof import plugins
 from turnproof.agents import protocol_name, protocol_names, registry
 from turnproof.connection import Connection
 from turnproof.errors import InputError
@@ -86,6 +87,7 @@ async def test_another_package_adds_a_protocol(tmp_path, monkeypatch):
         "[turnproof.protocols]\nshout = shouting:Shout\nbroken = broken:B\na-gateway = gateway:G\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(plugins, "_installed", plugins._installed.__wrapped__)
     monkeypatch.setattr(registry, "_registered", registry._registered.__wrapped__)
     assert (await ask("shout:!")).text == "HI!"
     urls = ["http://bot.test/SHOUT/?a=1", "http://bot.test/v1", "https://api.anthropic.com"]

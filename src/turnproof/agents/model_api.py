@@ -5,7 +5,6 @@ import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, ClassVar
 
 from aiohttp import ClientResponse
@@ -17,6 +16,7 @@ from turnproof.agents.template import merged
 from turnproof.agents.transport import Transport, with_path
 from turnproof.connection import Connection
 from turnproof.errors import InputError
+from turnproof.read_only import changed
 from turnproof.wire.values import Json
 
 #: For each optional parameter, the fields that can express it, best first. The last is what is left.
@@ -97,8 +97,10 @@ class ModelApi(ABC):
             body = dict(required)
             for name, index in chosen.items():
                 body.update(choices[name][index])
+            if self._extra_body:
+                body = merged(body, self._extra_body)
             try:
-                reply = await self._post(merged(body, self._extra_body), request)
+                reply = await self._post(body, request)
             except Failure as failure:
                 remaining = [name for name, index in chosen.items() if index + 1 < len(choices[name])]
                 if not (blamed := self._blamed(failure, remaining)):
@@ -134,7 +136,7 @@ class ModelApi(ABC):
                 missing.append(failure)
             else:
                 self.urls = [url]
-                return replace(reply, latency_ms=(time.perf_counter() - started) * 1000)
+                return changed(reply, latency_ms=(time.perf_counter() - started) * 1000)
         raise missing[0]
 
 

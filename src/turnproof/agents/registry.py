@@ -4,18 +4,19 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 
 from turnproof.agents.protocol import Agent, Context
 from turnproof.connection import Connection, public_url
 from turnproof.errors import InputError
+from turnproof.plugins import plugins
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
 @cache
 def _registered() -> dict[str, EntryPoint]:
-    return {entry.name: entry for entry in entry_points(group="turnproof.protocols")}
+    return plugins("protocols")
 
 
 def protocol_names() -> list[str]:

@@ -26,7 +26,11 @@ class Usage:
         """As a log and a report's turn hold them."""
         if not self:
             return {}
-        return {name: n for i, name in enumerate(_KINDS) if (n := getattr(self, name)) or i < 2}
+        counts = {"input_tokens": self.input_tokens, "output_tokens": self.output_tokens}
+        for name in _KINDS[2:]:
+            if n := getattr(self, name):
+                counts[name] = n
+        return counts
 
     @property
     def total(self) -> int:
@@ -62,7 +66,10 @@ def usage_of(usage: object) -> Usage:
     flat.update(usage)
 
     def first(*names: str) -> int:
-        return _count(next(filter(None, map(flat.get, names)), 0))
+        for name in names:
+            if value := flat.get(name):
+                return _count(value)
+        return 0
 
     read, written = first("prompt_tokens", "input_tokens"), first("completion_tokens", "output_tokens")
     # Gemini and xAI count reasoning in the total, but not in the output.

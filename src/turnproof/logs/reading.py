@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any, Literal
 
@@ -17,6 +17,7 @@ from turnproof.logs.guard import flaw
 from turnproof.logs.joined import REUSED_IDS, unique_names
 from turnproof.logs.source import Format, Source
 from turnproof.messages import joined, msg
+from turnproof.plugins import plugins
 from turnproof.wire.values import Malformed, shown
 
 # Native goes first, so that it loads nothing else. These would also claim other formats' files, so go last.
@@ -40,7 +41,7 @@ def _formats() -> dict[str, EntryPoint]:
     def rank(point: EntryPoint) -> tuple[int, str]:
         return {"native": -2, **{name: i for i, name in enumerate(_LOOSE)}}.get(point.name, -1), point.name
 
-    return {point.name: point for point in sorted(entry_points(group="turnproof.formats"), key=rank)}
+    return {point.name: point for point in sorted(plugins("formats").values(), key=rank)}
 
 
 def format_names() -> list[str]:

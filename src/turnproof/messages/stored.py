@@ -1,6 +1,5 @@
 """Messages inside JSON. Each stays its English text, and a list beside the document holds the codes."""
 
-from collections.abc import Iterator
 from functools import reduce
 from operator import getitem
 from typing import Any
@@ -11,13 +10,16 @@ Place = tuple[str | int, ...]
 _SEARCHED = {dict, list, tuple, Msg}
 
 
-def messages_in(document: Any, place: Place = ()) -> Iterator[tuple[Place, Msg]]:
-    if isinstance(document, Msg):
-        yield place, document
-    elif type(document) in _SEARCHED:
-        for step, value in document.items() if isinstance(document, dict) else enumerate(document):
-            if value and type(value) in _SEARCHED:
-                yield from messages_in(value, (*place, step))
+def messages_in(document: Any, place: Place = ()) -> list[tuple[Place, Msg]]:
+    kind = type(document)
+    if kind is Msg:
+        return [(place, document)]
+    found = []
+    if kind in _SEARCHED:
+        for step, value in document.items() if kind is dict else enumerate(document):
+            if type(value) in _SEARCHED and value:
+                found += messages_in(value, (*place, step))
+    return found
 
 
 def codes_in(document: Any) -> list[dict[str, Any]]:

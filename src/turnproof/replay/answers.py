@@ -1,12 +1,12 @@
 """An agent's replies as messages of a log, and back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import takewhile
 from typing import Any
 
 from turnproof.agents.protocol import Reply, Usage
 from turnproof.dialog import Dialog, Message, Sample
+from turnproof.read_only import changed
 from turnproof.replay.player import Replies, opening, tools_defined
 from turnproof.replay.settings import Playback
 from turnproof.replay.toolbox import UNAVAILABLE
@@ -15,7 +15,7 @@ from turnproof.replay.toolbox import UNAVAILABLE
 def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
     """The reply's messages; the last one carries the latency and the tokens of the whole turn."""
     messages = [
-        replace(message, turn_id=turn_id) for message in reply.messages[: None if reply.error else -1]
+        changed(message, turn_id=turn_id) for message in reply.messages[: None if reply.error else -1]
     ]
     if reply.error or not reply.messages:
         return [*messages, Message("assistant", turn_id=turn_id, error=reply.error)]
@@ -24,7 +24,7 @@ def logged_messages(reply: Reply, turn_id: int | None = None) -> list[Message]:
     if reply.cut_off:
         measured["finish_reason"] = "length"
     last = reply.messages[-1]
-    return [*messages, replace(last, turn_id=turn_id, metadata={**last.metadata, **measured})]
+    return [*messages, changed(last, turn_id=turn_id, metadata={**last.metadata, **measured})]
 
 
 def logged_reply(messages: Sequence[Message]) -> Reply:
@@ -45,7 +45,7 @@ def as_sample(reply: Reply) -> Sample | None:
         return None
     # What it said for want of a result is not how it answers.
     informed = takewhile(lambda message: message.content != UNAVAILABLE, reply.messages)
-    return tuple(replace(message, turn_id=None, timestamp=None, metadata={}) for message in informed)
+    return tuple(changed(message, turn_id=None, timestamp=None, metadata={}) for message in informed)
 
 
 def answered(dialog: Dialog, replies: Replies, playback: Playback) -> Dialog:

@@ -12,6 +12,7 @@ from turnproof.compare.varies import check_pattern
 from turnproof.dialog import Dialog, Message, ToolCall, Turn
 from turnproof.journal import Journal
 from turnproof.money.spending import Meter, described
+from turnproof.read_only import changed
 from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
 from turnproof.replay.baseline import baseline_turns, was_sound
@@ -86,7 +87,7 @@ def _sharing_text(reply: Reply, turn: Turn) -> Reply:
     """Most answers are unchanged, and a second copy of each would double a large run's memory."""
     if not reply.messages or reply.messages[-1].content != (recorded := turn.answer):
         return reply
-    return replace(reply, messages=(*reply.messages[:-1], replace(reply.messages[-1], content=recorded)))
+    return changed(reply, messages=(*reply.messages[:-1], changed(reply.messages[-1], content=recorded)))
 
 
 @dataclass(frozen=True, slots=True)

@@ -193,7 +193,7 @@ class Assessor:
             findings = [*(change.finding for change in blamed), *findings]
             notes += map(as_reason, calls.notes)
             sound = "same" if calls.notes and sound == "identical" else sound
-        if not (findings or reply.error) and _lacks_reference(case):
+        if not (expected or findings or reply.error) and _lacks_reference(case):
             return self._failed(case, _no_reference(turn)) | {"no_reference": True}
         if notes:
             extras["notes"] = notes

@@ -9,10 +9,11 @@ from turnproof.checks.results import RuleVerdict
 from turnproof.files import replacing
 from turnproof.limits import MAX_MESSAGE_CHARACTERS
 from turnproof.messages import localized
-from turnproof.replay.results import METRICS, Report
+from turnproof.replay.results import METRICS, Report, TurnResult
 
 _WORDS = ("dialog_id", "turn", "user", "expected", "actual", "verdict", "label", "reasons", "error")
-COLUMNS = (*_WORDS, *METRICS.values(), "latency_ms", "risk")
+_FIGURES = (*METRICS.values(), "latency_ms")
+COLUMNS = (*_WORDS, *_FIGURES, "risk")
 
 # Where a spreadsheet would start a formula. One that expects semicolons, as Russian Excel does, also
 # starts a cell after each semicolon and line break. Apostrophes count in, so that escaping can be undone.
@@ -35,28 +36,26 @@ def unescape_cell(cell: str) -> str:
 
 def write_table(path: Path, report: Report) -> None:
     by_meaning = report["configuration"].get("gate") == "meaning"
+    rules = [rate["name"] for rate in report.get("rules", ())]
     # Excel reads UTF-8 only after a byte order mark.
     with replacing(path) as file, io.TextIOWrapper(file, "utf-8-sig", "replace", newline="") as text:
-        rule_columns = [f"rule: {rate['name']}" for rate in report.get("rules", ())]
-        writer = csv.DictWriter(text, [*COLUMNS, *map(escape_cell, rule_columns)], extrasaction="ignore")
-        writer.writeheader()
+        writer = csv.writer(text)
+        writer.writerow([*COLUMNS, *(escape_cell(f"rule: {name}") for name in rules)])
         for dialog in report["dialogs"]:
+            name = escape_cell(dialog["dialog_id"])
             for turn in dialog["turns"]:
-                texts = {
-                    "dialog_id": dialog["dialog_id"],
-                    "user": turn["user"],
-                    "expected": turn["expected"],
-                    "actual": turn["actual"],
-                    "reasons": "; ".join(localized(reason["text"]) for reason in turn["reasons"]),
-                    "error": localized(turn["error"] or ""),
-                }
-                texts |= {
-                    escape_cell(f"rule: {each['rule']}"): _rule_cell(each) for each in turn.get("rules", ())
-                }
-                cells = {name: escape_cell(cell) for name, cell in texts.items()}
                 # `calibrate` cannot work it out again, since the samples and the context are not here.
                 risk = max((r.get("risk", 1) for r in (*turn["reasons"], *turn.get("notes", ()))), default=0)
-                writer.writerow({**turn, **cells, "risk": risk if by_meaning else ""})
+                kept = {each["rule"]: escape_cell(_rule_cell(each)) for each in turn.get("rules", ())}
+                writer.writerow([name, *_cells(turn), risk if by_meaning else "", *map(kept.get, rules)])
+
+
+def _cells(turn: TurnResult) -> list[object]:
+    """From the column `turn` to `latency_ms`."""
+    reasons = "; ".join([localized(reason["text"]) for reason in turn["reasons"]])
+    texts = turn["user"], turn["expected"], turn["actual"], turn["verdict"], "", reasons
+    words = [text and escape_cell(text) for text in (*texts, localized(turn["error"] or ""))]
+    return [turn["turn"], *words, *map(turn.get, _FIGURES)]
 
 
 def is_untouched(path: Path) -> bool:
@@ -66,10 +65,13 @@ def is_untouched(path: Path) -> bool:
         with path.open(encoding="utf-8", newline="") as text:
             if text.read(1) != "\ufeff":
                 return False
-            rows = csv.DictReader(text)
-            is_ours = all(name in COLUMNS or name.startswith("rule: ") for name in rows.fieldnames or ())
-            return is_ours and all(row.get("label") == "" and None not in row for row in rows)
-    except (UnicodeDecodeError, csv.Error):
+            rows = filter(None, csv.reader(text))
+            header = next(rows, [])
+            if not all(name in COLUMNS or name.startswith("rule: ") for name in header):
+                return False
+            label = header.index("label")
+            return all(label < len(row) <= len(header) and not row[label] for row in rows)
+    except (ValueError, csv.Error):  # also another encoding, or no column for labels
         return False
 
 

@@ -19,30 +19,40 @@ _REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "fun
 _FIELDS = ("content", "refusal", "tool_calls", "function_call")
 
 
+class _Unnoted(Origin):
+    def leave_out(self, what: str, count: int = 1) -> None:
+        """A reply gets no notes, so one origin serves every chat message and every token of a stream."""
+
+
+_REPLY = _Unnoted("reply")
+
+
 def text_of(content: Any) -> str:
-    return read_content(content, Origin("reply")).text
+    return read_content(content, _REPLY).text
 
 
 def from_chat(written: Json) -> list[Message]:
     """One chat message, whose content may be any vendor's parts. Tool results among those stand apart."""
     if written.get("role") in ("tool", "function"):
         result = {name: written.get(name) for name in ("content", "tool_call_id", "name")}
-        return read_message({**result, "role": "tool"}, Origin("reply"))
+        return read_message({**result, "role": "tool"}, _REPLY)
     if not isinstance(written.get("content"), str | list | None):
         raise Malformed("the content is not text: {content}", shown(written["content"]))
-    messages = read_message({"role": "assistant"} | {n: written.get(n) for n in _FIELDS}, Origin("reply"))
+    # Without the fields that servers leave null, most replies take the reader's short way.
+    fields = {name: written[name] for name in _FIELDS if written.get(name) is not None}
+    messages = read_message({"role": "assistant", "content": None, **fields}, _REPLY)
+    return [_ready_to_send_back(m, written) if m.tool_calls else m for m in messages]
+
+
+def _ready_to_send_back(message: Message, written: Json) -> Message:
+    """Servers write no arguments as an empty text, and then refuse that in a history."""
     calls = written.get("tool_calls") or ()
     private = {
         "_reasoning_fields": {n: written[n] for n in _REASONING_FIELDS if written.get(n) not in (None, [])},
         "_call_extras": [{k: v for k, v in call.items() if k == "extra_content" and v} for call in calls],
     }
-    return [_ready_to_send_back(m, private) if m.tool_calls else m for m in messages]
-
-
-def _ready_to_send_back(message: Message, private: Json) -> Message:
-    """Servers write no arguments as an empty text, and then refuse that in a history."""
-    calls = tuple(replace(call, arguments=call.arguments or "{}") for call in message.tool_calls)
-    return replace(message, tool_calls=calls, metadata=private)
+    mended = tuple(replace(call, arguments=call.arguments or "{}") for call in message.tool_calls)
+    return replace(message, tool_calls=mended, metadata=private)
 
 
 def from_conversation(written: list[Any], echoed: int) -> list[Message]:
