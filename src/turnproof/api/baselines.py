@@ -3,16 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from turnproof.errors import InputError
 from turnproof.messages import msg
+from turnproof.options.common import Common
 
-if TYPE_CHECKING:
-    from turnproof.options.replay import Options
-    from turnproof.options.simulations import SimulationOptions
-
-B = TypeVar("B", bound="Options | SimulationOptions")
+B = TypeVar("B", bound=Common)
 
 
 def without_unfit_baseline(options: B, check: Callable[[Path], object]) -> tuple[B, list[str]]:

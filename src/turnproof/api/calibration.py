@@ -37,12 +37,12 @@ def calibrate(path: Path, gate: Gate) -> Calibration:
             _FEWEST_OF_A_LABEL,
         )
     pairs = [replace(each.pair, varies=tuple(gate.varies)) for each in labelled]
-    needs_risks = gate.name == "meaning" and any(each.risk is None for each in labelled)
-    scores = score_pairs(pairs, gate.embedding_model, needs_risks, gate.cache)
+    needs_risks = gate.gate == "meaning" and any(each.risk is None for each in labelled)
+    scores = score_pairs(pairs, gate.embedding_model, needs_risks, not gate.no_cache)
     if error := next(filter(None, (score.error for score in scores)), None):
         raise InputError(error)
     proposals = {}
-    if gate.name == "meaning":
+    if gate.gate == "meaning":
         risks = [
             (score.risk if each.risk is None else each.risk, each.degraded)
             for score, each in zip(scores, labelled, strict=True)

@@ -9,22 +9,14 @@ from turnproof.cli.options import takes
 from turnproof.options.common import Log, Overwriting
 from turnproof.options.importing import Choosing, Dates, Redacting
 
-_HELP = {name: each.metadata["help"] for name, each in Dates.declared().items()}
-DayFirst = Annotated[bool | None, typer.Option("--day-first/--month-first", help=_HELP["day_first"])]
 
-
-@takes(Choosing, Redacting, Log, Overwriting)
+@takes(Dates, Choosing, Redacting, Log, Overwriting)
 def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Logs in any supported formats.")],
     out: Annotated[
         Path,
         typer.Option("-o", "--output", "--out", metavar="FILE", dir_okay=False, help="The log to write."),
     ] = Path("turnproof-report/import/dialogs.jsonl"),
-    since: Annotated[
-        str | None, typer.Option("--since", "--from", metavar="DATE", help=_HELP["since"])
-    ] = None,
-    until: Annotated[str | None, typer.Option("--until", "--to", metavar="DATE", help=_HELP["until"])] = None,
-    day_first: DayFirst = None,
     **flags: Any,
 ) -> None:
     from turnproof.api.importing import import_logs
@@ -33,9 +25,7 @@ def command(
     from turnproof.report.terminal import progress, show
     from turnproof.report.text import one_line
 
-    result = import_logs(
-        files, out=out, since=since, until=until, day_first=day_first, progress=progress, **flags
-    )
+    result = import_logs(files, out=out, progress=progress, **flags)
     dialogs, formats, lines = result.dialogs, ", ".join(result.formats), []
     if len(dialogs) < result.total:
         lines += [

@@ -76,7 +76,7 @@ def _flag(option: Field[Any], heading: str) -> inspect.Parameter:
     elif str in get_args(kind):
         kind = str | None
     flag = typer.Option(
-        f"--{name}/--no-{name}" if kind == bool | None else f"--{name}",
+        *about.get("flags", [f"--{name}/--no-{name}" if kind == bool | None else f"--{name}"]),
         help=text,
         metavar=about["metavar"],
         min=about.get("ge"),

@@ -4,27 +4,15 @@ from typing import Annotated, Any
 import typer
 
 from turnproof.cli.options import takes
-from turnproof.cli.sample import show_notes, show_samples
+from turnproof.cli.sample import SAMPLING, show_notes, show_samples
 from turnproof.errors import TurnproofError
 from turnproof.messages import say
 from turnproof.messages.terms import turns_counted
-from turnproof.options.common import Agent, Limits, Log, Money, Overwriting, Resuming, Spending
-from turnproof.options.replay import Asking, Gate, Sampling
+from turnproof.options.common import Money, Overwriting
+from turnproof.options.replay import Gate
 
 
-@takes(
-    Agent,
-    Asking,
-    Sampling,
-    Spending,
-    Limits,
-    Log,
-    Overwriting,
-    Resuming,
-    without=("history", "run_handlers"),
-    prices=Money,
-    tool_effect=Gate,
-)
+@takes(*SAMPLING, Overwriting, without=("history", "run_handlers"), prices=Money, tool_effect=Gate)
 def command(
     scripts: Annotated[
         Path, typer.Argument(metavar="SCRIPTS", help="A log; only its user messages are used.")

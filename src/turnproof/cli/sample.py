@@ -3,6 +3,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+import turnproof
+from turnproof.cli.ending import estimate_and_exit
 from turnproof.cli.options import takes
 from turnproof.errors import TurnproofError
 from turnproof.messages import msg, say
@@ -12,34 +14,21 @@ from turnproof.options.replay import Asking, Gate, Sampling
 if TYPE_CHECKING:
     from turnproof.replay.sampling import Sampled
 
+#: The groups that `record` takes too.
+SAMPLING = (Agent, Asking, Sampling, Spending, Limits, Log, Resuming)
 
-@takes(
-    Agent,
-    Asking,
-    Sampling,
-    Spending,
-    DryRun,
-    Limits,
-    Log,
-    Resuming,
-    prices=Money,
-    varies=Gate,
-    tool_effect=Gate,
-)
+
+@takes(*SAMPLING, DryRun, prices=Money, varies=Gate, tool_effect=Gate)
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference, which is rewritten.")],
     dry_run: bool,
     **flags: Any,
 ) -> None:
-    from turnproof.api.sampling import sample
-    from turnproof.report.terminal import progress, show_estimate
+    from turnproof.report.terminal import progress
 
     if dry_run:
-        from turnproof.api.estimates import estimate_samples
-
-        show_estimate(estimate_samples(gt, **flags))
-        return
-    sampled = sample(gt, progress=progress, **flags)
+        estimate_and_exit(turnproof.estimate_samples(gt, **flags))
+    sampled = turnproof.sample(gt, progress=progress, **flags)
     show_notes(sampled)
     show_samples(sampled, msg("the same command"))
     if sampled.added:

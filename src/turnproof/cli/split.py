@@ -5,26 +5,26 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from turnproof.cli.import_ import DayFirst
 from turnproof.cli.options import takes
 from turnproof.files import refuse_existing, refuse_to_overwrite
 from turnproof.messages import localized
 from turnproof.messages.printable import printable
 from turnproof.options.common import Log, Output, Overwriting
+from turnproof.options.importing import Dates
 
 
-@takes(Log, Output, Overwriting)
+@takes(Log, Output, Overwriting, day_first=Dates)
 def command(
     file: Annotated[Path, typer.Argument(help="A log in any supported format.")],
     out: Path,
     force: bool,
+    day_first: bool | None,
     by: Annotated[
         Literal["random", "date"],
         typer.Option(case_sensitive=False, help="By date, the oldest dialogs are train and the newest test."),
     ] = "random",
     ratios: Annotated[str, typer.Option(help="The shares of train, validation and test.")] = "70,15,15",
     seed: Annotated[int, typer.Option(help="The same seed gives the same random split.")] = 0,
-    day_first: DayFirst = None,
     **reading: Any,
 ) -> None:
     from turnproof.logs import numbered, read_log, write_dialogs

@@ -19,7 +19,8 @@ Texts = Sequence[str]
 
 
 def option(default: T, help: str, metavar: str | None = None, **more: Any) -> T:
-    """`more` is bounds, named as in pydantic, and what the web app shows: `label`, and `choices` by value.
+    """`more` is bounds, named as in pydantic; `flags`, if the name does not give them; and what the web app
+    shows: `label`, and `choices` by value.
 
     Only an option with a label is offered by the server, so give none to a file, an address or a variable.
     """
@@ -74,7 +75,7 @@ def as_model(name: str, options: Iterable[Field[Any]], **tighter: dict[str, int]
     for each in options:
         about = {**each.metadata, **tighter.get(each.name, {})}
         kind = tuple[str, ...] if each.type == Texts else each.type if about else Any
-        about.pop("metavar", None)
+        about = {key: value for key, value in about.items() if key not in ("metavar", "flags")}
         about["title"], about["description"] = about.pop("label", None), about.pop("help", None)
         if choices := about.pop("choices", None):
             about["json_schema_extra"] = {"x-labels": choices}

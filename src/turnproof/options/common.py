@@ -77,6 +77,10 @@ class Wording(Group):
     lang: Language | None = option(None, "The language of messages and reports; English by default.")
 
 
+class Common(Rules, Limits, Baseline, Money, Wording):
+    """What a replay, a comparison and a run of simulations all take."""
+
+
 class Resuming(Group):
     resume: bool = option(False, "Finish an interrupted run of the same command.")
 

@@ -8,11 +8,20 @@ _DATE: dict[str, Any] = {"metavar": "DATE", "examples": ["2024-03-25"]}
 
 
 class Dates(Group):
-    since: str | None = option(None, "Keep dialogs that began from then.", label="From the date", **_DATE)
-    until: str | None = option(None, "Keep dialogs that began by then.", label="To the date", **_DATE)
+    since: str | None = option(
+        None,
+        "Keep dialogs that began from then.",
+        label="From the date",
+        flags=("--since", "--from"),
+        **_DATE,
+    )
+    until: str | None = option(
+        None, "Keep dialogs that began by then.", label="To the date", flags=("--until", "--to"), **_DATE
+    )
     day_first: bool | None = option(
         None,
         "How to read 01/02/2024 when the file does not show it.",
+        flags=("--day-first/--month-first",),
         label="01/02/2024 means",
         choices={"null": "What the file shows", "true": "1 February", "false": "January 2"},
     )

@@ -4,20 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from turnproof.options import File, Group, Texts, option
-from turnproof.options.common import (
-    Agent,
-    Baseline,
-    Limits,
-    Log,
-    Money,
-    Publishing,
-    Reported,
-    Resuming,
-    Rules,
-    Selection,
-    Spending,
-    Wording,
-)
+from turnproof.options.common import Agent, Common, Log, Publishing, Reported, Resuming, Selection, Spending
 
 History = Literal["recorded", "live"]
 
@@ -77,14 +64,6 @@ class Gate(Group):
     )
     no_cache: bool = option(False, "Compute every score anew.")
 
-    @property
-    def name(self) -> str:
-        return self.gate
-
-    @property
-    def cache(self) -> bool:
-        return not self.no_cache
-
 
 class Judge(Group):
     judge_endpoint: str | None = option(None, "An LLM that decides the uncertain turns.", "URL")
@@ -98,7 +77,7 @@ class Sampling(Group):
     )
 
 
-class Options(Agent, Asking, Gate, Judge, Rules, Limits, Log, Baseline, Money, Wording):
+class Options(Agent, Asking, Gate, Judge, Log, Common):
     """What every function takes that replays or compares."""
 
     def files(self) -> list[Path]:

@@ -3,18 +3,14 @@
 from turnproof.options import File, Group, option
 from turnproof.options.common import (
     Agent,
-    Baseline,
-    Limits,
+    Common,
     Log,
-    Money,
     Overwriting,
     Publishing,
     Reported,
     Resuming,
-    Rules,
     Selection,
     Spending,
-    Wording,
 )
 
 
@@ -51,9 +47,7 @@ class Drafts(Group):
     count: int | None = option(None, "Propose at most this many.", ge=1)
 
 
-class SimulationOptions(
-    Agent, Simulator, Arbiter, Prompts, Rules, Selection, Repeats, Baseline, Money, Spending, Limits, Wording
-): ...
+class SimulationOptions(Agent, Simulator, Arbiter, Prompts, Selection, Repeats, Spending, Common): ...
 
 
 class RunOptions(SimulationOptions, Resuming, Reported, Publishing): ...

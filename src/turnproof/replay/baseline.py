@@ -46,9 +46,9 @@ def baseline_turns(baseline: Report) -> Before:
 
 def usable_baseline(baseline: Report, dialogs: Sequence[Dialog], gate: Gate) -> Report:
     """The baseline without its verdicts on turns that have changed in the reference since."""
-    if (earlier_gate := baseline["configuration"].get("gate")) != gate.name:
+    if (earlier_gate := baseline["configuration"].get("gate")) != gate.gate:
         raise InputError(
-            "The baseline used --gate {earlier}, and this run uses --gate {now}.", earlier_gate, gate.name
+            "The baseline used --gate {earlier}, and this run uses --gate {now}.", earlier_gate, gate.gate
         )
     now = unchanged_turns(baseline, dialogs)
     usable = baseline.copy()

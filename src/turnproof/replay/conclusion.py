@@ -23,7 +23,7 @@ def mean_is_low(turns: Sequence[TurnResult], gate: Gate) -> bool:
 
 
 def is_degraded(dialog: DialogResult, gate: Gate) -> bool:
-    if gate.name == "meaning":
+    if gate.gate == "meaning":
         return dialog["degraded_turns"] > 0
     # A flaky turn does not fail, so it cannot pull the mean down either.
     turns = [turn for turn in dialog["turns"] if turn["verdict"] != "flaky"]
@@ -35,7 +35,7 @@ def conclude(results: Sequence[DialogResult], gate: Gate) -> tuple[Conclusion, s
     verdicts = Counter(turn["verdict"] for dialog in results for turn in dialog["turns"])
     dialogs = sum(is_degraded(dialog, gate) for dialog in results)
     in_dialogs = msg("{count:,} of {n:,} dialog|{count:,} of {n:,} dialogs", dialogs, len(results))
-    if gate.name == "meaning":
+    if gate.gate == "meaning":
         degraded, total = verdicts["degraded"], verdicts.total()
         what = msg("{degraded} got worse, in {dialogs}", _of_turns(degraded, total), in_dialogs)
     else:

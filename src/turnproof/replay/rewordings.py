@@ -18,7 +18,7 @@ from turnproof.replay.toolbox import Toolbox, calls_in
 
 async def scored(pairs: Sequence[Pair], gate: Gate) -> list[Score]:
     return await model_process.call(
-        score_pairs, pairs, gate.embedding_model, gate.name == "meaning", gate.cache
+        score_pairs, pairs, gate.embedding_model, gate.gate == "meaning", not gate.no_cache
     )
 
 
@@ -43,7 +43,7 @@ def rewording_pair(dialog: Dialog, turn: Turn, change: CallChange, text: Differe
 def rewording_findings(tool: str, change: Difference, score: Score, gate: Gate) -> list[Finding]:
     """Weak ones too. A few words make no statement to check, so their similarity decides as well."""
     is_short = len(change.expected.split()) < PROSE_WORDS
-    if score.error or ((is_short or gate.name == "similarity") and is_far(score, gate)):
+    if score.error or ((is_short or gate.gate == "similarity") and is_far(score, gate)):
         return [Finding("tool_changed", f"{tool}: " + str(change))]
     return [
         replace(

@@ -111,9 +111,9 @@ def _is_improved(dialog: DialogResult, gate: Gate) -> bool:
 
 
 def _gate_configuration(gate: Gate) -> dict[str, Any]:
-    by_meaning = {"meaning_threshold": gate.meaning_threshold} if gate.name == "meaning" else {}
+    by_meaning = {"meaning_threshold": gate.meaning_threshold} if gate.gate == "meaning" else {}
     return {
-        "gate": gate.name,
+        "gate": gate.gate,
         **by_meaning,
         "max_degraded": gate.max_degraded,
         "confirm": gate.confirm,

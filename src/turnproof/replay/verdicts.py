@@ -142,7 +142,7 @@ class Assessor:
             return self._failed(case, score.error)
         if not pair.expected and not pair.actual:
             score = identical_score("")
-        if self.gate.name == "similarity":
+        if self.gate.gate == "similarity":
             return self._result(case, pair.expected, score, self._too_far(score), "same")
         sound: Verdict = "same"
         findings = [finding for finding in score.findings if finding.risk >= self.gate.meaning_threshold]

@@ -6,7 +6,7 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -16,10 +16,12 @@ from platformdirs import user_data_path
 
 from turnproof.errors import InputError
 from turnproof.messages import say
+from turnproof.options.serving import Access
 from turnproof.server.jobs.child import in_child
 from turnproof.server.jobs.queue import Queue
 from turnproof.server.jobs.worker import enlist, wake, working
 from turnproof.server.keys import open_vault
+from turnproof.server.network import AddressRule
 from turnproof.server.permissions import Permissions
 from turnproof.server.site import Site
 from turnproof.server.store import sealed, settings, tokens
@@ -33,18 +35,11 @@ _GRACE_SECONDS = 3
 class Options:
     data: Path | None
     database: str | None
-    permissions: Permissions
+    access: Access
 
 
 def serve(
-    options: Options,
-    host: str,
-    port: int,
-    *,
-    hosts: Sequence[str],
-    demo: bool,
-    concurrency: int | None,
-    forget_keys: bool,
+    options: Options, host: str, port: int, *, demo: bool, concurrency: int | None, forget_keys: bool
 ) -> None:
     import uvicorn
 
@@ -64,7 +59,7 @@ def serve(
 
             fill(site)
         config = uvicorn.Config(
-            create_app(site, [host, *hosts]),
+            create_app(site, [host, *options.access.allow_host]),
             log_level="warning",
             server_header=False,
             ws="none",
@@ -99,7 +94,10 @@ def _run_jobs(options: Options, name: str, wake_ups: Iterator[bytes]) -> None:
 
 
 def _open(options: Options, *, forget_keys: bool = False) -> Site:
-    options.permissions.addresses.enforce()
+    access = options.access
+    addresses = AddressRule.of(access.refuse_address, access.allow_address)
+    addresses.enforce()
+    permissions = Permissions(access.allow_env, access.allow_python, access.allow_file, addresses)
     data = options.data or user_data_path("turnproof")
     try:
         database = Database(options.database or embedded_url(data))
@@ -110,7 +108,7 @@ def _open(options: Options, *, forget_keys: bool = False) -> Site:
             if forget_keys:
                 with database.write() as session:
                     sealed.keep_only(session, vault.can_read)
-            return Site(database, Queue(database), vault, options.permissions)
+            return Site(database, Queue(database), vault, permissions)
     except OSError as error:
         raise InputError(
             "Cannot use the data folder {folder}: {error}. Name another with --data DIR.",
