@@ -5,10 +5,11 @@ import logging
 import os
 import random
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from copy import copy
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 from turnproof.agents import registry
 from turnproof.agents.health import Health
@@ -95,6 +96,12 @@ class Client:
             attempt += 1
             if not again:
                 return self._give_up(request, failure, attempt)
+
+    def through(self, reply: Callable[[Request], Awaitable[Reply]]) -> Self:
+        """The same client, but its requests go to `reply`, which may count, hold or refuse them."""
+        twin = copy(self)
+        vars(twin)["reply"] = reply
+        return twin
 
     async def _attempt(self, request: Request) -> Reply:
         started = time.perf_counter()

@@ -35,7 +35,7 @@ from turnproof.replay.freed import check_varies, varies_notes
 from turnproof.replay.logs_compared import compare_cases, match_logs
 from turnproof.replay.reading import read_report, report_file
 from turnproof.replay.results import DialogResult, Report
-from turnproof.replay.run import Outcome, check_patterns, run_replay
+from turnproof.replay.run import Outcome, Replayer, check_patterns
 from turnproof.replay.sampling import sampling_advice, unsampled_turns
 from turnproof.replay.settings import Playback
 from turnproof.replay.spending import add_spending
@@ -95,10 +95,8 @@ def prepare_replay(gt: Dialogs, options: ReplayOptions) -> tuple[Target, Run]:
     reference = selected_part(whole, options)
     options = _with_fit_baseline(options, reference)
     target = choose_ruled_target(options, reference.dialogs, whole.dialogs)
-    run = replace(
-        Run.checked(options, reference, target.playback, _read_baseline(options)), rules=target.rules
-    )
-    return target, run
+    run = Run.checked(options, reference, target.playback, _read_baseline(options))
+    return target, replace(run, rules=target.rules)
 
 
 @keywords(ReplayOptions)
@@ -166,24 +164,10 @@ async def replay_with(
 
         rationing = Rationing(budget, journal, partial(replay_needs, target))
         meter = RationedMeter(rationing)
-    playback, gate = target.playback, target.options
-
     async with to_agent as client, to_judge as judge, target.rules.connect(meter) as book:
-
-        async def replay(part: Sequence[Dialog], shows_progress: bool = True) -> Outcome:
-            return await run_replay(
-                part,
-                budget.around(client) if budget else client,
-                playback,
-                gate,
-                baseline=baseline,
-                judge=judge,
-                book=book,
-                journal=journal,
-                meter=meter,
-                on_turn=on_turn if shows_progress else None,
-            )
-
+        agent = budget.around(client) if budget else client
+        replayer = Replayer(agent, target.playback, target.options, meter, judge, book, journal)
+        replay = partial(replayer.run, baseline=baseline, on_turn=on_turn)
         if on_start:
             on_start()
         outcome = await (rationing.replay(dialogs, replay) if rationing else replay(dialogs))

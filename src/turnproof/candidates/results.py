@@ -3,7 +3,7 @@
 from typing import Any, Literal, NotRequired, TypedDict
 
 from turnproof.checks.results import Status
-from turnproof.money.results import Rise, Tokens
+from turnproof.money.results import Latency, Rise, Tokens
 from turnproof.replay.results import Conclusion
 
 FORMAT = 1
@@ -39,7 +39,7 @@ class FailingChange(TypedDict):
     turns: int
 
 
-class Candidate(TypedDict):
+class Candidate(Latency):
     #: Also the folder of its own report.
     name: str
     configuration: dict[str, Any]
@@ -53,8 +53,6 @@ class Candidate(TypedDict):
     #: The agent's own. None when it reports no tokens, or their price is unknown.
     tokens: Tokens | None
     cost: float | None
-    median_latency_ms: float | None
-    p95_latency_ms: float | None
     #: Of `cost` and `latency`, against the first candidate.
     rises: dict[str, Rise]
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from turnproof.agents.client import Client
@@ -182,7 +183,7 @@ class Budget:
         return reply
 
     def around(self, client: Client) -> Client:
-        return cast(Client, _Capped(client, self))
+        return client.through(partial(self.send, client))
 
     def _shown(self, value: float) -> str:
         return (
@@ -225,18 +226,6 @@ class Budget:
             # A job that was cut short shows too little of its cost to go by.
             advice += "" if self._refused else msg(" The rest needs about {rest}.", self._shown(self._rest))
         report["notes"].append(advice)
-
-
-@dataclass(frozen=True)
-class _Capped:
-    client: Client
-    budget: Budget
-
-    async def reply(self, request: Request) -> Reply:
-        return await self.budget.send(self.client, request)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.client, name)
 
 
 def _price(prices: Prices, connection: Connection) -> Price | None:

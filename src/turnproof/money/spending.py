@@ -1,13 +1,12 @@
 """Counting what each model uses in a run, and pricing it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from statistics import median
 from typing import Any, cast
 
 from turnproof.agents.client import Client
-from turnproof.agents.protocol import Replier, Reply, Request, Usage
+from turnproof.agents.protocol import Reply, Request, Usage
 from turnproof.connection import Connection, public_url
 from turnproof.messages import msg
 from turnproof.money.prices import Prices
@@ -30,6 +29,8 @@ class Meter:
     """Usage by role, model and endpoint."""
 
     used: dict[tuple[str, str | None, str | None], Usage] = field(default_factory=dict)
+    #: Holds the judge and the arbiters to a budget too.
+    cap: Callable[[Client], Client] = lambda client: client
 
     def add(self, role: str, model: Mapping[str, Any], usage: Usage) -> None:
         """`model` has the keys `model` and `endpoint`, as a report's configuration does."""
@@ -41,8 +42,15 @@ class Meter:
         for row in rows:
             self.add(row["role"], row, as_usage(row["tokens"]))
 
-    def around(self, role: str, client: Client) -> Replier:
-        return _Counted(client, partial(self.add, role, described(client.connection)))
+    def around(self, role: str, client: Client) -> Client:
+        capped, model = self.cap(client), described(client.connection)
+
+        async def counted(request: Request) -> Reply:
+            reply = await capped.reply(request)
+            self.add(role, model, reply.usage)
+            return reply
+
+        return client.through(counted)
 
     def rows(self, prices: Prices | None = None) -> list[Spent]:
         """Without `prices` they have no cost yet."""
@@ -60,17 +68,6 @@ class Meter:
                 )
             )
         return sorted(rows, key=lambda row: _ROLES.index(row["role"]))
-
-
-@dataclass(frozen=True, slots=True)
-class _Counted:
-    client: Client
-    count: partial[None]
-
-    async def reply(self, request: Request) -> Reply:
-        reply = await self.client.reply(request)
-        self.count(reply.usage)
-        return reply
 
 
 def described(connection: Connection) -> dict[str, Any]:

@@ -3,9 +3,10 @@
 import hashlib
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from turnproof.agents import Client
-from turnproof.agents.protocol import Replier, Reply, Request
+from turnproof.agents.protocol import Reply, Request
 from turnproof.dialog import Dialog, Message
 from turnproof.journal import Journal
 from turnproof.money.budget import Budget
@@ -44,18 +45,16 @@ class Rationing:
             played.update(dialog.id for dialog in wave)
         return [dialog for dialog in dialogs if dialog.id not in played]
 
-    async def replay(
-        self, dialogs: Sequence[Dialog], replay: Callable[[Sequence[Dialog], bool], Awaitable[Outcome]]
-    ) -> Outcome:
-        """`replay` takes dialogs, and whether they count as progress."""
-        left = await self._play_affordable(dialogs, lambda wave: replay(wave, True))
+    async def replay(self, dialogs: Sequence[Dialog], replay: Callable[..., Awaitable[Outcome]]) -> Outcome:
+        """`replay` is a `Replayer.run`. Only the waves count as progress."""
+        left = await self._play_affordable(dialogs, replay)
         # Some findings show only across dialogs, so all are judged again together, from the journal.
         self.journal.reread()
         unplayed = {dialog.id for dialog in left}
-        outcome = await replay([dialog for dialog in dialogs if dialog.id not in unplayed], False)
+        outcome = await replay([dialog for dialog in dialogs if dialog.id not in unplayed], on_turn=None)
         # The rest stay in the report as errors, so that no share is counted of a part alone.
         self.budget.closed = True
-        rest = await replay(left, False)
+        rest = await replay(left, on_turn=None)
         place = {dialog.id: number for number, dialog in enumerate(dialogs)}
         return Outcome(
             sorted([*outcome.results, *rest.results], key=lambda result: place[result["dialog_id"]]),
@@ -65,32 +64,23 @@ class Rationing:
 
 
 class RationedMeter(Meter):
-    """Holds the judge and the arbiters to the budget too."""
-
-    def __init__(self, rationing: Rationing) -> None:
-        super().__init__()
-        self._budget, self._journal = rationing.budget, rationing.journal
-
-    def around(self, role: str, client: Client) -> Replier:
-        model = client.connection.model_dump_json(exclude={"api_key_env", "headers"})
-        return _PaidOnce(super().around(role, self._budget.around(client)), model, self._journal)
-
-
-@dataclass(frozen=True)
-class _PaidOnce:
     """Keeps opinions in the journal, or each resumed run would spend its budget on the old answers."""
 
-    replier: Replier
-    model: str
-    journal: Journal
+    def __init__(self, rationing: Rationing) -> None:
+        super().__init__(cap=rationing.budget.around)
+        self._journal = rationing.journal
 
-    async def reply(self, request: Request) -> Reply:
-        asked = [self.model, request.seed, request.temperature, *(m.content for m in request.messages)]
+    def around(self, role: str, client: Client) -> Client:
+        return client.through(partial(self._paid_once, super().around(role, client)))
+
+    async def _paid_once(self, client: Client, request: Request) -> Reply:
+        model = client.connection.model_dump_json(exclude={"api_key_env", "headers"})
+        asked = [model, request.seed, request.temperature, *(m.content for m in request.messages)]
         key = "opinion " + hashlib.sha256(repr(asked).encode()).hexdigest()
-        if kept := self.journal.earlier.get(key):
+        if kept := self._journal.earlier.get(key):
             return Reply((Message("assistant", kept["text"]),), cut_off=kept["cut_off"])
-        reply = await self.replier.reply(request)
+        reply = await client.reply(request)
         if not reply.error:
             text = reply.text.encode(errors="replace").decode()
-            self.journal.add(key, {"text": text, "cut_off": reply.cut_off})
+            self._journal.add(key, {"text": text, "cut_off": reply.cut_off})
         return reply

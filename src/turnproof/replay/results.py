@@ -187,15 +187,27 @@ class Baseline(TypedDict):
     fixed: NotRequired[list[GroupedChange]]
 
 
-class Report(TypedDict):
+class AnyReport(TypedDict):
+    """What report.json and simulations.json both hold."""
+
     format: int
     created: str
     configuration: dict[str, Any]
-    conclusion: Conclusion
-    #: One sentence that says why.
+    #: One sentence that says why it passed or failed.
     summary: str
     #: What else the reader should know, such as a parameter that the server rejected.
     notes: list[str]
+    spending: NotRequired[list[Spent]]
+    #: Of `cost` and `latency`, against the baseline.
+    rises: NotRequired[dict[str, Rise]]
+    limits: NotRequired[list[Limit]]
+    budget: NotRequired[Cap]
+    rules: NotRequired[list[RuleRate]]
+    tags: NotRequired[list[TagResult]]
+
+
+class Report(AnyReport):
+    conclusion: Conclusion
     #: Each change once: wrong calls first, then the widest.
     changes: NotRequired[list[GroupedChange]]
     #: `num_dialogs`, `num_turns`, `VERDICT_turns`, averages, latency, and first answers' tokens and cost.
@@ -208,13 +220,6 @@ class Report(TypedDict):
     degraded_turns_percent: float
     similarity_rule: SimilarityRule
     baseline: NotRequired[Baseline]
-    spending: NotRequired[list[Spent]]
-    #: Of `cost` and `latency`, against the baseline.
-    rises: NotRequired[dict[str, Rise]]
-    limits: NotRequired[list[Limit]]
-    budget: NotRequired[Cap]
-    rules: NotRequired[list[RuleRate]]
-    tags: NotRequired[list[TagResult]]
     #: On a server, once people have overruled dialogs: the machine's `conclusion`, `summary` and `notes`.
     before_overrules: NotRequired[dict[str, Any]]
     dialogs: list[DialogResult]

@@ -1,4 +1,4 @@
-"""The replay itself. `run_replay` takes its steps in one go, and the server takes them in batches."""
+"""The replay itself. `Replayer.run` takes its steps in one go, and the server takes them in batches."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -12,6 +12,7 @@ from turnproof.compare.varies import check_pattern
 from turnproof.dialog import Dialog, Message, ToolCall, Turn
 from turnproof.journal import Journal
 from turnproof.money.spending import Meter, described
+from turnproof.options.replay import Options
 from turnproof.read_only import changed
 from turnproof.replay.answers import answered, as_sample
 from turnproof.replay.asking import ask_all
@@ -92,11 +93,11 @@ def _sharing_text(reply: Reply, turn: Turn) -> Reply:
 
 @dataclass(frozen=True, slots=True)
 class Replayer:
-    """The steps of a replay in which dialogs do not depend on each other."""
+    """The steps of a replay. Only those that `run` takes between the others need all the dialogs."""
 
     client: Client
     playback: Playback
-    gate: Gate
+    gate: Options
     meter: Meter
     judge: Client | None = None
     book: "Rulebook | None" = None
@@ -105,6 +106,17 @@ class Replayer:
     @property
     def assessor(self) -> Assessor:
         return Assessor(self.gate, self.playback, self.judge and self.meter.around("judge", self.judge))
+
+    async def run(
+        self, dialogs: Sequence[Dialog], baseline: Report | None, on_turn: Callable[[], object] | None = None
+    ) -> Outcome:
+        check_patterns(dialogs, self.gate)
+        played = await self.ask_first(dialogs, on_turn)
+        turns = [(each.dialog, turn, result) for each in played for turn, result in each.turns()]
+        raise_widespread(((dialog.id, result) for dialog, _, result in turns), self.gate.meaning_threshold)
+        await self.confirm(played, baseline)
+        await mark_noise(turns, self.assessor)
+        return await self.finish(played)
 
     async def ask_first(
         self, dialogs: Sequence[Dialog], on_turn: Callable[[], object] | None = None
@@ -170,7 +182,7 @@ class Replayer:
         for key, result in flagged.items():
             settle(result, again[key], self.gate.confirm, self.gate.meaning_threshold)
 
-    async def finish(self, played: Sequence[Played], concurrency: int) -> Outcome:
+    async def finish(self, played: Sequence[Played]) -> Outcome:
         """Check the rules. They see the further answers too, so this comes after `confirm`."""
         results = [each.result() for each in played if each.results]
         dialogs = (answered(each.dialog, each.replies, self.playback) for each in played)
@@ -178,28 +190,5 @@ class Replayer:
             return Outcome(results, dialogs, self.meter)
         reference, new = [each.dialog for each in played], list(dialogs)
         live = self.client.keeps_history or self.playback.history == "live"
-        await self.book.check_dialogs(results, reference, new, concurrency, live=live)
+        await self.book.check_dialogs(results, reference, new, self.gate.concurrency, live=live)
         return Outcome(results, iter(new), self.meter)
-
-
-async def run_replay(
-    dialogs: Sequence[Dialog],
-    client: Client,
-    playback: Playback,
-    gate: Gate,
-    *,
-    baseline: Report | None = None,
-    judge: Client | None = None,
-    book: "Rulebook | None" = None,
-    journal: Journal | None = None,
-    meter: Meter | None = None,
-    on_turn: Callable[[], object] | None = None,
-) -> Outcome:
-    check_patterns(dialogs, gate)
-    replayer = Replayer(client, playback, gate, meter or Meter(), judge, book, journal)
-    played = await replayer.ask_first(dialogs, on_turn)
-    turns = [(each.dialog, turn, result) for each in played for turn, result in each.turns()]
-    raise_widespread(((dialog.id, result) for dialog, _, result in turns), gate.meaning_threshold)
-    await replayer.confirm(played, baseline)
-    await mark_noise(turns, replayer.assessor)
-    return await replayer.finish(played, client.limits.concurrency)

@@ -78,10 +78,6 @@ def tally(report: Report) -> str:
     return f"{dialogs}, {tr('{n:,} turn|{n:,} turns', verdicts.total())}: {shares(verdicts.most_common())}."
 
 
-def tag_table(report: Report) -> Table:
-    return tags_table(report.get("tags", ()), tr("Tag, Degraded dialogs, Turns"))
-
-
 def against_baseline(report: Report) -> list[str]:
     if (baseline := report.get("baseline")) is None:
         return []
@@ -176,7 +172,7 @@ def _tables(report: Report) -> tuple[Table, ...]:
     ]
     return (
         rules_table(report.get("rules", ())),
-        tag_table(report),
+        tags_table(report),
         Table(tr("Worst turns"), tr("Dialog, Turn, Verdict, Why, Expected, Actual").split(", "), worst),
         spending_table(report),
         Table(tr("Metrics"), tr("Metric, Mean, Median, Min, Max").split(", "), metrics),

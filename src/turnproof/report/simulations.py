@@ -43,7 +43,7 @@ def write_reports(results: Results, dialogs: Sequence[Dialog], out: Path) -> Non
         [results["summary"], *totals(results)],
         results["notes"],
         table,
-        tag_table(results),
+        tags_table(results),
         rules_table(rules),
         spending_table(results),
         leading=_sections(results),
@@ -65,10 +65,6 @@ def _sections(results: Results) -> list[Section]:
     if "baseline" in results["configuration"]:
         return baseline_sections(newly, still, fixed, MOST_ROWS)
     return section(tr("What failed"), newly, MOST_ROWS)
-
-
-def tag_table(results: Results) -> Table:
-    return tags_table(results.get("tags", ()), tr("Tag, Failed simulations, Runs"))
 
 
 def passes(simulation: SimulationResult) -> str:

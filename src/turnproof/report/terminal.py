@@ -18,6 +18,7 @@ from turnproof.report.changes import Section, change_sections
 from turnproof.report.markdown import MOST_ROWS, Table
 from turnproof.report.rules import breach_line, rate_text
 from turnproof.report.spending import agent_line, spending_table
+from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line
 
 if TYPE_CHECKING:
@@ -75,7 +76,7 @@ def show_replay(report: Report, out: Path) -> None:
         }
         lines += [f"  {_styled(f'{name:9}', _DIM)}{one_line(text)}" for name, text in texts.items() if text]
         lines += [""]
-    lines += [*_table_lines(replay.tag_table(report)), *_rule_lines(report.get("rules", ()))]
+    lines += [*_table_lines(tags_table(report)), *_rule_lines(report.get("rules", ()))]
     lines += _table_lines(spending_table(report))
     headline = _status(report["conclusion"], replay.HEADLINES[report["conclusion"]] + ".")
     lines += [f"{headline} {one_line(report['summary'], 600)}", replay.tally(report), *agent_line(report)]
@@ -92,7 +93,7 @@ def show_simulations(results: "Results", out: Path) -> None:
         advice = [simulations.explain(simulation), *simulation["warnings"]]
         lines += [f"  {one_line(text, 300)}" for text in advice if text]
     headline = _status(results["status"], localized(term(results["status"])).capitalize() + ".")
-    lines += ["", *_table_lines(simulations.tag_table(results)), *_table_lines(spending_table(results))]
+    lines += ["", *_table_lines(tags_table(results)), *_table_lines(spending_table(results))]
     lines += [*_rule_lines(results.get("rules", ())), f"{headline} {one_line(results['summary'], 600)}"]
     _finish([*lines, *simulations.totals(results)], results["notes"], out)
 

@@ -1,15 +1,15 @@
 """The shape of simulations.json. Every other report is drawn from it."""
 
-from typing import Any, Literal, NotRequired
+from typing import Literal, NotRequired
 
 # Pydantic, which reads a baseline, needs this one before Python 3.12.
 from typing_extensions import TypedDict
 
-from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleRate, RuleVerdict
+from turnproof.checks.results import CheckResult, Evidence, Exchange, RuleVerdict
 from turnproof.checks.results import Outcome as Outcome
 from turnproof.checks.results import Status as Status
-from turnproof.money.results import Cap, Limit, Rise, Spent, Tokens
-from turnproof.replay.results import TagResult
+from turnproof.money.results import Tokens
+from turnproof.replay.results import AnyReport
 
 FORMAT = 1
 
@@ -137,22 +137,9 @@ class Agreement(TypedDict):
     no_verdict: list[str]
 
 
-class Results(TypedDict):
-    format: int
-    created: str
-    configuration: dict[str, Any]
+class Results(AnyReport):
     #: `failed` if any simulation or rule failed or regressed, else `incomplete` if any is.
     status: Status
-    #: One sentence that says why.
-    summary: str
-    notes: list[str]
     overall: Overall
-    spending: NotRequired[list[Spent]]
-    #: Of `cost` and `latency`, against the baseline.
-    rises: NotRequired[dict[str, Rise]]
-    limits: NotRequired[list[Limit]]
-    budget: NotRequired[Cap]
     agreement: NotRequired[Agreement]
-    rules: NotRequired[list[RuleRate]]
-    tags: NotRequired[list[TagResult]]
     simulations: list[SimulationResult]

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import cast
 
 from dbos import DBOS
 
@@ -14,22 +13,17 @@ from turnproof.server.jobs.failures import explain, require_attempts_left
 from turnproof.server.store.database import OUTAGES
 
 
-class _OneAtATime:
-    def __init__(self, client: Client) -> None:
-        self.keeps_history, self.dropped_parameters = client.keeps_history, client.dropped_parameters
-        self.limits = replace(client.limits, concurrency=1)
-        self.connection = client.connection
-        self._client = client
-        self._turn = asyncio.Lock()
-
-    async def reply(self, request: Request) -> Reply:
-        async with self._turn:
-            return await self._client.reply(request)
-
-
 def one_at_a_time(client: Client, budget: Budget | None) -> Client:
     """A shared client as one batch sees it: one place in the queue is one request at a time."""
-    return cast(Client, _OneAtATime(budget.around(client) if budget else client))
+    capped, turn = budget.around(client) if budget else client, asyncio.Lock()
+
+    async def reply(request: Request) -> Reply:
+        async with turn:
+            return await capped.reply(request)
+
+    own = client.through(reply)
+    own.limits = replace(client.limits, concurrency=1)
+    return own
 
 
 @asynccontextmanager

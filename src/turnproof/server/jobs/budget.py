@@ -9,10 +9,8 @@ from functools import partial
 import sqlalchemy as sa
 
 from turnproof.agents import Client, Reply, Request
-from turnproof.agents.protocol import Replier
 from turnproof.money.budget import REFUSED, Budget
 from turnproof.money.forecast import Need
-from turnproof.money.spending import Meter
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.store.database import Database
 from turnproof.server.store.tables import ReplayRow, RunRow, SamplingRow
@@ -113,14 +111,3 @@ class Budgets:
         charge = sa.update(table).where(table.id == run_id).values(tokens=table.tokens + tokens)
         with self._database.write() as session:
             return session.scalar(charge.returning(table.tokens)) or 0
-
-
-class CappedMeter(Meter):
-    """Holds the judge and the arbiters to the budget too."""
-
-    def __init__(self, budget: Budget) -> None:
-        super().__init__()
-        self._budget = budget
-
-    def around(self, role: str, client: Client) -> Replier:
-        return super().around(role, self._budget.around(client))

@@ -29,7 +29,7 @@ from turnproof.replay.settings import Gate
 from turnproof.server.history.figures import rises_of
 from turnproof.server.jobs import rounds
 from turnproof.server.jobs.batches import failing_to, one_at_a_time, require_fit
-from turnproof.server.jobs.budget import Budgets, CappedMeter
+from turnproof.server.jobs.budget import Budgets
 from turnproof.server.jobs.leases import Leases
 from turnproof.server.jobs.queue import Change
 from turnproof.server.overruling import conclude_again
@@ -78,7 +78,8 @@ class BatchPlayer:
         async with self._shared.hold((batch.replay.id, setup.identity), partial(self._open, batch)) as shared:
             target = shared.target
             async with self._budgets.job(batch.replay.id, limit, log_needs(target, batch.dialogs)) as budget:
-                meter, agent = CappedMeter(budget) if budget else Meter(), one_at_a_time(shared.agent, budget)
+                meter = Meter(cap=budget.around) if budget else Meter()
+                agent = one_at_a_time(shared.agent, budget)
                 async with target.rules.connect(meter) as book:
                     replayer = Replayer(agent, target.playback, target.options, meter, shared.judge, book)
                     part, new = await _play(batch, replayer, shared.run)
@@ -118,13 +119,13 @@ async def _play(batch: _Batch, replayer: Replayer, run: Run) -> tuple[Json, list
         played = [each for each in await replayer.ask_first(batch.dialogs) if each.results]
         held = {each.dialog.id: rounds.held(each) for each in played if rounds.has_doubts(each)}
         sound = [each for each in played if each.dialog.id not in held]
-        finished = iter((await replayer.finish(sound, run.options.concurrency)).results)
+        finished = iter((await replayer.finish(sound)).results)
         results = [each.result() if each.dialog.id in held else next(finished) for each in played]
         new = [answered(each.dialog, each.replies, replayer.playback) for each in played]
         return {"dialogs": results, "held": held}, new
     if batch.round == "confirm":
         await replayer.confirm(batch.held, _part_of(run.baseline, batch.held))
-        return {"dialogs": (await replayer.finish(batch.held, run.options.concurrency)).results}, []
+        return {"dialogs": (await replayer.finish(batch.held)).results}, []
     known = {(each["dialog_id"], turn["turn"]): turn for each in batch.results for turn in each["turns"]}
     turns = ((d, turn, known.get((d.id, turn.number))) for d in run.reference.dialogs for turn in d.turns)
     await mark_noise([(d, turn, result) for d, turn, result in turns if result], replayer.assessor)

@@ -58,11 +58,16 @@ def _link_to(table: str) -> Mapped[Any]:
     return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), index=True)
 
 
-class AgentRow(Base):
-    __tablename__ = "agents"
+class _FreshRow(Base):
+    __abstract__ = True
     __table_args__ = _FRESH_IDS
 
     id: Mapped[Id]
+
+
+class AgentRow(_FreshRow):
+    __tablename__ = "agents"
+
     name: Mapped[str] = mapped_column(unique=True)
     #: The number of the newest version.
     version: Mapped[int]
@@ -89,13 +94,11 @@ class VersionRow(Base):
     created: Mapped[Created]
 
 
-class RunRow(Base):
+class RunRow(_FreshRow):
     """The repeats that one save or one "run again" started. They share a token budget."""
 
     __tablename__ = "runs"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     version_id: Mapped[int] = _part_of("versions", index=True)
     tokens: Mapped[int] = mapped_column(BigInteger, default=0)
 
@@ -236,11 +239,9 @@ class ChatRow(Base):
     memory: Mapped[Json]
 
 
-class ReferenceRow(Base):
+class ReferenceRow(_FreshRow):
     __tablename__ = "reference_sets"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     name: Mapped[str] = mapped_column(unique=True)
     #: The number of the newest revision.
     revision: Mapped[int] = mapped_column(default=0, server_default="1")
@@ -294,11 +295,9 @@ class ReferenceDialogRow(Base):
     dialog: Mapped[Json]
 
 
-class ReplayRow(Base):
+class ReplayRow(_FreshRow):
     __tablename__ = "replays"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     reference_id: Mapped[int] = _part_of("reference_sets", index=True)
     version_id: Mapped[int] = _part_of("versions", index=True)
     #: Of the reference. 0.1.0 kept none.
@@ -316,26 +315,22 @@ class ReplayRow(Base):
     report: Mapped[Json | None] = mapped_column(deferred=True)
 
 
-class BatchRow(Base):
+class BatchRow(_FreshRow):
     """The dialogs of a replay that one workflow plays."""
 
     __tablename__ = "batches"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     replay_id: Mapped[int] = _part_of("replays", index=True)
     #: Ids in `reference_dialogs`, or what a later round takes: see `jobs/rounds.py`.
     dialogs: Mapped[list[Any]]
     result: Mapped[Json | None] = mapped_column(deferred=True)
 
 
-class SamplingRow(Base):
+class SamplingRow(_FreshRow):
     """The latest job that asked a version for further answers to a reference's turns."""
 
     __tablename__ = "samplings"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     reference_id: Mapped[int] = _part_of("reference_sets", unique=True)
     version_id: Mapped[int] = _part_of("versions", index=True)
     revision: Mapped[int]
@@ -349,11 +344,9 @@ class SamplingRow(Base):
     author: Mapped[str]
 
 
-class SamplingBatchRow(Base):
+class SamplingBatchRow(_FreshRow):
     __tablename__ = "sampling_batches"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     sampling_id: Mapped[int] = _part_of("samplings", index=True)
     #: Ids in `reference_dialogs`.
     dialogs: Mapped[list[Any]]
@@ -393,13 +386,11 @@ class SettingsRow(Base):
     secrets: Mapped[Json] = mapped_column(server_default="{}")
 
 
-class EndpointRow(Base):
+class EndpointRow(_FreshRow):
     """One that an administrator has set up: see `endpoints.py`."""
 
     __tablename__ = "endpoints"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     digest: Mapped[str] = mapped_column(unique=True)
     url: Mapped[str]
     protocol: Mapped[str | None]
@@ -407,11 +398,9 @@ class EndpointRow(Base):
     settings: Mapped[list[Any]]
 
 
-class TokenRow(Base):
+class TokenRow(_FreshRow):
     __tablename__ = "tokens"
-    __table_args__ = _FRESH_IDS
 
-    id: Mapped[Id]
     name: Mapped[str]
     digest: Mapped[str] = mapped_column(unique=True)
     write: Mapped[bool]
