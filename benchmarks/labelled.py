@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchmarks.domains import OWN, RELEASES, SAMPLES, SHARED, domains, read, reruns
-from turnproof.logs import dialog_from_json
 from turnproof.replay.pairs import pairs_for
+from turnproof.wire.dialogs import dialog_from_json
 
 PAIRS = Path(__file__).with_name("pairs")
 FOLDS = 4

@@ -8,7 +8,8 @@ from benchmarks.peers import HERE
 from benchmarks.personal_labels import missed, own_chats, tau_labelled
 from benchmarks.table import Row, duration, faster
 from benchmarks.timing import TURNPROOF, side_by_side, timed
-from turnproof.logs import dialog_to_json, read_log
+from turnproof.logs import read_log
+from turnproof.wire.dialogs import dialog_to_json
 
 #: A log of this many different chats, and one of ten times as many, show how the time grows.
 CHATS = 2_000

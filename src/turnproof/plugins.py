@@ -7,5 +7,6 @@ from importlib.metadata import EntryPoint, entry_points
 _installed = cache(entry_points)
 
 
+@cache
 def plugins(group: str) -> dict[str, EntryPoint]:
     return {point.name: point for point in _installed().select(group=f"turnproof.{group}")}

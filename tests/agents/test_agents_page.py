@@ -88,7 +88,7 @@ async def test_another_package_adds_a_protocol(tmp_path, monkeypatch):
     )
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr(plugins, "_installed", plugins._installed.__wrapped__)
-    monkeypatch.setattr(registry, "_registered", registry._registered.__wrapped__)
+    monkeypatch.setattr(registry, "plugins", plugins.plugins.__wrapped__)
     assert (await ask("shout:!")).text == "HI!"
     urls = ["http://bot.test/SHOUT/?a=1", "http://bot.test/v1", "https://api.anthropic.com"]
     assert [registry.protocol_name(Connection(endpoint=url)) for url in urls] == [

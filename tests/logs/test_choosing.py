@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks import choosing, corpus
 from turnproof import InputError, import_logs, load_dialogs
-from turnproof.logs import dialog_from_json
 from turnproof.logs.curation import duplicates, picking, topics
 from turnproof.logs.curation.subjects import Subject
+from turnproof.wire.dialogs import dialog_from_json
 
 
 def record(

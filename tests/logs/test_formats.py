@@ -15,9 +15,10 @@ from hypothesis import strategies as st
 from tests.support.log_files import exchanges, lines
 from turnproof import limits
 from turnproof.errors import InputError
-from turnproof.logs import Source, dialog_lines, format_names, numbered, parse_log
+from turnproof.logs import Source, dialog_lines, format_names, parse_log
 from turnproof.logs.formats.mapped import has, mapped
 from turnproof.logs.tables.headers import HEADERS, header_name
+from turnproof.wire.building import numbered
 
 MANUAL = (Path(__file__).parents[2] / "docs/logs.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"#### (\w+)\n\n```\w+\n(.*?)```", MANUAL, re.DOTALL))

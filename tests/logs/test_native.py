@@ -13,6 +13,9 @@ from turnproof import limits, logs
 from turnproof.dialog import Dialog, Message, Tool, ToolCall
 from turnproof.errors import InputError
 from turnproof.logs import parse_log
+from turnproof.wire.building import dialog_field, numbered
+from turnproof.wire.dialogs import dialog_from_json, dialog_from_messages, dialog_to_json, message_from_json
+from turnproof.wire.messages import message_to_json
 
 CLEAN = [
     row("user", "Какая погода в Москве?", 9, "007"),
@@ -88,7 +91,7 @@ def test_errors_reasoning_and_unknown_fields():
     assert (result.tool_call_id, result.error) == ("call_1", "no such order")
     assert (answer.content, answer.metadata) == ("Sorry.", {"reasoning_content": "hm", "latency_ms": 5})
     assert dialog.turns[1].error == "timeout"
-    assert logs.dialog_field(dialog, "simulation") == "cancel"
+    assert dialog_field(dialog, "simulation") == "cancel"
 
 
 GOOD = lines(*script("u1 a1"))
@@ -208,10 +211,10 @@ def test_a_native_log_loads_no_other_format(tmp_path):
 
 
 def test_plain_messages_make_a_dialog():
-    dialog = logs.dialog_from_messages([said("user", "q"), said("assistant", "a")])
+    dialog = dialog_from_messages([said("user", "q"), said("assistant", "a")])
     assert (dialog.id, outline(dialog)) == ("dialog", ["user: q", "assistant: a"])
     with pytest.raises(InputError, match="more than one dialog"):
-        logs.dialog_from_messages([row("user", "q", dialog="a"), row("user", "q", dialog="b")])
+        dialog_from_messages([row("user", "q", dialog="a"), row("user", "q", dialog="b")])
 
 
 texts = st.text(max_size=12)
@@ -243,7 +246,7 @@ def dialogs(draw):
         messages += draw(st.lists(answers, min_size=1, max_size=2))
     tools = draw(st.just(()) | st.tuples(st.builds(Tool, words, texts, extras)))
     dialog = Dialog(draw(words), tuple(messages), tools, draw(extras))
-    return logs.numbered(dialog) if draw(st.booleans()) else dialog
+    return numbered(dialog) if draw(st.booleans()) else dialog
 
 
 @given(st.lists(dialogs(), min_size=1, max_size=3, unique_by=lambda d: d.id), st.sampled_from(["a", "a.gz"]))
@@ -251,13 +254,13 @@ def test_both_forms_are_lossless(tmp_path_factory, written, name):
     path = tmp_path_factory.mktemp("log") / name
     logs.write_dialogs(path, written)
     assert logs.read_dialogs(path) == written
-    assert read(*map(logs.dialog_to_json, written)).dialogs == written
-    assert [logs.dialog_from_json(logs.dialog_to_json(dialog)) for dialog in written] == written
+    assert read(*map(dialog_to_json, written)).dialogs == written
+    assert [dialog_from_json(dialog_to_json(dialog)) for dialog in written] == written
 
 
 @given(answers)
 def test_a_message_survives_json(message):
-    assert logs.message_from_json(logs.message_to_json(message)) == message
+    assert message_from_json(message_to_json(message)) == message
 
 
 def test_real_dialogs_keep_their_own_fields(shared, tmp_path):

@@ -6,16 +6,10 @@ from tests.support.llm_server import LLMServer
 from tests.support.log_files import call, lines, read, row, said
 from tests.support.replays import read_rows
 from turnproof.dialog import final_text
-from turnproof.logs import (
-    Malformed,
-    dialog_from_json,
-    dialog_lines,
-    dialog_to_json,
-    parse_log,
-    read_dialogs,
-    read_samples,
-)
+from turnproof.logs import Malformed, dialog_lines, parse_log, read_dialogs
 from turnproof.logs.curation.rewrite import add_samples
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
+from turnproof.wire.messages import read_samples
 
 WITH_CALL = [
     said("assistant", "", tool_calls=[call("status", order=7)]),

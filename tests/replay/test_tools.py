@@ -5,7 +5,7 @@ from tests.support.replays import turns_of, write_rows
 from turnproof import replay_log
 from turnproof.compare import model_process
 from turnproof.compare.overlap import overlap
-from turnproof.logs import dialog_from_messages
+from turnproof.wire.dialogs import dialog_from_messages
 
 SCHEMA = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 TOOLS = [{"type": "function", "function": {"name": "cancel", "parameters": SCHEMA}}]

@@ -24,12 +24,12 @@ from turnproof.compare.finding import Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.tool_calls import compare_calls
 from turnproof.dialog import Tool, ToolCall
-from turnproof.logs import dialog_from_messages
 from turnproof.messages import msg
 from turnproof.messages.terms import term
 from turnproof.replay.sampling import sampling_advice
 from turnproof.report import replay, simulations
 from turnproof.text.quoting import quote
+from turnproof.wire.dialogs import dialog_from_messages
 
 pytestmark = pytest.mark.browser
 

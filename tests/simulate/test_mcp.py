@@ -8,12 +8,12 @@ from tests.support.simulations import SCRIPT, SHOP, play, recorded, suite, user
 from turnproof import draft_simulations, exit_code, judge_dialogs, record, replay_log, simulate_suite
 from turnproof.dialog import ToolCall
 from turnproof.errors import InputError, TurnproofError
-from turnproof.logs import dialog_field
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.handlers import ToolUnavailable
 from turnproof.simulate.tools.mcp import with_mcp_tools
 from turnproof.suite import dump_suite, parse_suite, privileges
 from turnproof.suite.base import spelled
+from turnproof.wire.building import dialog_field
 
 
 @pytest.fixture(scope="module")

@@ -6,10 +6,11 @@ from tests.support.llm_server import LLMServer, Raw, error, in_order, tool_call
 from tests.support.simulations import CANCEL_TOOL, SCRIPT, SHOP, play, recorded, said, suite, user
 from turnproof import judge_dialogs, record, simulate_suite
 from turnproof.dialog import ToolCall
-from turnproof.logs import dialog_field, read_dialogs
+from turnproof.logs import read_dialogs
 from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.state import state_changes
 from turnproof.suite import dump_suite, suite_from_json
+from turnproof.wire.building import dialog_field
 
 STATE = {"orders": {"4471": {"status": "packing", "total": 90}}}
 

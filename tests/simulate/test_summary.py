@@ -4,9 +4,10 @@ import pytest
 
 from tests.support.simulations import suite
 from turnproof.api.simulations import judge_dialogs
-from turnproof.logs import dialog_field, read_dialogs
+from turnproof.logs import read_dialogs
 from turnproof.simulate.judging.run_result import new_result
 from turnproof.simulate.summary import build_results, is_settled, summarise
+from turnproof.wire.building import dialog_field
 
 OUTCOMES = {"p": "passed", "f": "failed", "u": "undecided", "v": "void", "e": "error"}
 

@@ -5,8 +5,8 @@ from functools import partial
 from turnproof.agents.protocol import Request
 from turnproof.demo.releases import RELEASES, answer
 from turnproof.dialog import Tool
-from turnproof.logs import dialog_from_messages
 from turnproof.wire.chat import to_chat
+from turnproof.wire.dialogs import dialog_from_messages
 
 
 def _reply(release, messages, tools):

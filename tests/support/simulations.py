@@ -3,8 +3,9 @@
 import json
 
 from turnproof.api.simulations import judge_dialogs, simulate_suite
-from turnproof.logs import dialog_from_json, read_dialogs
+from turnproof.logs import read_dialogs
 from turnproof.suite import suite_from_json
+from turnproof.wire.dialogs import dialog_from_json
 
 ORDER = {"type": "object", "properties": {"order_id": {"type": "string"}}, "required": ["order_id"]}
 CANCEL_TOOL = {

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
-from importlib.metadata import EntryPoint
 
 from turnproof.agents.protocol import Agent, Context
 from turnproof.connection import Connection, public_url
@@ -14,13 +12,8 @@ from turnproof.plugins import plugins
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
-@cache
-def _registered() -> dict[str, EntryPoint]:
-    return plugins("protocols")
-
-
 def protocol_names() -> list[str]:
-    return sorted(_registered())
+    return sorted(plugins("protocols"))
 
 
 def protocol_name(connection: Connection) -> str:
@@ -31,14 +24,14 @@ def protocol_name(connection: Connection) -> str:
 def resolve(connection: Connection) -> tuple[str, str]:
     """The protocol's name, and the endpoint without that name in front."""
     endpoint, chosen = connection.endpoint.strip(), connection.protocol
-    if chosen and chosen not in _registered():
+    if chosen and chosen not in plugins("protocols"):
         raise InputError(
             "Unknown protocol {chosen!r}. Choose from: {names}.", chosen, ", ".join(protocol_names())
         )
     if _URL.match(endpoint):
         return chosen or _recognised(place_of(endpoint)), endpoint
     name, colon, address = endpoint.partition(":")
-    if colon and name in _registered():
+    if colon and name in plugins("protocols"):
         if chosen not in (None, name):
             raise InputError(
                 "The endpoint names the protocol {name!r}, but {chosen!r} was asked for.", name, chosen
@@ -61,7 +54,7 @@ def place_of(url: str) -> str:
 def _recognised(place: str) -> str:
     """The protocol whose `addresses` match earliest, so that a vendor's host outranks another's path."""
     matches = []
-    for name in _registered():
+    for name in plugins("protocols"):
         # Another package's broken protocol is reported to those who ask for it.
         with suppress(InputError):
             # Not inherited: a protocol built on Anthropic's has no claim to Anthropic's host.
@@ -73,7 +66,7 @@ def _recognised(place: str) -> str:
 
 def load(name: str) -> Callable[[Connection, Context], Agent]:
     try:
-        protocol: Callable[[Connection, Context], Agent] = _registered()[name].load()
+        protocol: Callable[[Connection, Context], Agent] = plugins("protocols")[name].load()
     except Exception as error:
         raise InputError("The protocol {name!r} could not be loaded: {error}", name, error) from error
     return protocol

@@ -12,14 +12,15 @@ from turnproof.api.options import keywords
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
 from turnproof.files import refuse_existing, refuse_to_overwrite
-from turnproof.logs import numbered, read_log, write_dialogs
+from turnproof.logs import read_log, write_dialogs
 from turnproof.logs.curation import selection
 from turnproof.logs.curation.conditions import Condition, matching
 from turnproof.logs.curation.summary import Coverage, called_tools
-from turnproof.logs.reading import with_unique_ids
+from turnproof.logs.reading import Guard, with_unique_ids
 from turnproof.messages import edited, msg
 from turnproof.options.common import Log, Overwriting, Watched, Wording
 from turnproof.options.importing import Choosing, Dates, Redacting
+from turnproof.wire.building import numbered
 
 if TYPE_CHECKING:
     from turnproof.logs.curation.personal.redaction import Redacted, Seeding
@@ -128,15 +129,9 @@ def _redacted_text(text: str, options: ImportOptions) -> str:
 
 
 def _read(path: Path, options: ImportOptions) -> logs.Log:
+    guard: Guard = "off" if options.as_is else "strict"
     with options.progress(100, msg("Reading") + f" {path.name}, %") as advance:
-        return read_log(
-            path,
-            format=options.format,
-            columns=options.columns,
-            roles=options.roles,
-            guard="off" if options.as_is else "strict",
-            on_percent=advance,
-        )
+        return read_log(path, guard=guard, on_percent=advance, **options.reading)
 
 
 def _as_one(names: Sequence[Name], read: Callable[[Name], logs.Log], options: ImportOptions) -> Imported:

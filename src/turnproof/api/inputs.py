@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.files import file_digest
-from turnproof.logs import dialog_from_messages, dialog_lines, read_log
+from turnproof.logs import dialog_lines, read_log
 from turnproof.messages import msg
 from turnproof.options.common import Log, Progress
+from turnproof.wire.dialogs import dialog_from_messages
 
 T = TypeVar("T")
 AnyDialog = Dialog | list[dict[str, Any]]
@@ -24,8 +25,7 @@ def tracked(items: Sequence[T], label: str, progress: Progress) -> Iterator[T]:
     with progress(len(items), label) as advance:
         for item in items:
             yield item
-            if advance:
-                advance()
+            advance()
 
 
 def as_dialog(dialog: AnyDialog) -> Dialog:
@@ -55,7 +55,7 @@ class Input:
 
 def read_input(source: Dialogs, options: Log) -> Input:
     if isinstance(source, str | Path):
-        log = read_log(source, format=options.format, columns=options.columns, roles=options.roles)
+        log = read_log(source, **options.reading)
         return Input(log.dialogs, list(log.notes), Path(source))
     for dialog_id, count in Counter(dialog.id for dialog in source).most_common(1):
         if count > 1:

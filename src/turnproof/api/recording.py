@@ -16,7 +16,7 @@ from turnproof.dialog import Dialog, ToolCall
 from turnproof.errors import InputError, TurnproofError
 from turnproof.files import file_digest, refuse_existing
 from turnproof.journal import Journal, journal_beside, open_journal
-from turnproof.logs import numbered, write_dialogs
+from turnproof.logs import write_dialogs
 from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
 from turnproof.messages.terms import turns_counted
@@ -26,6 +26,7 @@ from turnproof.replay.budgeted import Rationing
 from turnproof.replay.record import as_script, record_dialogs
 from turnproof.replay.run import check_patterns
 from turnproof.replay.sampling import Sampled
+from turnproof.wire.building import numbered
 
 #: The journal's entry for the digest of the file that the run wrote.
 _WRITTEN = "written"

@@ -22,12 +22,12 @@ from turnproof.errors import InputError
 from turnproof.files import refuse_to_overwrite
 from turnproof.journal import Journal
 from turnproof.logs import write_dialogs
-from turnproof.messages import joined, msg
-from turnproof.messages.terms import term
+from turnproof.messages import msg
+from turnproof.messages.terms import dropped_note, term
 from turnproof.money.prices import Prices, read_prices
 from turnproof.money.rises import require_baseline
 from turnproof.money.spending import Meter
-from turnproof.options.common import Advance
+from turnproof.options.common import Advance, unwatched
 from turnproof.options.replay import CompareOptions, Options, ReplayOptions
 from turnproof.replay.asking import dialogs_of_answers
 from turnproof.replay.baseline import usable_baseline
@@ -75,11 +75,8 @@ class Run:
         return cls(options, reference, baseline, turns, notes, playback, read_prices(options.prices))
 
     def report(self, results: list[DialogResult], used: dict[str, Any], meter: Meter) -> Report:
-        options, notes = self.options, list(self.notes)
-        if dropped := used.get("dropped_parameters"):
-            role, names = term("agent"), joined(msg(" and "), dropped)
-            note = msg("The {role} does not take {parameters}, so the run went on without.", role, names)
-            notes.append(note)
+        options = self.options
+        notes = [*self.notes, *dropped_note(term("agent"), used.get("dropped_parameters", ()))]
         named = {"reference": self.reference.path, "baseline": options.baseline}
         sources = {name: str(v) for name, v in (named | {"judge_model": options.judge_model}).items() if v}
         report = build_report(results, options, sources | used, notes, self.baseline)
@@ -127,8 +124,8 @@ def replaying(gt: Dialogs, options: ReplayOptions) -> Staged[Report]:
             run.notes.extend(clear_reports(folder, names) if folder else [])
 
         send = partial(replay_with, target, reference.dialogs, run.baseline, journal, started, budget=budget)
-        outcome, used = yield Requests(run.turns, msg("Replaying"), send)
-        report = run.report(outcome.results, used | release_of(options), outcome.meter)
+        outcome, used, meter = yield Requests(run.turns, msg("Replaying"), send)
+        report = run.report(outcome.results, used | release_of(options), meter)
         if budget:
             budget.add_to(report, resumable=bool(folder and (kept or budget.spent)))
         if folder and journal:
@@ -152,10 +149,10 @@ async def replay_with(
     baseline: Report | None = None,
     journal: Journal | None = None,
     on_start: Callable[[], None] | None = None,
-    on_turn: Advance = None,
+    on_turn: Advance = unwatched,
     budget: "Budget | None" = None,
-) -> tuple[Outcome, dict[str, Any]]:
-    """The outcome, and the agent's configuration as its server accepted it."""
+) -> tuple[Outcome, dict[str, Any], Meter]:
+    """The outcome, the agent's configuration as its server accepted it, and what was spent."""
     to_agent, to_judge = target.connect(), connect_judge(target.options)
     rationing, meter = None, Meter()
     if budget and journal:
@@ -171,7 +168,7 @@ async def replay_with(
         if on_start:
             on_start()
         outcome = await (rationing.replay(dialogs, replay) if rationing else replay(dialogs))
-        return outcome, target.configuration(client)
+        return outcome, target.configuration(client), meter
 
 
 @keywords(CompareOptions)

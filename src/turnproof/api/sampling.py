@@ -35,7 +35,7 @@ def prepare_sampling(gt: str | Path, options: SampleOptions) -> tuple[Input, Tar
         raise InputError("`sample` rewrites a file, so give it the reference's path.")
     path = Path(gt)
     reference = read_input(path, options)
-    check_editable(path, options.roles, options.format, options.columns)
+    check_editable(path, **options.reading)
     check_patterns(reference.dialogs, options)
     target = choose_target(options, reference.dialogs)
     if not any(compared_turns(dialog, target.playback) for dialog in reference.dialogs):

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from turnproof.agents import connect
 from turnproof.api.baselines import without_unfit_baseline
 from turnproof.api.folder import LOG_FILE, journal_in
 from turnproof.api.inputs import Dialogs, read_input
@@ -18,7 +19,7 @@ from turnproof.api.simulation_options import chosen_of, with_models
 from turnproof.api.staging import Requests, Staged, perform
 from turnproof.api.target import agent_function
 from turnproof.blocking import run_blocking
-from turnproof.checks.soundness import called_in, checks_of, near_misses, require_sound
+from turnproof.checks.soundness import NO_CALLS_SHOWN, called_in, checks_of, near_misses, require_sound
 from turnproof.dialog import Dialog, Message, Tool
 from turnproof.errors import InputError
 from turnproof.files import refuse_existing, refuse_to_overwrite
@@ -126,7 +127,6 @@ def judge_dialogs(suite: AnySuite, dialogs: Dialogs, options: JudgeOptions) -> R
 @keywords(DraftOptions)
 def draft_simulations(suite: AnySuite, options: DraftOptions) -> "Draft":
     """Propose simulations with the simulator's model, or else the arbiter's; or one for each of `dialogs`."""
-    from turnproof.agents import connect
     from turnproof.simulate.drafting.from_dialog import simulation_from_dialog
     from turnproof.simulate.drafting.proposals import Draft, draft, review
 
@@ -309,4 +309,4 @@ def _unseen_calls(suite: Suite, dialogs: Sequence[Dialog]) -> list[str]:
         raise InputError(
             "{name!r} checks tool calls, but the suite says that the agent hides them.", checking
         )
-    return [msg("No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing.")]
+    return [NO_CALLS_SHOWN]

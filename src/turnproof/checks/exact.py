@@ -10,10 +10,10 @@ from turnproof.checks.results import CheckResult, Evidence, Unchecked
 from turnproof.checks.state import mismatches
 from turnproof.checks.wording import find
 from turnproof.dialog import Dialog, Message
-from turnproof.logs import dialog_field
 from turnproof.messages import joined, msg
 from turnproof.suite import Check, Wording
 from turnproof.text.quoting import shorten
+from turnproof.wire.building import dialog_field
 
 _SHOWN_MISMATCHES = 3
 

@@ -12,10 +12,10 @@ from turnproof.checks.answer import Answer
 from turnproof.checks.exact import Found
 from turnproof.checks.results import Unchecked
 from turnproof.errors import InputError
-from turnproof.logs import message_to_json
 from turnproof.messages import msg
 from turnproof.suite import Rule
 from turnproof.text.quoting import shorten
+from turnproof.wire.messages import message_to_json
 
 _SECONDS = 60
 #: What a function gets, after the answer's text, if it has a parameter of that name.

@@ -16,6 +16,9 @@ from turnproof.messages import msg
 from turnproof.suite import Check, Suite
 from turnproof.suite.base import suggestion
 
+NO_CALLS_SHOWN = msg(
+    "No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing."
+)
 _NEAR = 0.75
 
 

@@ -13,8 +13,7 @@ from turnproof.options.replay import Asking, CompareOptions
 def command(
     gt: Annotated[Path, typer.Argument(metavar="GT", help="The reference dialogs.")],
     test: Annotated[Path, typer.Argument(metavar="TEST", help="The same dialogs with new answers.")],
-    out: Path,
     confirm: Annotated[int, typer.Option(hidden=True)] = 0,  # taken so that one set of gate options fits both
     **flags: Any,
 ) -> None:
-    run_and_exit("compare_logs", gt, test, confirm=confirm, out=out, **flags)
+    run_and_exit("compare_logs", gt, test, confirm=confirm, **flags)

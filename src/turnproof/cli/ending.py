@@ -8,6 +8,17 @@ import typer
 import turnproof
 
 
+def play_and_exit(
+    alone: str, together: str, estimate: str, source: Path, *, out: Path, dry_run: bool, **flags: Any
+) -> NoReturn:
+    """The first three name functions of the API: for one agent, for candidates, and for --dry-run."""
+    if dry_run:
+        estimate_and_exit(getattr(turnproof, estimate)(source, **flags))
+    if candidates := flags.pop("candidate"):
+        run_and_exit(together, source, candidates, out=out, **flags)
+    run_and_exit(alone, source, out=out, **flags)
+
+
 def run_and_exit(function: str, *inputs: object, out: Path, **flags: Any) -> NoReturn:
     """`function` names the one of the API that replays, simulates or compares candidates."""
     from turnproof.api.preloading import preloading

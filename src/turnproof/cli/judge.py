@@ -13,7 +13,6 @@ from turnproof.options.simulations import JudgeOptions, Repeats, Simulator
 def command(
     suite: SuiteFile,
     dialogs: Annotated[Path, typer.Option(metavar="FILE", help="Dialogs that each name their `simulation`.")],
-    out: Path,
     **flags: Any,
 ) -> None:
-    run_and_exit("judge_dialogs", suite, dialogs, out=out, **flags)
+    run_and_exit("judge_dialogs", suite, dialogs, **flags)

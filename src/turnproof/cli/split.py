@@ -27,8 +27,9 @@ def command(
     seed: Annotated[int, typer.Option(help="The same seed gives the same random split.")] = 0,
     **reading: Any,
 ) -> None:
-    from turnproof.logs import numbered, read_log, write_dialogs
+    from turnproof.logs import read_log, write_dialogs
     from turnproof.logs.curation import selection, summary
+    from turnproof.wire.building import numbered
 
     shares = selection.read_ratios(ratios)
     paths = {part: out / f"{part}.jsonl" for part in selection.PARTS}

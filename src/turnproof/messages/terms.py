@@ -1,6 +1,8 @@
-"""The names of verdicts, outcomes and roles, as they stand inside a sentence."""
+"""The names of verdicts, outcomes and roles, as they stand inside a sentence, and shared phrases."""
 
-from turnproof.messages import msg
+from collections.abc import Collection, Sequence
+
+from turnproof.messages import joined, msg
 
 _TERMS = [
     *(msg("identical"), msg("same"), msg("improved"), msg("degraded"), msg("flaky"), msg("error")),
@@ -24,3 +26,14 @@ def term(name: str) -> str:
 
 def turns_counted(count: int) -> str:
     return msg("{n:,} turn|{n:,} turns", count)
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    listed = joined(", ", names[:most])
+    return msg("{names} and {count} more", listed, len(names) - most) if names[most:] else listed
+
+
+def dropped_note(role: str, parameters: Collection[str]) -> list[str]:
+    names = joined(msg(" and "), sorted(parameters))
+    note = msg("The {role} does not take {parameters}, so the run went on without.", role, names)
+    return [note] if parameters else []

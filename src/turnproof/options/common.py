@@ -8,12 +8,16 @@ from typing import Any, Literal
 from turnproof.messages import Language
 from turnproof.options import File, Group, Texts, option
 
-Advance = Callable[[], object] | None
+Advance = Callable[[], object]
 #: Takes the number of steps and a label; gives the function to call after each step.
 Progress = Callable[[int, str], AbstractContextManager[Advance]]
 
 _ENDPOINT = {"help": "An http(s) URL, python:module:callable, demo:v1 or demo:v2.", "metavar": "URL"}
 _SHORT_LINE: dict[str, Any] = {"max_length": 200, "pattern": r"^[^\x00-\x1f]*$"}
+
+
+def unwatched() -> None:
+    """The `Advance` of work that shows no progress."""
 
 
 class Agent(Group):
@@ -38,6 +42,11 @@ class Log(Group):
     format: str | None = option(None, "The log's format; recognised by default.")
     columns: str | None = option(None, "Columns or paths, such as dialog_id=A,role=B,content=C.")
     roles: str | None = option(None, "Role names, such as Guest=user,Concierge=assistant.")
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        """As `parse_log` takes them."""
+        return {name: getattr(self, name) for name in Log.declared()}
 
 
 class Selection(Group):
@@ -91,7 +100,7 @@ class Output(Group):
 
 
 class Watched(Group):
-    progress: Progress = lambda _total, _label: nullcontext()
+    progress: Progress = lambda _total, _label: nullcontext(unwatched)
 
 
 class Reported(Watched, Output): ...

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from turnproof.dialog import Dialog, Message, Sample, ToolCall, Turn, after_tool_traffic
 from turnproof.errors import InputError
-from turnproof.logs import Malformed, read_samples
+from turnproof.logs import Malformed
 from turnproof.logs.curation.accepting import Acceptance
 from turnproof.messages import msg
 from turnproof.replay.identity import has_newer_texts, unchanged_turns
@@ -12,6 +12,7 @@ from turnproof.replay.pairs import accepted_texts
 from turnproof.replay.results import Report, TurnResult, has_answer, turns_of
 from turnproof.replay.tool_results import further_answers
 from turnproof.replay.toolbox import UNAVAILABLE, closing_calls
+from turnproof.wire.messages import read_samples
 
 
 def choose_answers(

@@ -7,9 +7,10 @@ from turnproof.agents.protocol import Reply
 from turnproof.blocking import together
 from turnproof.dialog import Dialog, Turn
 from turnproof.journal import Journal
-from turnproof.logs import message_from_json, message_to_json
 from turnproof.replay.answers import logged_messages, logged_reply
 from turnproof.replay.player import Player, Replies
+from turnproof.wire.dialogs import message_from_json
+from turnproof.wire.messages import message_to_json
 
 OnReply = Callable[[Dialog, Turn, Reply], None]
 

@@ -12,6 +12,7 @@ from turnproof.journal import Journal
 from turnproof.money.budget import Budget
 from turnproof.money.forecast import Need
 from turnproof.money.spending import Meter
+from turnproof.options.common import unwatched
 from turnproof.replay.asking import dialogs_of_answers
 from turnproof.replay.run import Outcome
 
@@ -51,15 +52,14 @@ class Rationing:
         # Some findings show only across dialogs, so all are judged again together, from the journal.
         self.journal.reread()
         unplayed = {dialog.id for dialog in left}
-        outcome = await replay([dialog for dialog in dialogs if dialog.id not in unplayed], on_turn=None)
+        outcome = await replay([dialog for dialog in dialogs if dialog.id not in unplayed], on_turn=unwatched)
         # The rest stay in the report as errors, so that no share is counted of a part alone.
         self.budget.closed = True
-        rest = await replay(left, on_turn=None)
+        rest = await replay(left, on_turn=unwatched)
         place = {dialog.id: number for number, dialog in enumerate(dialogs)}
         return Outcome(
             sorted([*outcome.results, *rest.results], key=lambda result: place[result["dialog_id"]]),
             iter(sorted([*outcome.dialogs, *rest.dialogs], key=lambda dialog: place[dialog.id])),
-            outcome.meter,
         )
 
 

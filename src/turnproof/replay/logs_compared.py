@@ -1,6 +1,6 @@
 """Comparing two logs by dialog and turn, with no agent."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -8,6 +8,7 @@ from turnproof.agents.protocol import Reply
 from turnproof.dialog import Dialog, Sample
 from turnproof.errors import InputError
 from turnproof.messages import msg
+from turnproof.options.common import Advance, unwatched
 from turnproof.replay.answers import logged_reply
 from turnproof.replay.confirm import CERTAIN_ANSWERS, settle
 from turnproof.replay.new_findings import mark_unsteady
@@ -59,7 +60,7 @@ def match_logs(
 
 
 async def compare_cases(
-    cases: Sequence[Case], assessor: Assessor, on_turn: Callable[[], object] | None = None
+    cases: Sequence[Case], assessor: Assessor, on_turn: Advance = unwatched
 ) -> list[TurnResult]:
     """The test log's own samples stand for asking a flagged turn again."""
     results = await assess(cases, assessor, on_turn)

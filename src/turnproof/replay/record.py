@@ -11,6 +11,7 @@ from turnproof.agents.protocol import AnswerCall, Reply
 from turnproof.dialog import Dialog, Message, Turn
 from turnproof.journal import Journal
 from turnproof.messages import msg
+from turnproof.options.common import Advance, unwatched
 from turnproof.replay.answers import answered
 from turnproof.replay.asking import ask_all
 from turnproof.replay.player import Player
@@ -41,7 +42,7 @@ async def record_dialogs(
     playback: Playback,
     new_tool_runner: Callable[[str], AnswerCall],
     journal: Journal | None = None,
-    on_turn: Callable[[], object] | None = None,
+    on_turn: Advance = unwatched,
     *,
     tools_remember: bool = False,
 ) -> list[Dialog]:
@@ -51,8 +52,7 @@ async def record_dialogs(
 
     def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
         replies[dialog.id][turn.number] = reply
-        if on_turn:
-            on_turn()
+        on_turn()
 
     player = Player(
         client, replace(playback, history="live"), lambda _d, _t, conversation: runner_of(conversation)

@@ -9,7 +9,7 @@ from turnproof.checks.panel import Panel
 from turnproof.checks.rates import add_rates, rule_rates, verdict_text
 from turnproof.checks.results import RuleVerdict
 from turnproof.checks.rules import check_answer
-from turnproof.checks.soundness import near_misses, require_sound
+from turnproof.checks.soundness import NO_CALLS_SHOWN, near_misses, require_sound
 from turnproof.dialog import Dialog, Tool, Turn
 from turnproof.errors import InputError
 from turnproof.messages import msg
@@ -115,11 +115,7 @@ class Rulebook:
         called = {call["name"] for turn in turns for call in turn.get("actual_calls", ())}
         report["notes"] += near_misses(self.rules, called, self.tools)
         if not called and not self.tools and any(rule.tools for rule in self.rules):
-            report["notes"].append(
-                msg(
-                    "No dialog shows a tool call. If the log leaves calls out, its tool checks prove nothing."
-                )
-            )
+            report["notes"].append(NO_CALLS_SHOWN)
         report["notes"] += [
             msg(
                 "The reference itself breaks the rule «{rule}» in {n:,} answer."

@@ -1,6 +1,6 @@
 """The replay itself. `Replayer.run` takes its steps in one go, and the server takes them in batches."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ from turnproof.compare.varies import check_pattern
 from turnproof.dialog import Dialog, Message, ToolCall, Turn
 from turnproof.journal import Journal
 from turnproof.money.spending import Meter, described
+from turnproof.options.common import Advance, unwatched
 from turnproof.options.replay import Options
 from turnproof.read_only import changed
 from turnproof.replay.answers import answered, as_sample
@@ -57,8 +58,6 @@ class Outcome:
     results: list[DialogResult]
     #: The dialogs with the new answers, made as they are read.
     dialogs: Iterator[Dialog]
-    #: What was spent beyond the first answers.
-    meter: Meter
 
 
 def check_patterns(dialogs: Sequence[Dialog], gate: Gate) -> None:
@@ -98,6 +97,7 @@ class Replayer:
     client: Client
     playback: Playback
     gate: Options
+    #: Counts what is spent beyond the first answers.
     meter: Meter
     judge: Client | None = None
     book: "Rulebook | None" = None
@@ -108,7 +108,7 @@ class Replayer:
         return Assessor(self.gate, self.playback, self.judge and self.meter.around("judge", self.judge))
 
     async def run(
-        self, dialogs: Sequence[Dialog], baseline: Report | None, on_turn: Callable[[], object] | None = None
+        self, dialogs: Sequence[Dialog], baseline: Report | None, on_turn: Advance = unwatched
     ) -> Outcome:
         check_patterns(dialogs, self.gate)
         played = await self.ask_first(dialogs, on_turn)
@@ -118,16 +118,13 @@ class Replayer:
         await mark_noise(turns, self.assessor)
         return await self.finish(played)
 
-    async def ask_first(
-        self, dialogs: Sequence[Dialog], on_turn: Callable[[], object] | None = None
-    ) -> list[Played]:
+    async def ask_first(self, dialogs: Sequence[Dialog], on_turn: Advance = unwatched) -> list[Played]:
         played = {dialog.id: Played(dialog, {}, {}) for dialog in dialogs}
         replies = {name: each.replies for name, each in played.items()}
 
         def on_result(case: Case, result: TurnResult) -> None:
             played[case.dialog.id].results[case.turn.number] = result
-            if on_turn:
-                on_turn()
+            on_turn()
 
         def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
             reply = replies[dialog.id][turn.number] = _sharing_text(reply, turn)
@@ -187,8 +184,8 @@ class Replayer:
         results = [each.result() for each in played if each.results]
         dialogs = (answered(each.dialog, each.replies, self.playback) for each in played)
         if not self.book:
-            return Outcome(results, dialogs, self.meter)
+            return Outcome(results, dialogs)
         reference, new = [each.dialog for each in played], list(dialogs)
         live = self.client.keeps_history or self.playback.history == "live"
         await self.book.check_dialogs(results, reference, new, self.gate.concurrency, live=live)
-        return Outcome(results, iter(new), self.meter)
+        return Outcome(results, iter(new))

@@ -1,7 +1,7 @@
 """Asking the trusted agent again, so that a reference knows how much its answers vary."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from turnproof.agents.protocol import Reply
@@ -9,6 +9,7 @@ from turnproof.compare.tool_calls import same_call
 from turnproof.dialog import Dialog, Sample, Turn, calls_with_results, final_text
 from turnproof.journal import Journal
 from turnproof.messages import msg
+from turnproof.options.common import Advance, unwatched
 from turnproof.options.replay import Sampling
 from turnproof.replay.answers import as_sample, logged_reply
 from turnproof.replay.asking import ask_all
@@ -79,7 +80,7 @@ async def ask_for_samples(
     player: Player,
     wanted: int,
     journal: Journal | None = None,
-    on_step: Callable[[], object] | None = None,
+    on_step: Advance = unwatched,
 ) -> None:
     """Ask until each turn has `wanted` answers. `on_step` is called `most_requests` times in all."""
 
@@ -92,9 +93,8 @@ async def ask_for_samples(
     def on_reply(dialog: Dialog, turn: Turn, reply: Reply) -> None:
         before = missing(dialog, turn)
         _keep(sampled, (dialog.id, turn.number), turn, reply)
-        if on_step:
-            for _ in range(before - missing(dialog, turn)):
-                on_step()
+        for _ in range(before - missing(dialog, turn)):
+            on_step()
 
     asking = [(dialog, compared_turns(dialog, player.playback)) for dialog in dialogs]
     attempt = 1  # the recorded answer

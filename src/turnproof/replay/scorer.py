@@ -6,6 +6,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
 from turnproof.blocking import together
+from turnproof.options.common import Advance, unwatched
 from turnproof.replay.results import TurnResult
 from turnproof.replay.verdicts import Assessor, Case
 
@@ -49,16 +50,13 @@ class Scorer:
                 self._on_result(case, result)
 
 
-async def assess(
-    cases: Sequence[Case], assessor: Assessor, on_turn: Callable[[], object] | None = None
-) -> list[TurnResult]:
+async def assess(cases: Sequence[Case], assessor: Assessor, on_turn: Advance = unwatched) -> list[TurnResult]:
     """The result of each case, in order."""
     results: dict[int, TurnResult] = {}
 
     def on_result(case: Case, result: TurnResult) -> None:
         results[id(case)] = result
-        if on_turn:
-            on_turn()
+        on_turn()
 
     scorer = Scorer(assessor, on_result)
 

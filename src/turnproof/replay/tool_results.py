@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from turnproof.dialog import Sample
-from turnproof.logs import sample_to_json
 from turnproof.replay.results import Call, TurnResult
+from turnproof.wire.messages import sample_to_json
 
 
 def pointing(items: Iterable[Mapping[str, Any]], key: str, actual: Sequence[Call]) -> list[Any]:

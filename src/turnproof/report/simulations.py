@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from turnproof.dialog import Dialog
-from turnproof.logs import message_to_json, write_dialogs
+from turnproof.logs import write_dialogs
 from turnproof.messages import localized, msg, tr
 from turnproof.messages.terms import term
 from turnproof.report.changes import Section, baseline_sections, section
@@ -19,6 +19,7 @@ from turnproof.report.tags import tags_table
 from turnproof.report.text import one_line, shares
 from turnproof.simulate.results import Results, RunResult, SimulationResult
 from turnproof.simulate.summary import standing
+from turnproof.wire.messages import message_to_json
 
 FILES = ("simulations.json", "report.html", "junit.xml", "summary.md", "dialogs.jsonl")
 _WORST_FIRST = ("failed", "incomplete", "passed")

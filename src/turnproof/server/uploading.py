@@ -8,14 +8,15 @@ from functools import partial
 from turnproof.api.importing import ImportOptions, chosen_from, redact_if_asked
 from turnproof.compare import model_process
 from turnproof.dialog import Dialog
-from turnproof.logs import dialog_from_json, dialog_to_json, parse_log
 from turnproof.logs.curation.summary import coverage_lines
+from turnproof.logs.reading import Guard, parse_log
 from turnproof.options import as_model
 from turnproof.options.importing import Choosing, Dates, Redacting
 from turnproof.server import limits
 from turnproof.server.store import references
 from turnproof.server.store.recordings import digest_of
 from turnproof.server.store.tables import Json
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
 
 _OPTIONS = [each for group in (Dates, Choosing, Redacting) for each in group.declared().values()]
 UploadOptions = as_model("UploadOptions", [each for each in _OPTIONS if "label" in each.metadata])
@@ -50,15 +51,8 @@ async def read(file: bytes, name: str, given: Json, secret: str) -> Uploaded:
 
 def _read(file: bytes, name: str, given: Json, secret: str) -> Uploaded:
     options = ImportOptions.of(given)
-    parse = partial(
-        parse_log,
-        file,
-        format=options.format,
-        columns=options.columns,
-        roles=options.roles,
-        max_bytes=limits.UNPACKED_BYTES,
-        guard="off" if options.as_is else "usual",
-    )
+    guard: Guard = "off" if options.as_is else "usual"
+    parse = partial(parse_log, file, max_bytes=limits.UNPACKED_BYTES, guard=guard, **options.reading)
     result = chosen_from([name], parse, options)
     originals = result.dialogs
     redact_if_asked(result, options, partial(_seed, secret))

@@ -11,13 +11,14 @@ from typing import NamedTuple
 from turnproof.blocking import together
 from turnproof.dialog import Dialog, Message
 from turnproof.journal import Journal
-from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.messages.stored import codes_in, with_codes
 from turnproof.money.budget import Budget
+from turnproof.options.common import Advance, unwatched
 from turnproof.simulate.cast import Cast
 from turnproof.simulate.run import Run, judge_dialog, run_repeat
 from turnproof.simulate.summary import is_settled
 from turnproof.suite import Simulation, Suite
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
 
 
 class Job(NamedTuple):
@@ -54,7 +55,7 @@ class Batch:
     #: Start no more repeats of a simulation whose status can no longer change.
     stop_early: bool = False
     journal: Journal | None = None
-    on_run: Callable[[], object] | None = None
+    on_run: Advance = unwatched
     budget: Budget | None = None
     #: What a job is likely to take of the budget.
     forecast: Callable[[Job], float] = lambda job: 0
@@ -81,7 +82,7 @@ class Batch:
     async def _work(self, queue: Iterable[Job], cast: Cast) -> None:
         for job in queue:
             if self.stop_early and await self._is_needless(job):
-                self._advance()
+                self.on_run()
             else:
                 with self.budget.measuring(self.forecast(job), _kind(job)) if self.budget else nullcontext():
                     run = await job.play(cast)
@@ -118,11 +119,7 @@ class Batch:
 
     def _keep(self, job: Job, run: Run) -> None:
         self.runs.setdefault(job.simulation.name, []).append(run)
-        self._advance()
-
-    def _advance(self) -> None:
-        if self.on_run:
-            self.on_run()
+        self.on_run()
 
 
 def _kind(job: Job) -> str:

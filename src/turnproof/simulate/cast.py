@@ -13,8 +13,8 @@ from turnproof.checks.panel import Panel
 from turnproof.checks.soundness import require_sound
 from turnproof.connection import Connection
 from turnproof.errors import InputError
-from turnproof.messages import joined, msg
-from turnproof.messages.terms import term
+from turnproof.messages import msg
+from turnproof.messages.terms import dropped_note, term
 from turnproof.money.budget import REFUSED
 from turnproof.money.results import Tokens
 from turnproof.money.spending import as_tokens, described
@@ -59,15 +59,7 @@ class Cast:
         return {**roles, "seed": self.seed}
 
     def dropped_parameters(self) -> list[str]:
-        return [
-            msg(
-                "The {role} does not take {parameters}, so the run went on without.",
-                role,
-                joined(msg(" and "), sorted(dropped)),
-            )
-            for role, speaker in self._roles()
-            if (dropped := speaker.dropped_parameters)
-        ]
+        return [note for role, each in self._roles() for note in dropped_note(role, each.dropped_parameters)]
 
     def _arbiters(self) -> list[tuple[str, Client]]:
         return [

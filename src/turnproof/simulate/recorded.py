@@ -5,11 +5,11 @@ from typing import Literal
 
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
-from turnproof.logs import dialog_field
 from turnproof.messages import msg
 from turnproof.suite import Suite
 from turnproof.suite.base import suggestion
 from turnproof.text.quoting import shorten
+from turnproof.wire.building import dialog_field
 from turnproof.wire.chat import json_text
 
 Label = Literal["passed", "failed"]

@@ -7,7 +7,6 @@ from uuid import uuid4
 
 from turnproof.dialog import Dialog, Message
 from turnproof.errors import InputError
-from turnproof.logs import dialog_field
 from turnproof.messages import msg
 from turnproof.simulate.cast import Cast, Metered, missing_model
 from turnproof.simulate.conversation import AgentFailed, Conversation
@@ -20,6 +19,7 @@ from turnproof.simulate.users.example_user import ExampleUser
 from turnproof.simulate.users.model_user import ModelUser
 from turnproof.simulate.users.user import Interrupted, ScriptUser, User
 from turnproof.suite import Simulation, Suite
+from turnproof.wire.building import dialog_field
 
 #: At one repeat, when the simulated user breaks or an agent that keeps its own history fails.
 MAX_ATTEMPTS = 3

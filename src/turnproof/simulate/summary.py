@@ -8,6 +8,7 @@ from typing import Any
 
 from turnproof.checks.rates import add_rates, status_from_counts
 from turnproof.messages import msg
+from turnproof.messages.terms import some_of
 from turnproof.money.results import Tokens
 from turnproof.money.spending import as_usage, latency_figures
 from turnproof.replay.tags import Tested, by_tag
@@ -95,7 +96,7 @@ def build_results(
         if simulation["name"] in before:
             simulation["baseline"] = _change(simulation, before[simulation["name"]])
     if baseline and (new := [s["name"] for s in compared if "baseline" not in s]):
-        notes = [*notes, msg("Not in the baseline: {new}.", _some(new))]
+        notes = [*notes, msg("Not in the baseline: {new}.", some_of(new))]
     runs = [run for simulation in compared for run in simulation["runs"]]
     status, summary = _conclude(compared, runs)
     results = Results(
@@ -181,13 +182,13 @@ def _overall(simulations: Sequence[SimulationResult], runs: Sequence[RunResult])
 def _conclude(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]) -> tuple[Status, str]:
     total = msg("of {n} simulation|of {n} simulations", len(simulations))
     if failed := [s["name"] for s in simulations if s["status"] == "failed"]:
-        return "failed", msg("{count} {total} failed: {failed}.", len(failed), total, _some(failed))
+        return "failed", msg("{count} {total} failed: {failed}.", len(failed), total, some_of(failed))
     if worse := [s["name"] for s in simulations if standing(s) == "failed"]:
         return "failed", msg(
             "{count} {total} passed less often than in the baseline: {worse}.",
             len(worse),
             total,
-            _some(worse),
+            some_of(worse),
         )
     unfinished = [s["name"] for s in simulations if s["status"] == "incomplete"]
     if unfinished or not simulations:
@@ -195,17 +196,12 @@ def _conclude(simulations: Sequence[SimulationResult], runs: Sequence[RunResult]
             "{count} {total} had too few verdicts to tell: {unfinished}.",
             len(unfinished),
             total,
-            _some(unfinished),
+            some_of(unfinished),
         )
     passed = sum(run["outcome"] == "passed" for run in runs)
     return "passed", msg(
         "{count} {total} passed, with {passed} of {runs} runs.", len(simulations), total, passed, len(runs)
     )
-
-
-def _some(names: Sequence[str], shown: int = 5) -> str:
-    listed = ", ".join(names[:shown])
-    return msg("{names} and {count} more", listed, len(names) - shown) if len(names) > shown else listed
 
 
 def _agreement(runs: Sequence[RunResult]) -> Agreement:

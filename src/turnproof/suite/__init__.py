@@ -6,29 +6,3 @@ from turnproof.suite.model import Simulation, Suite
 from turnproof.suite.privileges import Privilege, privileges, targets
 from turnproof.suite.reading import Problem, SuiteError, parse_suite, read_suite, suite_from_json
 from turnproof.suite.writing import dump_suite, suite_to_json
-
-__all__ = [
-    "AgentDefinition",
-    "Case",
-    "Check",
-    "Handler",
-    "Mock",
-    "PlainText",
-    "Privilege",
-    "Problem",
-    "Rule",
-    "Simulation",
-    "Suite",
-    "SuiteError",
-    "ToolDefinition",
-    "Value",
-    "Wording",
-    "dump_suite",
-    "overridden",
-    "parse_suite",
-    "privileges",
-    "read_suite",
-    "suite_from_json",
-    "suite_to_json",
-    "targets",
-]

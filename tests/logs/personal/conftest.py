@@ -1,7 +1,7 @@
 import pytest
 
-from turnproof.logs import dialog_from_messages
 from turnproof.logs.curation.personal.redaction import redact
+from turnproof.wire.dialogs import dialog_from_messages
 
 
 @pytest.fixture

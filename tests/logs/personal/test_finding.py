@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.personal_labels import missed, own_chats
-from turnproof.logs import dialog_from_json, dialog_from_messages, dialog_to_json
 from turnproof.logs.curation.personal.redaction import redact
+from turnproof.wire.dialogs import dialog_from_json, dialog_from_messages, dialog_to_json
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,9 @@ import pytest
 
 from benchmarks.domains import SHARED, read
 from benchmarks.personal_labels import missed, tau_labelled
-from turnproof.logs import dialog_from_json, dialog_from_messages, dialog_to_json, read_log
+from turnproof.logs import read_log
 from turnproof.logs.curation.personal.redaction import redact
+from turnproof.wire.dialogs import dialog_from_json, dialog_from_messages, dialog_to_json
 
 RECORD = {
     "name": {"first_name": "Mason", "last_name": "Okoro"},

@@ -152,11 +152,9 @@ class _File:
                     raise InputError("{path} was saved by another program meanwhile. Try again.", self.path)
 
 
-def _read(
-    path: str | Path, roles: str | None = None, format: str | None = None, columns: str | None = None
-) -> _File:
+def _read(path: str | Path, roles: str | None = None, **reading: Any) -> _File:
     data = read_bytes(path)
-    log = parse_log(data, str(path), format=format, columns=columns, roles=roles)
+    log = parse_log(data, str(path), roles=roles, **reading)
     if log.format != "native":
         raise _import_first(path, msg("is in the {format} format", log.format))
     return _File(Path(path), data, {dialog.id: dialog for dialog in log.dialogs}, roles)
@@ -175,9 +173,9 @@ def accept_answers(path: str | Path, changes: Sequence[Acceptance]) -> int:
     return sum(map(len, edits.values()))
 
 
-def check_editable(path: Path, roles: str | None, format: str | None, columns: str | None) -> None:
+def check_editable(path: Path, **reading: Any) -> None:
     """Rehearse `add_samples`, so that no request is paid for whose answer could not be kept."""
-    file = _read(path, roles, format, columns)
+    file = _read(path, **reading)
     turns = (
         (dialog.id, turn.number) for dialog in file.dialogs.values() for turn in dialog.turns if turn.scored
     )

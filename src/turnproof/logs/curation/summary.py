@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from turnproof.dialog import Dialog, Turn, calls_with_results
-from turnproof.messages import joined, msg, recognised
-from turnproof.messages.terms import LANGUAGES
+from turnproof.messages import msg, recognised
+from turnproof.messages.terms import LANGUAGES, some_of
 from turnproof.wire.roles import SPEAKER
 
 _NAMED = 15
@@ -41,8 +41,7 @@ def coverage_lines(coverage: dict[str, Coverage]) -> list[str]:
 
 
 def _listed(names: Sequence[str]) -> str:
-    some = joined(", ", (recognised(name, LANGUAGES) for name in names[:_NAMED]))
-    return msg("{names} and {count} more", some, len(names) - _NAMED) if names[_NAMED:] else some
+    return some_of([recognised(name, LANGUAGES) for name in names], _NAMED)
 
 
 def size(dialogs: Sequence[Dialog]) -> str:

@@ -8,7 +8,6 @@ from fastapi import APIRouter, Response
 from pydantic import Field, ValidationError
 
 from turnproof.errors import blaming, fault_text
-from turnproof.logs import dialog_from_json
 from turnproof.messages.terms import term
 from turnproof.server import limits
 from turnproof.server.api.agents import SavedAgent, saved
@@ -24,6 +23,7 @@ from turnproof.simulate.drafting.goals import goal_warnings
 from turnproof.simulate.drafting.proposals import draft
 from turnproof.suite import Simulation, suite_from_json, suite_to_json
 from turnproof.text.quoting import shorten
+from turnproof.wire.dialogs import dialog_from_json
 
 router = APIRouter(tags=["Simulations"])
 

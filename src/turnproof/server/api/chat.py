@@ -12,7 +12,6 @@ from pydantic import Field
 
 from turnproof import dialog
 from turnproof.agents import Client
-from turnproof.logs import message_from_json
 from turnproof.server.api.aside import aside
 from turnproof.server.api.common import AgentName, Number, Shape, TheSite
 from turnproof.server.api.dialogs import Dialog, get_dialog
@@ -26,6 +25,7 @@ from turnproof.simulate.tools.answering import tool_runner
 from turnproof.simulate.tools.state import State, fresh_state, snapshot
 from turnproof.simulate.users.user import Interrupted, ScriptUser
 from turnproof.suite import AgentDefinition
+from turnproof.wire.dialogs import message_from_json
 
 router = APIRouter(prefix="/agents", tags=["Agents"])
 

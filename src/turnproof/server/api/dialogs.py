@@ -14,7 +14,6 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json
 from turnproof.server import overruling
 from turnproof.server.api.common import (
     AgentName,
@@ -33,6 +32,7 @@ from turnproof.server.store.dialogs import Source
 from turnproof.server.store.tables import DialogRow, TagRow, now
 from turnproof.simulate.results import Outcome
 from turnproof.stats import wilson_interval
+from turnproof.wire.dialogs import dialog_from_json
 
 router = APIRouter(tags=["Audit"])
 

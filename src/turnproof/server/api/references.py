@@ -11,7 +11,7 @@ from pydantic import Field
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog, final_text
-from turnproof.logs import dialog_from_json, dialog_lines, dialog_to_json
+from turnproof.logs import dialog_lines
 from turnproof.messages import msg
 from turnproof.server import keeping, limits
 from turnproof.server.api.common import (
@@ -35,6 +35,7 @@ from turnproof.server.site import load_setup
 from turnproof.server.store import agents, dialogs, references, samplings
 from turnproof.server.store.samplings import SampleOptions
 from turnproof.server.store.tables import ReplayRow, ReplayState, RevisionRow, SamplingRow
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
 
 router = APIRouter(tags=["References"], prefix="/references")
 

@@ -13,12 +13,13 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from turnproof.agents.protocol import Reply, Usage
-from turnproof.logs import dialog_from_json, dialog_to_json, message_from_json, message_to_json
 from turnproof.replay.noise import excess_flaky
 from turnproof.replay.results import DialogResult
 from turnproof.replay.run import Played
 from turnproof.replay.widespread import raise_widespread
 from turnproof.server.store.tables import Json
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json, message_from_json
+from turnproof.wire.messages import message_to_json
 
 Round = Literal["first", "confirm", "noise"]
 

@@ -13,7 +13,6 @@ from turnproof.agents import Client
 from turnproof.api.needs import sampling_needs
 from turnproof.api.target import Target
 from turnproof.dialog import Dialog
-from turnproof.logs import read_samples, sample_to_json
 from turnproof.logs.curation.accepting import edited, sample_edits
 from turnproof.messages import msg
 from turnproof.replay.run import replay_player
@@ -34,6 +33,7 @@ from turnproof.server.store.tables import (
     VersionRow,
 )
 from turnproof.text.quoting import quote
+from turnproof.wire.messages import read_samples, sample_to_json
 
 
 @dataclass(frozen=True)

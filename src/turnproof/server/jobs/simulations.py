@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from turnproof.agents import Client, Reply, Request
 from turnproof.dialog import Dialog
-from turnproof.logs import dialog_to_json
 from turnproof.money.budget import billed
 from turnproof.server.jobs.budget import Budgets
 from turnproof.server.jobs.failures import Superseded, explain, require_attempts_left
@@ -26,6 +25,7 @@ from turnproof.simulate.forecast import Forecaster
 from turnproof.simulate.judging.rules import hold_to, rates_in
 from turnproof.simulate.run import Run, run_repeat
 from turnproof.simulate.spending import MEASURED
+from turnproof.wire.dialogs import dialog_to_json
 
 #: A run's repeats share one reading of the suite and Settings for so long. Read for each repeat, a run's
 #: time would grow with the square of its simulations.

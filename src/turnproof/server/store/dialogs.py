@@ -13,11 +13,11 @@ from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.messages.printable import printable
 from turnproof.server.refusals import NotFound
 from turnproof.server.store import search
 from turnproof.server.store.tables import DialogRow, Json, TagRow, TranscriptRow, now
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
 
 T = TypeVar("T")
 Source = Literal["import", "api", "chat", "replay", "simulation"]

@@ -11,11 +11,11 @@ from pydantic_core import to_json
 from sqlalchemy.orm import Session
 
 from turnproof.dialog import Dialog
-from turnproof.logs import dialog_from_json, dialog_to_json
 from turnproof.server import limits
 from turnproof.server.refusals import Conflict, Invalid, NotFound
 from turnproof.server.store.database import lock
 from turnproof.server.store.tables import ReferenceDialogRow, ReferenceRow, RevisionRow, now
+from turnproof.wire.dialogs import dialog_from_json, dialog_to_json
 
 Action = Literal["add", "remove", "tag", "untag", "accept", "replace", "sample", "undo", "restore"]
 

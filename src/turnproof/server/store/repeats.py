@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session, aliased, undefer
 from turnproof.checks.rates import rate_from_counts, status_from_counts
 from turnproof.checks.results import RuleRate
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json
 from turnproof.server.store import dialogs
 from turnproof.server.store.tables import (
     AgentRow,
@@ -22,6 +21,7 @@ from turnproof.server.store.tables import (
     VersionRow,
 )
 from turnproof.suite import Rule, Simulation
+from turnproof.wire.dialogs import dialog_from_json
 
 Status = Literal["running", "passed", "failed", "incomplete"]
 

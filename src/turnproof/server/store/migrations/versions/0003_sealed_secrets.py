@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 
 from turnproof.agents.secrets import Secrets
 from turnproof.connection import Connection
-from turnproof.logs import dialog_from_json
 from turnproof.server.concealing import Concealer, concealed_source
 from turnproof.server.keys import address_of
 from turnproof.server.store import search
 from turnproof.server.store.columns import MessageText
 from turnproof.suite import targets
+from turnproof.wire.dialogs import dialog_from_json
 
 revision = "0003"
 down_revision = "0002"

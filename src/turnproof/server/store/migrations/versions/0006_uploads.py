@@ -7,10 +7,10 @@ import sqlalchemy as sa
 from alembic import op
 
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json
 from turnproof.logs.times import Clock
 from turnproof.server.store.dialogs import tags_of
 from turnproof.server.store.recordings import began, digest_of
+from turnproof.wire.dialogs import dialog_from_json
 
 revision = "0006"
 down_revision = "0005"

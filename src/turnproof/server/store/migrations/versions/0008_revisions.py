@@ -7,8 +7,8 @@ import sqlalchemy as sa
 from alembic import op
 
 from turnproof.errors import InputError
-from turnproof.logs import dialog_from_json
 from turnproof.replay.pairs import accepted_texts
+from turnproof.wire.dialogs import dialog_from_json
 
 revision = "0008"
 down_revision = "0007"
