@@ -10,6 +10,7 @@ from tests.support.llm_server import LLMServer, Raw, events, in_order
 from turnproof.agents import connect
 from turnproof.connection import Connection
 from turnproof.logs import parse_log
+from turnproof.wire.endings import AT_LIMIT, FILTERED
 
 QUESTION = [{"role": "user", "content": "Где заказ?"}]
 CALL = {"type": "function_call", "call_id": "c1", "name": "status", "arguments": ""}
@@ -90,3 +91,13 @@ async def test_a_reply_cannot_take_itself_out_of_the_scoring_or_pass_text_for_ca
     with LLMServer(in_order({"content": text, "scored": False, "also": ["x"]})) as server:
         (message,) = (await ask(server.url)).messages
     assert (message.content, message.tool_calls, message.scored, message.also) == (text, (), True, ())
+
+
+@pytest.mark.parametrize("reason", ["stop", *AT_LIMIT, *FILTERED])
+async def test_an_answer_that_is_not_whole_live_is_not_scored_in_a_log(reason):
+    body = {"choices": [{"message": {"role": "assistant", "content": "Он в"}, "finish_reason": reason}]}
+    with LLMServer(in_order(Raw(body))) as server:
+        async with client_for(server.url) as client:
+            live = await client.reply(question())
+    is_whole = not (live.cut_off or live.error)
+    assert logged({"model": "m", "messages": QUESTION}, body).scored == is_whole == (reason == "stop")

@@ -187,7 +187,13 @@ def test_half_an_answer_does_not_pass(last, outcome, tmp_path):
 
 @pytest.mark.parametrize(
     "after",
-    [[agent("")], [user("Hello?"), agent("Yes")], [{**agent("It"), "finish_reason": "content_filter"}]],
+    [
+        [agent("")],
+        [user("Hello?"), agent("Yes")],
+        [{**agent("It"), "finish_reason": "content_filter"}],
+        [{**agent("It"), "stopReason": "guardrail_intervened"}],
+        [{**agent("It"), "finishReason": "MAX_TOKENS"}],
+    ],
 )
 def test_nor_does_a_recorded_one(after):
     assert run([{"called": "book"}], *call("book", {}), *after)["outcome"] in ("error", "failed")

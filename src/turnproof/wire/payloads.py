@@ -7,6 +7,7 @@ from typing import Any
 
 from turnproof.dialog import Message, Tool
 from turnproof.messages import msg
+from turnproof.wire.endings import AT_LIMIT, ENDING_FIELDS, FILTERED
 from turnproof.wire.items import is_item, read_items
 from turnproof.wire.origin import Origin
 from turnproof.wire.parts import is_part, read_content
@@ -23,9 +24,8 @@ _ANSWER_FIELDS = (
     *(*_CHOICE_FIELDS, "output", "messages", "message", "content", "completion"),
     *("final_output", "answer", "response", "result", "text"),
 )
-_ENDING_FIELDS = ("finish_reason", "finishReason", "stop_reason", "stopReason")
 _ENDING_HOLDERS = ("message", "kwargs", "response_metadata", "generation_info")
-_CUT_OFF = ("length", "max_tokens", "content_filter", "content-filter", "safety")
+_CUT_OFF = (*AT_LIMIT, *FILTERED)
 _SPEAKER_PREFIX = re.compile(r"(?:^|\n)(system|developer|user|assistant|tool): ")
 
 
@@ -157,7 +157,7 @@ def is_cut_off(value: Any) -> bool:
         return is_cut_off(value[-1])
     return isinstance(value, dict) and (
         (value.get("object") == "response" and value.get("status") == "incomplete")
-        or any(str(value.get(name)).lower() in _CUT_OFF for name in _ENDING_FIELDS if name in value)
+        or any(str(value.get(name)).lower() in _CUT_OFF for name in ENDING_FIELDS if name in value)
         or any(is_cut_off(value[name]) for name in _ENDING_HOLDERS if name in value)
     )
 

@@ -12,6 +12,7 @@ from turnproof.simulate.judging.rules import check_rules, hold_to
 from turnproof.simulate.results import Ending, RunResult
 from turnproof.simulate.users.user import Interrupted
 from turnproof.suite import Simulation, Suite
+from turnproof.wire.endings import AT_LIMIT, ENDING_FIELDS, FILTERED
 
 #: The endings that leave nothing fair to judge.
 UNFINISHED = {
@@ -20,8 +21,8 @@ UNFINISHED = {
     "budget": msg("The budget ran out"),
 }
 _STOPS = {
-    **dict.fromkeys(("length", "max_tokens"), msg("An answer was cut off at the token limit")),
-    **dict.fromkeys(("content_filter", "refusal"), msg("An answer was stopped by the content filter")),
+    **dict.fromkeys(AT_LIMIT, msg("An answer was cut off at the token limit")),
+    **dict.fromkeys((*FILTERED, "refusal"), msg("An answer was stopped by the content filter")),
 }
 
 
@@ -104,5 +105,5 @@ def _require_answers(dialog: Dialog) -> None:
 
 def _stopped_answers(dialog: Dialog) -> list[str]:
     """Half an answer can meet every check."""
-    ends = (m.metadata.get(key) for m in dialog.messages for key in ("finish_reason", "stop_reason"))
-    return list(dict.fromkeys(_STOPS[str(end)] for end in ends if str(end) in _STOPS))
+    ends = (str(m.metadata.get(key)).lower() for m in dialog.messages for key in ENDING_FIELDS)
+    return list(dict.fromkeys(_STOPS[end] for end in ends if end in _STOPS))
