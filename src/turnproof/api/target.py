@@ -18,8 +18,6 @@ from turnproof.dialog import Dialog
 from turnproof.errors import InputError
 from turnproof.options.common import Agent
 from turnproof.options.replay import Options
-from turnproof.replay.derived_tools import derive_tools
-from turnproof.replay.player import tools_defined
 from turnproof.replay.settings import FROZEN_SEED, FROZEN_TEMPERATURE, Playback
 
 if TYPE_CHECKING:
@@ -50,6 +48,9 @@ class Target:
 
     def replaying(self, dialogs: Sequence[Dialog]) -> "Target":
         """With what a replay of these dialogs needs for tools: definitions where none exist, and mocks."""
+        from turnproof.replay.derived_tools import derive_tools
+        from turnproof.replay.player import tools_defined
+
         playback = self.playback
         if playback.tools_visible:
             undefined = [
