@@ -2,13 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 
+from turnproof.blocking import in_background
 from turnproof.compare.finding import Finding, Pair
 from turnproof.compare.meaning import find_changes
 from turnproof.compare.overlap import overlap, overlaps
 from turnproof.compare.similarity import similarities
 from turnproof.errors import TurnproofError
 from turnproof.messages import msg
+
+_PARTS = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,12 +53,16 @@ def score_pairs(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, c
 
 def _scores(pairs: Sequence[Pair], embedding_model: str, by_meaning: bool, cache: bool) -> list[Score]:
     texts = list(dict.fromkeys((pair.expected, pair.actual) for pair in pairs if pair.expected))
-    measured = zip(
-        overlaps(texts, cache=cache), similarities(texts, embedding_model, cache=cache), strict=True
+    import_module("numpy")  # both threads need it, and two that import it at once can see it half made
+    # In several parts, so that one is ready for the models whenever this thread is busy with words.
+    size = len(texts) // _PARTS + 1
+    parts = (texts[start : start + size] for start in range(0, len(texts), size))
+    cosines = in_background(
+        lambda: [x for part in parts for x in similarities(part, embedding_model, cache=cache)]
     )
-    metrics = {
-        both: {**words, "sem_sim": cosine} for both, (words, cosine) in zip(texts, measured, strict=True)
-    }
+    words = overlaps(texts, cache=cache)
     distinct = list(dict.fromkeys(pairs)) if by_meaning else []
     findings = dict(zip(distinct, find_changes(distinct, cache=cache), strict=True))
+    measured = zip(texts, words, cosines.result(), strict=True)
+    metrics = {both: {**shared, "sem_sim": cosine} for both, shared, cosine in measured}
     return [Score(metrics.get((p.expected, p.actual), {}), findings.get(p, ())) for p in pairs]
