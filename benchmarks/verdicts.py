@@ -2,7 +2,7 @@
 
 python -m benchmarks.verdicts              the shared data
 python -m benchmarks.verdicts own          the project's development data
-python -m benchmarks.verdicts held-out     what was never read or fitted on, by the fit that ships
+python -m benchmarks.verdicts held-out     what was never fitted on, by the fit that ships
 python -m benchmarks.verdicts --errors     also each answer that is judged wrong
 """
 
