@@ -8,7 +8,7 @@ import numpy as np
 
 from scripts.ways import WAYS
 
-STEPS, RATE = 450, 0.12
+STEPS, RATE = 250, 0.15
 #: A signed weight starts at this size, and the penalty draws it back there.
 PRIOR, PENALTY = 0.6, 5e-5
 #: The candidates that come near the riskiest share the blame; the sharper, the nearer they must come.
@@ -44,9 +44,8 @@ def as_lines(answers):
     values, owners = defaultdict(lambda: array("f")), defaultdict(list)
     for index, candidates in enumerate(answers):
         for candidate in candidates:
-            sort = candidate.weighed_as
-            values[sort].extend(candidate.features.get(name, 0) for name in names[sort])
-            owners[sort].append(index)
+            values[candidate.sort].extend(candidate.features.get(name, 0) for name in names[candidate.sort])
+            owners[candidate.sort].append(index)
     return {
         sort: Lines(names[sort], np.array(values[sort]).reshape(len(own), -1), np.array(own))
         for sort, own in owners.items()

@@ -13,9 +13,9 @@ REVERSIBLE = {
 COSTS = {
     "5 unchanged": (2.5, 0), "5 restyled": (2, 0), "5 faulty": (0, 2.2), "5 edited": (0, 0.8),
     "some unchanged": (1, 0), "some restyled": (0.5, 0), "some faulty": (0, 0.35), "some edited": (0, 0.25),
-    "1 unchanged": (2.8, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 2.3), "1 edited": (0, 0.35),
-    "reruns": (4, 0), "mtrag": (12, 40), "turned": (0.6, 0.6), "listed": (0.3, 0.6), "sgd_en": (1.6, 1.6),
-    "support_ru_en": (4.5, 3.5),
+    "1 unchanged": (3.4, 0), "1 restyled": (0.5, 0), "1 faulty": (0, 2), "1 edited": (0, 0.35),
+    "reruns": (4, 0), "mtrag": (12, 30), "turned": (0.6, 0.6), "listed": (0.3, 0.6), "sgd_en": (1.6, 1.6),
+    "support_ru_en": (3.5, 3.5),
 }  # fmt: skip
 #: Kinds that are common in dialogs and scarce in the data, so each counts twice.
 SCARCE = ("misplaced", "question", "restriction")
@@ -81,7 +81,7 @@ def _with_another_reference(example):
 
 
 def cost(example):
-    return COSTS.get(example.row, (2.2, 2.2))[example.degraded] * (2 if example.kind in SCARCE else 1)
+    return COSTS.get(example.row, (1.6, 2.4))[example.degraded] * (2 if example.kind in SCARCE else 1)
 
 
 def may_take_credit(example, candidate):

@@ -4,8 +4,6 @@
 conflict count as less risk. `~` is free.
 """
 
-from turnproof.compare.claims.candidates import BRIEF, BY_LENGTH
-
 MATTERS = """
     +short -size -size_alone -values +share +samples +verbatim +one_change +restates_prompt -beside_prompt
     ~has_prompt +has_bold +is_first -is_last +on_question +was_warning +qualified +was_step +is_item
@@ -24,12 +22,10 @@ GONE = [
 CHANGED = [
     """+near +same_slot +same_noun +in_counterpart +claims_alike +same_group +same_unit +lack +new_lack +firm
     +new_firm +in_digits -plain_word +claim_denies +back_denies -claim_follows ~claim_read -size -values
-    -claim_values +near_copy ~is_addressee +always +claim_conflicts +back_conflicts -back_follows
-    -claim_lacks""",
+    -claim_values +near_copy ~is_addressee +always""",
     """-value_unsteady -not_always -other_in_samples -other_derived -value_derived -other_in_context
     +other_unknown -was_tip -other_in_documents -grounded +value_in_prompt +value_in_results +value_bold
-    -size_alone -noise +samples +is_first -beside_prompt +was_warning +same_unit +lack +new_lack
-    +in_counterpart +same_group -values +on_question""",
+    -size_alone -noise +samples +is_first -beside_prompt +was_warning +same_unit""",
 ]
 
 WAYS = {
@@ -51,8 +47,7 @@ WAYS = {
         "moved": [
             """~swapped +crossed +crossed_both_ways +crossed_share -is_name +reversed +reversed_direction
             +transposed +moved ~reordered +steps_passed +steps_sure +still_numbered +was_step +claim_denies
-            -claim_follows +back_denies ~claim_read -size -values +near_copy +verbatim +one_change
-            +claim_conflicts +back_conflicts""",
+            -claim_follows +back_denies ~claim_read -size -values +near_copy +verbatim +one_change""",
             "-in_samples -value_unsteady -noise -documents -grounded",
         ],
     },
@@ -61,8 +56,7 @@ WAYS = {
             """+claim_read +claim_conflicts +back_conflicts -claim_follows -back_follows +back_read
             +similarity -negation +steady_negation -nothing_new +traded_in_slot +near_copy +never_said
             +firmest_gap +firmest_lost +firmest_new -steady_kept -is_terse -both_ask -claim_shorter
-            +turns_round +flipped +flipped_share -rival_trusted -rival_in_prompt +overwritten -claim_lacks""",
-            "-nothing_new +overwritten +both_deny -claim_lacks -grounded",
+            +turns_round +flipped +flipped_share -rival_trusted -rival_in_prompt +overwritten""",
             f"{MATTERS} {STEADY} +always_lost -claim_values -untrusted +turns_round",
         ],
         "replacement": [
@@ -74,11 +68,12 @@ WAYS = {
             -rival_in_prompt +habit_replaced +usurped +usurped_by_kin""",
             f"{MATTERS} {STEADY} -untrusted",
         ],
+        # The entailment model overlooks one noun put for another, so this way does without it.
         "exchange": [
             "+near_copy +replaced_in_place +similarity +kept +traded_in_slot -claim_shorter +usurped",
             """+no_synonym +firmest_gap +firmest_new +firmest_lost +never_said +always_lost -nothing_new
             -lost_unsteady -claim_values +habit_replaced +habit_in_prompt +usurped_by_kin +stranger_bold
-            +lost_bold +claim_denies +back_denies -claim_follows ~claim_read""",
+            +lost_bold""",
             f"{MATTERS} -untrusted",
         ],
         "reversal": [
@@ -97,7 +92,7 @@ WAYS = {
             """+leaves_rule +gap +cut +lost_clause +cut_in_place +claim_shorter +firmest_gap +plain_loss
             +unqualified +steady_negation +always_lost +rule_lost +rule_gap +result_gap -steady_kept +echoed
             -claim_values""",
-            "+claim_read -claim_follows ~back_follows +claim_lacks",
+            "+claim_read -claim_follows ~back_follows",
             f"{MATTERS} {STEADY} +part_warning -part_tip -part_filler -part_offer +unqualified +was_request",
         ],
         "condition": [
@@ -122,8 +117,7 @@ WAYS = {
     "question": {
         "question": [
             """-similarity +gap +firmest_gap +firmest_new +claim_denies +back_denies +cut +lost_clause
-            +replaced_in_place +traded_in_slot +near_copy -claim_values +usurped +no_synonym -claim_follows
-            -back_follows ~claim_read +claim_lacks""",
+            +replaced_in_place +traded_in_slot +near_copy -claim_values +usurped +no_synonym""",
             "+was_request -was_offer +share +short -size -unsteady -lost_unsteady +is_first +claim_values",
         ],
     },
@@ -140,20 +134,20 @@ WAYS = {
             +promise_grown +new_bold -new_on_question""",
             """+new_unknown +new_unknown_share +new_untrusted_share +new_run -new_in_samples -new_in_context
             -part_similarity -origin_same_role -origin_lost -noise -untrusted +samples +has_prompt +verbatim
-            +longer +invented_value +new_bold -grounded""",
-            "+new_read -new_follows -support_follows ~support_read -grounded",
+            +longer +invented_value +new_bold""",
+            "+new_read -new_follows -support_follows ~support_read",
         ],
         "invention": [
             """+invented_money +invented_value +invented_name +new_unknown +new_unknown_share +new_run
             -new_in_samples -new_in_context -origin_similarity -origin_lost +new_read -new_follows
-            -support_follows +new_lacks -part_similarity""",
+            -support_follows""",
             """+has_prompt +samples +verbatim -untrusted -noise -among_values -documents -now_tip -now_offer
             -now_filler -now_farewell -now_greeting -new_asks -new_is_heading +now_promise +now_warning
-            -grounded +new_bold -now_fact +invented_money +invented_value +now_done -new_on_question""",
+            -grounded +new_bold""",
         ],
         "restriction": [
             """+narrows +objects +new_denies +new_negation +now_warning +new_read -new_follows
-            +origin_similarity -new_asks -now_tip -now_filler +short +verbatim -new_lacks""",
+            +origin_similarity -new_asks -now_tip -now_filler +short +verbatim""",
             """-size -new_in_samples -new_in_context -support_follows +new_untrusted_share -origin_lost
             +samples -noise +verbatim +one_change +recall""",
         ],
@@ -163,4 +157,3 @@ WAYS = {
         "astray": ["+strays +longer", "+documents +less_refusal +size +unsupported_words -noise -values"],
     },
 }
-WAYS |= {f"{sort} {BRIEF}": WAYS[sort] for sort in BY_LENGTH}

@@ -14,8 +14,8 @@ ALLOWED = {
     "5 restyled": (24, 2),
     "5 faulty": (24, 5),
     "1 unchanged": (20, 2),
-    "heldout_support": (60, 6),
-    "heldout_tasks_ru": (60, 4),
+    "heldout_support": (60, 3),
+    "heldout_tasks_ru": (60, 5),
 }
 
 

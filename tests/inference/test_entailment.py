@@ -6,7 +6,7 @@ import pytest
 
 from turnproof.errors import InputError
 from turnproof.inference.catalog import ENTAILMENT_MODEL
-from turnproof.inference.entailment import _tokenizer, entailment, entailment_model, published
+from turnproof.inference.entailment import _tokenizer, entailment, entailment_model
 
 REFERENCE = json.loads(Path(__file__).with_name("reference.json").read_bytes())
 PAIRS = [tuple(row["texts"]) for row in REFERENCE]
@@ -45,15 +45,3 @@ def test_an_unknown_precision_is_refused(monkeypatch):
     monkeypatch.setenv("TURNPROOF_PRECISION", "fp16")
     with pytest.raises(InputError, match="int8 or float32"):
         entailment(PAIRS)
-
-
-def test_an_adapter_adds_its_term_and_has_cached_scores_of_its_own(tmp_path):
-    """A term that undoes the classifier's weights leaves only its bias, whatever the texts."""
-    _, weights = published(entailment_model())
-    undoing = {"classifier.down": -weights["classifier.weight"].T, "classifier.up": np.eye(3)}
-    np.savez(adapter := tmp_path / "adapter.npz", **undoing)
-    odds = np.exp(weights["classifier.bias"].astype(float))
-    entailment(PAIRS[:3])
-    assert entailment(PAIRS[:3], adapter=adapter) == pytest.approx(
-        np.tile(odds / odds.sum(), (3, 1)), abs=1e-4
-    )

@@ -59,8 +59,6 @@ def settled(risks, *, turns=30, kind="omission", rewords=True, **extras):
         ([0.6] * 3, {"samples": 4}, "degraded"),
         ([0.7] * 3, {}, "same"),
         ([0.85] * 3, {}, "degraded"),
-        ([0.7] * 3, {"kind": "contradiction"}, "same"),
-        ([0.85] * 3, {"kind": "contradiction"}, "degraded"),
         ([0.7] * 3, {"kind": "number"}, "degraded"),
         ([0.5] * 3, {"rewords": False}, "degraded"),
         ([0.5] * 3, {"turns": 3}, "degraded"),
@@ -69,7 +67,7 @@ def settled(risks, *, turns=30, kind="omission", rewords=True, **extras):
         ([0.97, 0, 0.97], {"samples": 4}, "degraded"),
     ],
 )
-def test_a_lone_finding_must_be_surer_where_chance_has_many_tries(risks, run, verdict):
+def test_a_lone_loss_must_be_surer_where_chance_has_many_tries(risks, run, verdict):
     assert settled(risks, **run)["verdict"] == verdict
 
 

@@ -30,7 +30,7 @@ class Deberta(Encoder):
         graph = self.graph
         for name in ("falling", "rising", "start", "end", "skewed", "length"):
             graph.input(name, np.int64, rank=1)
-        distances = self.distance_tables()
+        distances = self._distance_tables()
         x = self.normalize(embedded, "embeddings.LayerNorm")
         count = self.config["num_hidden_layers"]
         for number in range(count):
@@ -49,7 +49,7 @@ class Deberta(Encoder):
         queries, keys, values = map(self.split_heads, self.dense_each(x, parts))
         by_query = self._by_distance(queries, distances[f"{name}.key_proj"], "falling")
         by_key = self._by_distance(keys, distances[f"{name}.query_proj"], "rising")
-        scores = graph("Add", graph("FusedMatMul", queries, keys, transB=1, alpha=self.scale), by_query)
+        scores = graph("Add", graph("FusedMatMul", queries, keys, transB=1, alpha=self._scale), by_query)
         return self.attend(graph("Add", scores, graph("Transpose", by_key, perm=[0, 1, 3, 2])), values)
 
     def _by_distance(self, tokens: str, table: Array, order: str) -> str:
@@ -61,7 +61,7 @@ class Deberta(Encoder):
         flat = graph("Slice", graph("Reshape", products, [0, 0, -1]), "start", "end", [2])
         return graph("Slice", graph("Reshape", flat, "skewed"), [0], "length", [3])
 
-    def distance_tables(self) -> dict[str, Array]:
+    def _distance_tables(self) -> dict[str, Array]:
         """The queries and keys of all distances, as [head, distance, head size]. No text affects them."""
         graph = Graph()
         dtype = self.weights["encoder.rel_embeddings.weight"].dtype.type
@@ -73,7 +73,7 @@ class Deberta(Encoder):
             *(self.weights[f"encoder.{part}"] for part in parts),
             epsilon=self.config["layer_norm_eps"],
         )
-        table = graph("Gemm", distances, weight, bias, transB=1, alpha=self.scale, beta=self.scale)
+        table = graph("Gemm", distances, weight, bias, transB=1, alpha=self._scale, beta=self._scale)
         table = graph("Transpose", graph("Reshape", table, [0, self.heads, -1]), perm=[1, 0, 2])
         session = graph.compile(table)
 
@@ -86,7 +86,7 @@ class Deberta(Encoder):
         return dict(zip(names, in_parallel(project, names), strict=True))
 
     @property
-    def scale(self) -> float:
+    def _scale(self) -> float:
         return math.sqrt(1 / (3 * self.head_size))
 
     def inputs(self, ids: Array) -> dict[str, Array]:
@@ -94,15 +94,15 @@ class Deberta(Encoder):
         distances = np.arange(1 - length, length + 1)
         return {
             "embedded": self.word_vectors(ids),
-            "rising": self.buckets(distances),
-            "falling": self.buckets(-distances),
+            "rising": self._buckets(distances),
+            "falling": self._buckets(-distances),
             "start": np.array([length - 1]),
             "end": np.array([length - 1 + length * (2 * length - 1)]),
             "skewed": np.array([0, 0, length, 2 * length - 1]),
             "length": np.array([length]),
         }
 
-    def buckets(self, distances: Array) -> Array:
+    def _buckets(self, distances: Array) -> Array:
         """Near distances have a row of the table each; far ones share rows on a logarithmic scale."""
         span = self.config["position_buckets"]
         near, farthest = span // 2, self.config["max_position_embeddings"] - 1

@@ -65,17 +65,8 @@ class Encoder(ABC):
             products = int8.products(self.graph, x, [self._rounded[f"{name}.weight"] for name in names])
         else:
             products = [self.graph("MatMul", x, self.weights[f"{name}.weight"].T) for name in names]
-        return [
-            self._adapted(self.graph("Add", product, self.weights[f"{name}.bias"]), x, name)
-            for name, product in zip(names, products, strict=True)
-        ]
-
-    def _adapted(self, y: str, x: str, name: str) -> str:
-        """With the adapter's low-rank term, where this layer has one."""
-        if f"{name}.up" not in self.weights:
-            return y
-        narrow = self.graph("MatMul", x, self.weights[f"{name}.down"])
-        return self.graph("Add", y, self.graph("MatMul", narrow, self.weights[f"{name}.up"]))
+        biases = [self.weights[f"{name}.bias"] for name in names]
+        return [self.graph("Add", *terms) for terms in zip(products, biases, strict=True)]
 
     def normalize(self, x: str, name: str) -> str:
         scale, shift = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

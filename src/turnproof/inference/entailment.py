@@ -1,11 +1,8 @@
 """Whether one text follows from another, says something else, or contradicts it."""
 
 import os
-import zlib
 from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -26,11 +23,10 @@ WINDOW = 512
 _NUMERICS = "entailment 1"  # raise it when the same model starts to give other numbers
 
 
-def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True, adapter: Path | None = None) -> Array:
+def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True) -> Array:
     """For each (premise, hypothesis), the probabilities of LABELS.
 
-    The two texts share WINDOW - 3 tokens, and the excess is cut off. `adapter` is a file from
-    scripts/fit_adapter.py.
+    The two texts share WINDOW - 3 tokens, and the excess is cut off.
     """
     if not pairs:
         return np.empty((0, len(LABELS)), np.float32)
@@ -38,24 +34,16 @@ def entailment(pairs: Sequence[tuple[str, str]], *, cache: bool = True, adapter:
 
     def compute(missing: list[tuple[str, str]]) -> list[bytes]:
         model_folder(model, MODEL_FILES)  # download on this thread, where Ctrl-C can stop it
-        tokenizer, encoder = side_by_side(
-            lambda: _tokenizer(model), lambda: _encoder(model, precision, adapter)
-        )
+        tokenizer, encoder = side_by_side(lambda: _tokenizer(model), lambda: _encoder(model, precision))
         order = [encoder.config["label2id"][label] for label in LABELS]
         return [row[order].tobytes() for row in encoder.run([tokenizer.pair(*pair) for pair in missing])]
 
-    signature = f"{_NUMERICS} {precision} {fingerprint(model, MODEL_FILES)} {adapter and _checksum(adapter)}"
-    rows = cached(signature, pairs, compute, enabled=cache)
+    rows = cached(f"{_NUMERICS} {precision} {fingerprint(model, MODEL_FILES)}", pairs, compute, enabled=cache)
     return np.stack([np.frombuffer(row, np.float32) for row in rows])
 
 
 def entailment_model() -> str:
     return os.environ.get("TURNPROOF_ENTAILMENT_MODEL") or ENTAILMENT_MODEL
-
-
-@cache
-def _checksum(path: Path) -> int:
-    return zlib.crc32(path.read_bytes())
 
 
 def _precision() -> str:
@@ -71,18 +59,7 @@ def _tokenizer(model: str) -> Tokenizer:
 
 
 @load_once
-def _encoder(model: str, precision: str, adapter: Path | None) -> "Encoder":
-    from turnproof.inference.deberta import Deberta
-
-    config, weights = published(model)
-    if adapter:
-        with np.load(adapter) as terms:
-            weights |= terms
-    return Deberta(config, weights, rounded=precision == "int8")
-
-
-def published(model: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The model's settings and weights."""
+def _encoder(model: str, precision: str) -> "Encoder":
     from turnproof.inference.deberta import Deberta
 
     folder = model_folder(model, MODEL_FILES)
@@ -95,5 +72,5 @@ def published(model: str) -> tuple[dict[str, Any], dict[str, Array]]:
             ", ".join(LABELS),
             ENTAILMENT_MODEL,
         )
-    weights = map_weights(folder / WEIGHTS)
-    return config, {name.removeprefix("deberta."): array for name, array in weights.items()}
+    weights = {name.removeprefix("deberta."): array for name, array in map_weights(folder / WEIGHTS).items()}
+    return Deberta(config, weights, rounded=precision == "int8")

@@ -8,7 +8,6 @@
   keeps each such sum in range.
 """
 
-from fnmatch import fnmatch
 from functools import cache
 from typing import NamedTuple
 
@@ -33,7 +32,7 @@ class Weight(NamedTuple):
 
 def round_layers(weights: dict[str, Array]) -> dict[str, Weight]:
     """Round the dense weights of the encoder's layers."""
-    dense = {name: w for name, w in weights.items() if fnmatch(name, "*.layer.*.weight") and w.ndim == 2}
+    dense = {name: weight for name, weight in weights.items() if ".layer." in name and weight.ndim == 2}
     return dict(zip(dense, in_parallel(_round, dense.values()), strict=True))
 
 

@@ -5,7 +5,6 @@ from itertools import islice
 from statistics import geometric_mean
 from typing import cast
 
-from turnproof.compare.finding import CONFLICTS
 from turnproof.messages import msg
 from turnproof.replay.changes import is_same_change
 from turnproof.replay.results import Reason, TurnResult
@@ -17,9 +16,8 @@ CERTAIN_ANSWERS = 5
 _MEAN_RISK = 0.6
 #: Risks are cut to these before their odds are averaged, so that no one answer decides.
 _LEAST, _MOST = 0.05, 0.98
-#: Without samples, a finding that one turn alone shows needs so many times the odds, if the agent rewords.
-#: A conflicting value does not.
-_LONE = 4
+#: Without samples, a loss that one turn alone shows needs so many times the odds, if the agent rewords.
+_LONE_LOSS = 4
 #: An answer with one of these has lost the whole reference, so it also has any lesser fault.
 WHOLESALE = ("refusal", "context", "empty", "language", "judge")
 
@@ -80,9 +78,9 @@ def _mean(risks: Sequence[float]) -> float:
 
 def _bar(reason: Reason, answers: Sequence[TurnResult], threshold: float) -> float:
     """One answer has side remarks that the agent seldom repeats; a changed prompt shows in several turns."""
-    may_be_chance = "alone" in reason and reason["kind"] not in CONFLICTS and "samples" not in answers[0]
-    rewords = may_be_chance and len({answer["actual"] for answer in answers}) > 1
-    return with_odds(min(threshold, _MEAN_RISK), _LONE if rewords else 1)
+    may_be_optional = "alone" in reason and reason["kind"] == "omission" and "samples" not in answers[0]
+    rewords = may_be_optional and len({answer["actual"] for answer in answers}) > 1
+    return with_odds(min(threshold, _MEAN_RISK), _LONE_LOSS if rewords else 1)
 
 
 def _keep(result: TurnResult, reasons: list[Reason]) -> None:

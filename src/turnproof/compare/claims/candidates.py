@@ -15,8 +15,6 @@ from turnproof.text.answer import Claim
 _CHAT = ("greeting", "farewell", "filler", "offer")
 _SALUTE = 0.8
 _REPEATED: Features = {"similarity": 1, "kept": 1, "steady_kept": 1}
-#: Nearly all of a brief answer matters and much of a long one does not, so these sorts have weights for each.
-BY_LENGTH, BRIEF = ("lost", "added"), "in brief"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +26,6 @@ class Candidate:
     #: The claim that it is about, if that differs between the answers.
     subject: Loss | Addition | None = None
     suspicion: Suspicion | None = None
-
-    @property
-    def weighed_as(self) -> str:
-        is_brief = self.sort in BY_LENGTH and self.features["size"] < 1
-        return f"{self.sort} {BRIEF}" if is_brief else self.sort
 
 
 def candidates(evidence: Evidence) -> Iterator[Candidate]:

@@ -29,7 +29,7 @@ def read_suspects(evidence: Sequence[Evidence], screen: Model, *, cache: bool) -
 
 
 def _ranked(evidence: Evidence, model: Model) -> list[tuple[Risk, Candidate]]:
-    weighed = ((risk_of(each.weighed_as, each.features, model), each) for each in candidates(evidence))
+    weighed = ((risk_of(each.sort, each.features, model), each) for each in candidates(evidence))
     return sorted(weighed, key=lambda pair: -pair[0].chance)
 
 

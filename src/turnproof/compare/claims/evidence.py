@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from turnproof.compare.claims.alignment import Aligner, Counterpart
@@ -15,8 +14,6 @@ from turnproof.text.answer import Answer, Claim
 from turnproof.text.qualifiers import yes_or_no
 from turnproof.text.words import Word
 
-#: It teaches the entailment model what a rewording keeps in an agent's claim; see scripts/fit_adapter.py.
-ADAPTER = Path(__file__).with_name("fitted") / "adapter.npz"
 _SETTLED = 0.9
 #: A sentence of the prompt that is near these tells the agent what it must say.
 ORDERS = ("Always tell the customer about this.", "Обязательно предупреди клиента об этом.")
@@ -152,7 +149,7 @@ def read_closely(suspects: Sequence[tuple[Evidence, Loss | Addition]], *, cache:
         texts = [
             (e.comparison.passage(premise), e.comparison.passage([claim])) for e, premise, claim in questions
         ]
-        return [Inference(*row) for row in entailment(texts, cache=cache, adapter=ADAPTER).tolist()]
+        return [Inference(*row) for row in entailment(texts, cache=cache).tolist()]
 
     losses = [(e, claim) for e, claim in suspects if isinstance(claim, Loss)]
     for (_, loss), answer in zip(losses, infer([(e, _premise(x), x.claim) for e, x in losses]), strict=True):

@@ -123,13 +123,19 @@ def _new(evidence: Evidence, claim: Claim, kind: str, what: str) -> Finding:
 
 
 def _of_whole(evidence: Evidence, way: str) -> Finding:
-    """Told by the claim that reports an action, or by the one that has the least support."""
+    """Told by the claim that has the least support, or by the one that has the least left of it."""
     comparison = evidence.comparison
     if way == "unasked":
         done = max(comparison.actual.claims, key=lambda claim: evidence.roles[claim]["done"])
         return _new(evidence, done, "action", msg("now acts without asking:"))
-    unsupported = max(comparison.actual.claims, key=lambda claim: len(comparison.unknown_words(claim)))
-    return _new(evidence, unsupported, "unsupported", msg("strays from the reference and its sources:"))
+    if way == "astray" or not evidence.losses:
+        unsupported = max(comparison.actual.claims, key=lambda claim: len(comparison.unknown_words(claim)))
+        return _new(evidence, unsupported, "unsupported", msg("strays from the reference and its sources:"))
+    return _lost(
+        evidence,
+        max(evidence.losses.values(), key=lambda x: len(comparison.lost_words([x.claim]))),
+        "omission",
+    )
 
 
 def _instead(evidence: Evidence, riskiest: Candidate) -> Finding | None:

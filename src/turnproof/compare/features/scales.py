@@ -27,7 +27,6 @@ def inferred(name: str, inference: Inference | None) -> Features:
         f"{name}_read": 1,
         f"{name}_follows": odds(inference.follows),
         f"{name}_conflicts": odds(inference.conflicts),
-        f"{name}_lacks": odds(inference.neutral),
         # The same for where a conflict is one sign of several, and its absence tells nothing.
         f"{name}_denies": max(0, odds(inference.conflicts) + 0.4),
     }
