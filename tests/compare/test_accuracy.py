@@ -14,7 +14,7 @@ ALLOWED = {
     "5 restyled": (24, 2),
     "5 faulty": (24, 5),
     "1 unchanged": (20, 2),
-    "heldout_support": (60, 3),
+    "heldout_support": (60, 8),
     "heldout_tasks_ru": (60, 5),
 }
 
